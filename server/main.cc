@@ -28,6 +28,7 @@
 #include "server/rpc_server.h"
 #include "server/status_pages.h"
 #include "server/stop_signals.h"
+#include "server/stores/failures.h"
 #include "server/stores/sql_store.h"
 #include "server/stores/sqlite_database.h"
 
@@ -52,7 +53,8 @@ Usage ReadUsage(const Options& options, const core::Engine& engine, const core::
           .plans = plans.size,
           .plan_hits = plans.hits,
           .plan_misses = plans.misses,
-          .plan_evictions = plans.evictions};
+          .plan_evictions = plans.evictions,
+          .store_failures = StoreFailures()};
 }
 
 core::TenantLimits LimitsOfATenant(const Options& options) {

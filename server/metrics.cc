@@ -8,6 +8,8 @@
 #include <chrono>
 #include <vector>
 
+#include "server/process_usage.h"
+
 namespace tensord::server {
 namespace {
 
@@ -31,14 +33,15 @@ const char* TypeOf(const RpcInfo& rpc) {
   return rpc.server_streams ? "server_stream" : "unary";
 }
 
-struct UsageSeries {
+template <class Field>
+struct Series {
   const char* name;
   MetricType type;
-  std::int64_t Usage::* value;
+  Field value;
   const char* help;
 };
 
-constexpr auto kUsageSeries = std::to_array<UsageSeries>({
+constexpr auto kUsageSeries = std::to_array<Series<std::int64_t Usage::*>>({
     {"tensord_sessions", MetricType::Gauge, &Usage::sessions, "Sessions that exist."},
     {"tensord_variables", MetricType::Gauge, &Usage::variables, "Variables in all sessions."},
     {"tensord_variable_bytes", MetricType::Gauge, &Usage::variable_bytes, "Bytes that variables hold."},
@@ -54,9 +57,21 @@ constexpr auto kUsageSeries = std::to_array<UsageSeries>({
     {"tensord_plan_cache_hits_total", MetricType::Counter, &Usage::plan_hits, "Evaluations that found their plan."},
     {"tensord_plan_cache_misses_total", MetricType::Counter, &Usage::plan_misses, "Evaluations that compiled a plan."},
     {"tensord_plan_cache_evictions_total", MetricType::Counter, &Usage::plan_evictions, "Plans dropped to make room."},
+    {"tensord_store_failures_total", MetricType::Counter, &Usage::store_failures,
+     "Operations on the store that failed because it was unreachable, full or damaged."},
 });
 
-prometheus::MetricFamily Sample(const UsageSeries& series, const Usage& usage) {
+// Under the names that Prometheus's own client libraries give them.
+constexpr auto kProcessSeries = std::to_array<Series<double ProcessUsage::*>>({
+    {"process_cpu_seconds_total", MetricType::Counter, &ProcessUsage::cpu_seconds, "User and system CPU time."},
+    {"process_resident_memory_bytes", MetricType::Gauge, &ProcessUsage::resident_bytes, "Resident memory."},
+    {"process_virtual_memory_bytes", MetricType::Gauge, &ProcessUsage::virtual_bytes, "Virtual memory."},
+    {"process_open_fds", MetricType::Gauge, &ProcessUsage::open_descriptors, "Open file descriptors."},
+    {"process_max_fds", MetricType::Gauge, &ProcessUsage::most_descriptors, "The limit on open file descriptors."},
+    {"process_start_time_seconds", MetricType::Gauge, &ProcessUsage::start_time, "When it started, since 1970."},
+});
+
+prometheus::MetricFamily Sample(const auto& series, const auto& usage) {
   prometheus::ClientMetric sample;
   (series.type == MetricType::Counter ? sample.counter.value : sample.gauge.value) =
       static_cast<double>(usage.*series.value);
@@ -123,7 +138,9 @@ void Metrics::RecordEvaluation(core::Duration queued, core::Duration computed) {
 
 std::string Metrics::Render(const Usage& usage) const {
   std::vector<prometheus::MetricFamily> families = registry_.Collect();
-  for (const UsageSeries& series : kUsageSeries) families.push_back(Sample(series, usage));
+  for (const auto& series : kUsageSeries) families.push_back(Sample(series, usage));
+  const ProcessUsage process = ReadProcessUsage();
+  for (const auto& series : kProcessSeries) families.push_back(Sample(series, process));
   return prometheus::TextSerializer().Serialize(families);
 }
 

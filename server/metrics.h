@@ -36,6 +36,7 @@ struct Usage {
   std::int64_t plan_hits = 0;
   std::int64_t plan_misses = 0;
   std::int64_t plan_evictions = 0;
+  std::int64_t store_failures = 0;
 };
 
 // A canonical status code as metrics and the log spell it: "OK", "InvalidArgument".

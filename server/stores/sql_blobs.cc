@@ -9,6 +9,7 @@
 #include "core/base/checksum.h"
 #include "core/base/error.h"
 #include "core/base/random_bits.h"
+#include "server/stores/failures.h"
 
 namespace tensord::server {
 namespace {
@@ -50,8 +51,8 @@ class SqlBlobs::Stored final : public core::Blob {
     blobs_.database_.Begin(Access::kRead, resources.cancellation)
         ->Query("SELECT checksum, data FROM chunks WHERE blob = $1 AND number = $2", {id_, number}, take);
     if (!intact) {
-      throw core::DataLoss("chunk {} of the stored blob {} is missing or fails its checksum; restore from a backup",
-                           number, id_);
+      FailStore(core::DataLoss("chunk {} of the stored blob {} is missing or fails its checksum; restore from a backup",
+                               number, id_));
     }
     return {start, std::move(bytes)};
   }

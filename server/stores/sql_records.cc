@@ -8,6 +8,7 @@
 #include "core/base/checksum.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "server/stores/failures.h"
 
 namespace tensord::server {
 namespace {
@@ -70,8 +71,8 @@ void ReadRecords(Transaction& transaction, int64_t session, SqlBlobs& blobs,
                         .message = std::string(row.Bytes(3)),
                         .data = std::as_bytes(std::span(row.Bytes(4)))};
     if (ChecksumOf(record) != row.Integer(2)) {
-      throw core::DataLoss("the stored record {} of kind {} fails its checksum; restore from a backup",
-                           core::Quoted(record.key), record.kind);
+      FailStore(core::DataLoss("the stored record {} of kind {} fails its checksum; restore from a backup",
+                               core::Quoted(record.key), record.kind));
     }
     if (auto used = uses.extract({record.kind, record.key})) record.blobs = std::move(used.mapped());
     take(record);

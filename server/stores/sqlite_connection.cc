@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "core/base/error.h"
+#include "server/stores/failures.h"
 
 namespace tensord::server {
 namespace {
@@ -34,9 +35,9 @@ int Bind(sqlite3_stmt* statement, int index, const SqlValue& value) {
 }
 
 [[noreturn]] void FailFull() {
-  throw core::ResourceExhausted(
+  FailStore(core::ResourceExhausted(
       "the disk under --data-dir is full, so the call changed nothing; release tensors, delete files or sessions, or "
-      "give the server more room");
+      "give the server more room"));
 }
 
 }  // namespace
@@ -62,9 +63,9 @@ void SqliteConnection::Check(int result) const {
   if (kind == SQLITE_NOMEM) throw std::bad_alloc();
   if (kind == SQLITE_TOOBIG) throw core::ResourceExhausted("an op call or a name is over 1 GB, too large to store");
   if (kind == SQLITE_CORRUPT || kind == SQLITE_NOTADB) {
-    throw core::DataLoss("the store in --data-dir is damaged ({}); restore it from a backup", what);
+    FailStore(core::DataLoss("the store in --data-dir is damaged ({}); restore it from a backup", what));
   }
-  throw core::Unavailable("the store in --data-dir failed: {}", what);
+  FailStore(core::Unavailable("the store in --data-dir failed: {}", what));
 }
 
 sqlite3_stmt* SqliteConnection::Prepare(const char* sql) {

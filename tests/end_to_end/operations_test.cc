@@ -75,6 +75,17 @@ TEST_F(Metrics, FollowSessionsVariablesAndMemory) {
   EXPECT_LT(Metric("tensord_memory_used_bytes"), 1 << 20);
 }
 
+TEST_F(Metrics, DescribeTheProcess) {
+  const double cpu = Metric("process_cpu_seconds_total");
+  const double resident = Metric("process_resident_memory_bytes");
+  api_.Variable("x", "ones((4096, 4096))");
+  EXPECT_GT(Metric("process_cpu_seconds_total"), cpu);
+  EXPECT_GT(Metric("process_resident_memory_bytes"), resident + (32 << 20));
+  EXPECT_GT(Metric("process_open_fds"), 3);
+  EXPECT_GT(Metric("process_max_fds"), Metric("process_open_fds"));
+  EXPECT_EQ(Metric("tensord_store_failures_total"), 0);
+}
+
 TEST_F(Metrics, FollowPlansAndEvaluations) {
   for (int i = 0; i < 3; ++i) api_.eval("outputs: 'tanh(x) + 1' feeds { key: 'x' value { values: 1 } }");
   EXPECT_EQ(Metric("tensord_plan_cache_misses_total"), 1);

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/base/error.h"
+
+namespace tensord::server {
+
+// Throws `error`, for which the disk or the database is to blame, and counts it.
+[[noreturn]] void FailStore(const core::Error& error);
+
+// How often that has happened in this process.
+std::int64_t StoreFailures();
+
+}  // namespace tensord::server
