@@ -1,5 +1,6 @@
 find_package(Eigen3 CONFIG REQUIRED)
 find_package(leveldb CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
 find_package(Protobuf REQUIRED)
 find_package(Snappy CONFIG REQUIRED)
 find_library(ISAL_LIBRARY isal REQUIRED)
@@ -39,7 +40,8 @@ target_include_directories(tensord_core SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
 target_link_libraries(
   tensord_core
   PUBLIC fmt::fmt tensord_formats Threads::Threads
-  PRIVATE leveldb::leveldb Snappy::snappy ${DNNL_LIBRARY} ${ISAL_LIBRARY} ${OpenMP_CXX_LIBRARIES})
+  PRIVATE leveldb::leveldb nlohmann_json::nlohmann_json Snappy::snappy ${DNNL_LIBRARY} ${ISAL_LIBRARY}
+          ${OpenMP_CXX_LIBRARIES})
 # Its loops copy elements of any dtype as integers.
 set_source_files_properties(kernels/layout.cc PROPERTIES COMPILE_OPTIONS "-O3;-fno-strict-aliasing")
 # It uses Eigen only on small blocks, so one build serves every instruction set.

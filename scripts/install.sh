@@ -5,6 +5,7 @@ BUILD_PACKAGES=(
   g++ binutils ccache cmake mold ninja-build
   grpc-proto libabsl-dev libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc
   libdnnl-dev libeigen3-dev
+  libhdf5-dev libzip-dev
   libisal-dev libleveldb-dev libsnappy-dev libsqlite3-dev
   libcivetweb-dev libcli11-dev libfmt-dev libspdlog-dev libssl-dev prometheus-cpp-dev
   libgmock-dev libgtest-dev nlohmann-json3-dev
