@@ -14,6 +14,7 @@
 #include "core/base/clock.h"
 #include "core/base/memory_budget.h"
 #include "core/base/text.h"
+#include "core/models/files/archive.h"
 #include "core/runtime/engine.h"
 #include "core/session/session_table.h"
 #include "server/access/authenticator.h"
@@ -144,6 +145,7 @@ void Run(const Options& options) {
 }  // namespace tensord::server
 
 int main(int argc, char** argv) {
+  tensord::core::RunModelFileHelperIfAsked(argc, argv);
   namespace server = tensord::server;
   try {
     const auto parsed = server::ParseOptions(argc, argv);

@@ -16,6 +16,7 @@ endfunction()
 
 add_subdirectory(support)
 add_subdirectory(core)
+add_subdirectory(models)
 add_subdirectory(concurrency)
 add_subdirectory(server)
 add_subdirectory(client)

@@ -2,6 +2,9 @@
 
 #include <unistd.h>
 
+#include <cerrno>
+#include <string>
+#include <system_error>
 #include <utility>
 
 namespace tensord::core {
@@ -25,5 +28,8 @@ class Descriptor {
  private:
   int number_;
 };
+
+// Why the last system call failed.
+inline std::string SystemError() { return std::generic_category().message(errno); }
 
 }  // namespace tensord::core
