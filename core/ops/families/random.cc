@@ -16,18 +16,22 @@ namespace {
 
 using enum ScalarOp;
 
-// A seed is an integer, or a pair of a seed and a counter like the state of Keras's SeedGenerator.
+constexpr int64_t kLongestSeed = 8;
+
+// A seed is an integer or a short vector of them, such as the seed and counter of Keras's SeedGenerator. Its elements
+// are read when the plan runs, so one plan serves every seed.
 RandomSource SourceFor(const Arg& seed) {
   if (seed.is_none()) return RandomSource(seed.graph().scope().entropy);
   const auto given = seed.As<Value>();
-  const bool is_pair = given.shape() == Shape{2};
-  if (!IsInteger(given.dtype()) || (given.rank() > 0 && !is_pair)) {
-    seed.Refuse("None, an integer or a pair of integers");
+  if (!IsInteger(given.dtype()) || given.rank() > 1 || given.count() == 0 || given.count() > kLongestSeed) {
+    seed.Refuse(fmt::format("None, an integer or a vector of 1 to {} integers", kLongestSeed));
   }
-  const Value words = Cast(given, DType::kUInt64);
-  if (!is_pair) return RandomSource(words);
+  const Value words = Flatten(Cast(given, DType::kUInt64));
   const auto word = [&](int64_t index) { return Reshape(SliceAxis(words, 0, {index, 1}), {}); };
-  return RandomSource(word(0) + Apply(kLeftShift, {word(1), 32}));
+  Value key = words.count() > 1 ? word(0) + Apply(kLeftShift, {word(1), 32}) : word(0);
+  // A pair fills the key, so that is scrambled before each further word joins it.
+  for (int64_t index = 2; index < words.count(); ++index) key = RandomSource(key).Bits({}) + word(index);
+  return RandomSource(key);
 }
 
 DType FloatType(const Graph& graph, std::optional<DType> dtype) {
