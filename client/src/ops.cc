@@ -13,6 +13,10 @@ Tensor Absolute(const Argument& x) {
   return Apply("absolute", {x});
 }
 
+Tensor Activation(const Argument& x, const Argument& name) {
+  return Apply("activation", {x, name});
+}
+
 Tensor Add(const Argument& x1, const Argument& x2) {
   return Apply("add", {x1, x2});
 }
@@ -628,6 +632,33 @@ Tensor RightShift(const Argument& x, const Argument& y) {
 
 Tensor RmsNormalization(const Argument& x, const Argument& scale, const Argument& axis, const Argument& epsilon) {
   return Apply("rms_normalization", {x, scale, axis, epsilon});
+}
+
+TensorList rnn::Gru(const Argument& inputs, const Argument& kernel, const Argument& recurrent_kernel,
+                    const Argument& bias, const Argument& initial_state, const Argument& mask,
+                    const Argument& activation, const Argument& recurrent_activation, const Argument& go_backwards,
+                    const Argument& zero_output_for_mask, const Argument& recurrent_dropout_mask,
+                    const Argument& reset_after) {
+  return TensorList(Apply("rnn.gru", {inputs, kernel, recurrent_kernel, bias, initial_state, mask, activation,
+                                      recurrent_activation, go_backwards, zero_output_for_mask, recurrent_dropout_mask,
+                                      reset_after}));
+}
+
+TensorList rnn::Lstm(const Argument& inputs, const Argument& kernel, const Argument& recurrent_kernel,
+                     const Argument& bias, const Argument& initial_state, const Argument& mask,
+                     const Argument& activation, const Argument& recurrent_activation, const Argument& go_backwards,
+                     const Argument& zero_output_for_mask, const Argument& recurrent_dropout_mask) {
+  return TensorList(Apply("rnn.lstm", {inputs, kernel, recurrent_kernel, bias, initial_state, mask, activation,
+                                       recurrent_activation, go_backwards, zero_output_for_mask,
+                                       recurrent_dropout_mask}));
+}
+
+TensorList rnn::Simple(const Argument& inputs, const Argument& kernel, const Argument& recurrent_kernel,
+                       const Argument& bias, const Argument& initial_state, const Argument& mask,
+                       const Argument& activation, const Argument& go_backwards, const Argument& zero_output_for_mask,
+                       const Argument& recurrent_dropout_mask) {
+  return TensorList(Apply("rnn.simple", {inputs, kernel, recurrent_kernel, bias, initial_state, mask, activation,
+                                         go_backwards, zero_output_for_mask, recurrent_dropout_mask}));
 }
 
 Tensor Roll(const Argument& x, const Argument& shift, const Argument& axis) {

@@ -12,4 +12,13 @@ namespace tensord::core {
 // Throws Error(kInvalidArgument), naming the op, if the way leads through a primitive that has no gradient.
 std::vector<Value> Gradients(std::span<const Value> ys, std::span<const Value> xs);
 
+// A value, and the gradient that arrives at it.
+struct Seed {
+  Value y;
+  Value dy;
+};
+
+// The same from any gradients for the ys. An empty Value stands for zeros in the result.
+std::vector<Value> Backpropagate(std::span<const Seed> seeds, std::span<const Value> xs);
+
 }  // namespace tensord::core

@@ -33,6 +33,7 @@ void DefinePoolingOps(OpTable& table);
 void DefineProductOps(OpTable& table);
 void DefineRandomOps(OpTable& table);
 void DefineRearrangingOps(OpTable& table);
+void DefineRecurrentOps(OpTable& table);
 void DefineReductionOps(OpTable& table);
 void DefineRoundingOps(OpTable& table);
 void DefineShapeOps(OpTable& table);
@@ -68,6 +69,7 @@ const OpMap& AllOps() {
     DefineProductOps(table);
     DefineRandomOps(table);
     DefineRearrangingOps(table);
+    DefineRecurrentOps(table);
     DefineReductionOps(table);
     DefineRoundingOps(table);
     DefineShapeOps(table);

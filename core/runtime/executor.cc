@@ -1,5 +1,7 @@
 #include "core/runtime/executor.h"
 
+#include <algorithm>
+#include <cstring>
 #include <utility>
 #include <variant>
 
@@ -8,11 +10,23 @@
 namespace tensord::core {
 namespace {
 
+void Copy(const Context& context, const std::byte* from, std::byte* to, int64_t bytes) {
+  context.ParallelFor(bytes, 1,
+                      [&](int64_t begin, int64_t end) { std::memcpy(to + begin, from + begin, end - begin); });
+}
+
+// A sequence's elements at one of its indices, in a row.
+Tensor SliceOf(const Context& context, const Tensor& sequence, int64_t index, int64_t steps) {
+  Tensor slice(context.memory, sequence.dtype(), {sequence.count() / steps});
+  Copy(context, sequence.data() + index * slice.bytes(), slice.mutable_data(), slice.bytes());
+  return slice;
+}
+
 // Does one step's work.
 class Worker {
  public:
-  Worker(const Context& context, const Step& step, const std::vector<Tensor>& slots, Tensor& result)
-      : context_(context), step_(step), slots_(slots), result_(result) {}
+  Worker(const Context& context, const Step& step, std::vector<Tensor>& slots)
+      : context_(context), step_(step), slots_(slots), result_(slots[step.result]) {}
 
   void operator()(const Step::Empty& /*work*/) const {}
 
@@ -34,7 +48,38 @@ class Worker {
     work.run({context_, inputs, work.attributes, result_});
   }
 
+  void operator()(const Step::Scan& work) const {
+    std::vector<Tensor> operands;
+    for (const int slot : step_.inputs) operands.push_back(slots_[slot]);
+    for (const auto& [slot, dtype, sizes, output] : work.results) {
+      if (output >= work.states) slots_[slot] = Tensor(context_.memory, dtype, sizes);
+    }
+    for (int64_t done = 0; done < work.steps; ++done) {
+      context_.turn.Checkpoint();
+      Advance(work, work.reversed ? work.steps - 1 - done : done, operands);
+    }
+    for (const auto& [slot, dtype, sizes, output] : work.results) {
+      if (output >= work.states) continue;
+      // A body may pass an operand through, and the plan must be free to overwrite each result.
+      slots_[slot] = SliceOf(context_, operands[output], 0, 1).Reshaped(sizes);
+    }
+  }
+
  private:
+  // Runs a scan's body for one index, and leaves the next states in `operands`.
+  void Advance(const Step::Scan& work, int64_t index, std::vector<Tensor>& operands) const {
+    for (size_t i = work.states; i < work.states + work.sequences; ++i) {
+      operands[i] = SliceOf(context_, input(i), index, work.steps);
+    }
+    std::vector<Tensor> outputs = Execute(context_, *work.body, operands);
+    for (const Step::Scan::Result& result : work.results) {
+      if (result.output < work.states) continue;
+      const Tensor& slice = outputs[result.output];
+      Copy(context_, slice.data(), slots_[result.slot].mutable_data() + index * slice.bytes(), slice.bytes());
+    }
+    std::ranges::move(std::span(outputs).first(work.states), operands.begin());
+  }
+
   const Tensor& input(size_t position) const { return slots_[step_.inputs[position]]; }
 
   std::vector<const std::byte*> ProgramSources() const {
@@ -46,7 +91,7 @@ class Worker {
 
   const Context& context_;
   const Step& step_;
-  const std::vector<Tensor>& slots_;
+  std::vector<Tensor>& slots_;
   Tensor& result_;
 };
 
@@ -59,10 +104,12 @@ std::vector<Tensor> Execute(const Context& context, const Plan& plan, std::span<
   for (const auto& [slot, constant] : plan.constants) slots[slot] = constant;
 
   for (const Step& step : plan.steps) {
-    Tensor result = step.donor ? slots[*step.donor].Recycled(step.dtype, step.sizes)
-                               : Tensor(context.memory, step.dtype, step.sizes);
-    std::visit(Worker(context, step, slots, result), step.work);
-    slots[step.result] = std::move(result);
+    if (step.donor) {
+      slots[step.result] = slots[*step.donor].Recycled(step.dtype, step.sizes);
+    } else if (!std::holds_alternative<Step::Scan>(step.work)) {
+      slots[step.result] = Tensor(context.memory, step.dtype, step.sizes);
+    }
+    std::visit(Worker(context, step, slots), step.work);
     for (const int slot : step.last_reads) slots[slot] = {};
     after_step();
   }

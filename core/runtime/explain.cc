@@ -86,6 +86,12 @@ void ListSteps(const Plan& plan, const Trace& trace, const std::vector<std::stri
     const Step& step = plan.steps[i];
     const Slot& result = slots[step.result] = {fmt::format("${}", i), ElementCount(step.sizes) * SizeOf(step.dtype)};
     Explanation::Step listed{result.name, step.label, {}, {step.dtype, ToShape(step.sizes)}, times[i], 0, result.bytes};
+    if (const auto* scan = std::get_if<Step::Scan>(&step.work)) {
+      for (const Step::Scan::Result& other : std::span(scan->results).subspan(1)) {
+        slots[other.slot] = {result.name, ElementCount(other.sizes) * SizeOf(other.dtype)};
+        listed.bytes_written += slots[other.slot].bytes;
+      }
+    }
     for (const int input : step.inputs) {
       if (listed.inputs.size() < kMostInputs) listed.inputs.push_back(slots[input].name);
       listed.bytes_read += slots[input].bytes;

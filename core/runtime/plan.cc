@@ -1,5 +1,7 @@
 #include "core/runtime/plan.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <unordered_map>
 
@@ -7,6 +9,7 @@
 #include "core/graph/matmul.h"
 #include "core/graph/reduce.h"
 #include "core/graph/scalar_functions.h"
+#include "core/graph/scan.h"
 #include "core/runtime/fuse.h"
 #include "core/runtime/plan_memory.h"
 #include "core/runtime/simplify.h"
@@ -42,6 +45,31 @@ class StepBuilder {
     } else {
       BuildMap();
     }
+    return std::move(step_);
+  }
+
+  // For a scan, given those of its results that are stored.
+  Step BuildScan(std::span<const int> results, const Cancellation& cancellation) && {
+    const Loop loop = LoopOf(Value(node(root_)));
+    Step::Scan work{nullptr, loop.steps.value(), loop.reversed, loop.states.size(), loop.sequences.size()};
+    std::vector<Value> outputs = loop.next_states;
+    for (const int operation : results) {
+      const Node& result = node(operation);
+      const bool is_history = &result.primitive == &kHistory;
+      const size_t output = is_history ? outputs.size() : static_cast<size_t>(result.attributes[0]);
+      if (is_history) outputs.push_back(CollectedBy(Value(result)));
+      work.results.push_back({slots_[operation], result.dtype, ToInts(result.shape), output});
+    }
+    work.body = std::make_shared<const Plan>(Compile(outputs, kernels_, cancellation));
+
+    for (const int input : inputs(root_)) step_.inputs.push_back(slots_[fusion_.Holder(input)]);
+    step_.result = work.results.front().slot;
+    step_.dtype = work.results.front().dtype;
+    step_.sizes = work.results.front().sizes;
+    std::vector<std::string_view> labels;
+    for (const Step& step : work.body->steps) labels.emplace_back(step.label);
+    step_.label = fmt::format("scan({} x [{}])", work.steps, fmt::join(labels, "; "));
+    step_.work = std::move(work);
     return std::move(step_);
   }
 
@@ -154,16 +182,28 @@ Plan Compile(std::span<const Value> outputs, const KernelSet& kernels, const Can
 
   Plan plan{.bytes = std::ssize(dag.operations) * kBytesPerOperation};
   std::vector<int> slots(dag.operations.size());
+  std::unordered_map<int, std::vector<int>> results_by_scan;
+  for (int operation = 0; operation < std::ssize(slots); ++operation) {
+    if (!fusion.stored(operation)) continue;
+    slots[operation] = plan.slot_count++;
+    const auto& [node, inputs] = dag.operations[operation];
+    if (IsScanResult(*node) && !node->value) results_by_scan[inputs[0]].push_back(operation);
+  }
+
   for (int operation = 0; operation < std::ssize(slots); ++operation) {
     cancellation.CheckAtTimes(operation);
     if (!fusion.stored(operation)) continue;
     const Node& node = *dag.operations[operation].node;
-    const int slot = slots[operation] = plan.slot_count++;
+    const int slot = slots[operation];
     if (node.value) {
       plan.constants.emplace_back(slot, node.value);
     } else if (&node.primitive == &kInputLeaf) {
       plan.inputs.emplace_back(slot, node.attributes[0]);
-    } else {
+    } else if (&node.primitive == &kScan) {
+      plan.steps.push_back(
+          StepBuilder(dag, fusion, slots, kernels, operation).BuildScan(results_by_scan[operation], cancellation));
+      plan.bytes += std::get<Step::Scan>(plan.steps.back().work).body->bytes;
+    } else if (!IsScanResult(node)) {
       plan.steps.push_back(StepBuilder(dag, fusion, slots, kernels, operation).Build());
     }
   }

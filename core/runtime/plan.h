@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -16,7 +17,9 @@
 
 namespace tensord::core {
 
-// One pass over memory, which fills one slot from others.
+struct Plan;
+
+// One pass over memory, which fills one slot from others; or a loop of such passes, which may fill several.
 struct Step {
   // A program's sources are the step's own result, which only an epilogue reads, and then its inputs in order.
   static constexpr int kResultSource = 0;
@@ -42,9 +45,26 @@ struct Step {
     Ints attributes;
     std::vector<Ints> input_sizes;
   };
+  // The step's inputs are the body's: states, then sequences, then invariants. The body's first outputs are the next
+  // states, and the step's `result` is the first of `results`.
+  struct Scan {
+    struct Result {
+      int slot;
+      DType dtype;
+      Ints sizes;
+      size_t output;  // The body's output that it is the last value of, if that is a state, and else the history of.
+    };
+
+    std::shared_ptr<const Plan> body;
+    int64_t steps;
+    bool reversed;
+    size_t states;
+    size_t sequences;
+    std::vector<Result> results;
+  };
   struct Empty {};  // The result has no elements.
 
-  std::variant<Empty, Map, Reduce, Product, Kernel> work;
+  std::variant<Empty, Map, Reduce, Product, Kernel, Scan> work;
   std::vector<int> inputs;
   int result;
   DType dtype;

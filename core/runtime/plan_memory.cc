@@ -8,7 +8,12 @@ namespace tensord::core {
 void PlanMemory(Plan& plan) {
   // Going backwards, the first step to read a slot is its last reader. Inputs, constants and outputs have none.
   std::vector<bool> awaits_last_reader(plan.slot_count);
-  for (const Step& step : plan.steps) awaits_last_reader[step.result] = true;
+  for (const Step& step : plan.steps) {
+    awaits_last_reader[step.result] = true;
+    if (const auto* scan = std::get_if<Step::Scan>(&step.work)) {
+      for (const Step::Scan::Result& result : scan->results) awaits_last_reader[result.slot] = true;
+    }
+  }
   for (const Plan::Output& output : plan.outputs) awaits_last_reader[output.slot] = false;
 
   for (Step& step : std::views::reverse(plan.steps)) {

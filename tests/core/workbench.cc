@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "core/graph/primitive.h"
+#include "core/graph/scan.h"
 #include "core/kernels/context.h"
 #include "core/session/scope.h"
 
@@ -11,12 +12,13 @@ namespace {
 
 class UnfusedEvaluator : public Resolver {
  public:
-  UnfusedEvaluator(const Context& context, const Trace& trace) : context_(context), trace_(trace) {}
+  UnfusedEvaluator(const Context& context, std::vector<Tensor> inputs)
+      : context_(context), inputs_(std::move(inputs)) {}
 
   Tensor Resolve(Value value) override {
     const Node& node = value.node();
     if (node.value) return node.value;
-    if (&node.primitive == &kInputLeaf) return trace_.inputs()[node.attributes[0]];
+    if (&node.primitive == &kInputLeaf) return inputs_[node.attributes[0]];
     if (!results_.contains(&node)) results_[&node] = Compute(node);
     return results_[&node];
   }
@@ -25,6 +27,7 @@ class UnfusedEvaluator : public Resolver {
   Tensor Compute(const Node& node) {
     Tensor result(context_.memory, node.dtype, ToInts(node.shape));
     if (result.count() == 0) return result;
+    if (IsScanResult(node)) return RunScanFor(Value(node), std::move(result));
     std::vector<Tensor> inputs;
     std::vector<const void*> pointers;
     for (const Value input : node.inputs) pointers.push_back(inputs.emplace_back(Resolve(input)).data());
@@ -43,8 +46,29 @@ class UnfusedEvaluator : public Resolver {
     return result;
   }
 
+  // Runs the whole loop for this one result.
+  Tensor RunScanFor(Value wanted, Tensor history) {
+    const Loop loop = LoopOf(wanted.input(0));
+    const bool is_history = &wanted.node().primitive == &kHistory;
+    std::vector<Tensor> operands;
+    for (const Value input : wanted.input(0).node().inputs) operands.push_back(Resolve(input));
+    for (int64_t done = 0; done < loop.steps; ++done) {
+      const int64_t index = loop.reversed ? loop.steps.value() - 1 - done : done;
+      for (const auto& [sequence, leaf] : loop.sequences) {
+        Tensor& slice = operands[leaf.attributes()[0]] = Tensor(context_.memory, leaf.dtype(), ToInts(leaf.shape()));
+        std::memcpy(slice.mutable_data(), Resolve(sequence).data() + index * slice.bytes(), slice.bytes());
+      }
+      UnfusedEvaluator body(context_, operands);
+      for (size_t i = 0; i < loop.states.size(); ++i) operands[i] = body.Resolve(loop.next_states[i]);
+      if (!is_history) continue;
+      const Tensor slice = body.Resolve(CollectedBy(wanted));
+      std::memcpy(history.mutable_data() + index * slice.bytes(), slice.data(), slice.bytes());
+    }
+    return is_history ? history : operands[wanted.attributes()[0]];
+  }
+
   const Context& context_;
-  const Trace& trace_;
+  std::vector<Tensor> inputs_;
   std::map<const Node*, Tensor> results_;
 };
 
@@ -99,7 +123,7 @@ std::vector<Tensor> Workbench::EvalUnfused(const std::string& text) {
   ThreadPool pool(1);
   ThreadPool::Turn turn(pool, never_);
   const Context context{memory_, never_, kernels_, turn};
-  UnfusedEvaluator evaluator(context, trace);
+  UnfusedEvaluator evaluator(context, trace.inputs());
   Graph graph(scope.resources(), &evaluator);
   const std::vector<AnyValue> values = trace.Lower(graph);
   std::vector<Tensor> results;

@@ -11,6 +11,9 @@ namespace tensord {
 
 // ---- Activations ----
 
+// The function of keras.activations with that name and its defaults, or Keras 2's 'legacy_hard_sigmoid'.
+Tensor Activation(const Argument& x, const Argument& name);
+
 // x, or alpha * (exp(x / alpha) - 1) below 0.
 Tensor Celu(const Argument& x, const Argument& alpha = 1.0);
 
@@ -618,6 +621,34 @@ Tensor Roll(const Argument& x, const Argument& shift, const Argument& axis = kNo
 
 // Repeats the whole tensor along each axis.
 Tensor Tile(const Argument& x, const Argument& repeats);
+
+// ---- Recurrent networks ----
+
+namespace rnn {
+// Keras's GRU over (batch, time, features): the last output, all outputs, and the final h.
+TensorList Gru(const Argument& inputs, const Argument& kernel, const Argument& recurrent_kernel,
+               const Argument& bias = kNone, const Argument& initial_state = kNone, const Argument& mask = kNone,
+               const Argument& activation = "tanh", const Argument& recurrent_activation = "sigmoid",
+               const Argument& go_backwards = false, const Argument& zero_output_for_mask = false,
+               const Argument& recurrent_dropout_mask = kNone, const Argument& reset_after = true);
+}  // namespace rnn
+
+namespace rnn {
+// Keras's LSTM over (batch, time, features): the last output, all outputs, and the final h and c.
+TensorList Lstm(const Argument& inputs, const Argument& kernel, const Argument& recurrent_kernel,
+                const Argument& bias = kNone, const Argument& initial_state = kNone, const Argument& mask = kNone,
+                const Argument& activation = "tanh", const Argument& recurrent_activation = "sigmoid",
+                const Argument& go_backwards = false, const Argument& zero_output_for_mask = false,
+                const Argument& recurrent_dropout_mask = kNone);
+}  // namespace rnn
+
+namespace rnn {
+// Keras's SimpleRNN over (batch, time, features): the last output, all outputs, and the final h.
+TensorList Simple(const Argument& inputs, const Argument& kernel, const Argument& recurrent_kernel,
+                  const Argument& bias = kNone, const Argument& initial_state = kNone, const Argument& mask = kNone,
+                  const Argument& activation = "tanh", const Argument& go_backwards = false,
+                  const Argument& zero_output_for_mask = false, const Argument& recurrent_dropout_mask = kNone);
+}  // namespace rnn
 
 // ---- Reductions ----
 

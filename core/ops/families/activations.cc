@@ -1,8 +1,11 @@
 #include "core/ops/families/activations.h"
 
+#include <algorithm>
+#include <array>
 #include <numbers>
 
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/graph/cumulative.h"
 #include "core/graph/indexing.h"
 #include "core/graph/reduce.h"
@@ -30,17 +33,20 @@ Value Sigmoid(Value x) { return Apply(kSigmoid, {x}); }
 Value Relu6(Value x) { return Where(x >= 6, 6, Apply(kRelu, {x})); }
 Value LeakyRelu(Value x, const Operand& slope) { return Where(x >= 0, x, slope * x); }
 Value Silu(Value x) { return x * Sigmoid(x); }
+Value Mish(Value x) { return x * Apply(kTanh, {Softplus(x)}); }
 Value LogSigmoid(Value x) { return -Softplus(-x); }
 Value Softsign(Value x) { return x / (Abs(x) + 1); }
 Value Squareplus(Value x, const Operand& b) { return (x + Sqrt(x * x + b)) * 0.5; }
 
 Value HardSigmoid(Value x) { return Relu6(x + 3) / 6; }
+Value LegacyHardSigmoid(Value x) { return Minimum(Maximum(0.2 * x + 0.5, 0), 1); }
 Value HardSilu(Value x) { return x * HardSigmoid(x); }
 Value HardTanh(Value x) { return Where(x > 1, 1, Where(x < -1, -1, x)); }
 Value SparsePlus(Value x) { return Where(x <= -1, 0, Where(x >= 1, x, Power(x + 1, 2) * 0.25)); }
 Value SparseSigmoid(Value x) { return Minimum(Maximum(x + 1, 0), 2) * 0.5; }
 
 Value TanhShrink(Value x) { return x - Apply(kTanh, {x}); }
+Value HardShrink(Value x, const Operand& threshold) { return Where(Abs(ToFloat(x)) > threshold, ToFloat(x), 0); }
 Value SoftShrink(Value x, const Operand& threshold) {
   return Where(x > threshold, x - threshold, Where(-x > threshold, x + threshold, 0));
 }
@@ -69,6 +75,7 @@ Value Glu(Value x, int64_t axis) {
   return SliceAxis(x, axis, {0, half}) * Sigmoid(SliceAxis(x, axis, {half, half}));
 }
 
+Value SoftmaxAlong(Value x, const Axes& axis) { return Softmax(ToFloat(x), AxesOf(x, axis)); }
 Value LogSoftmaxAlong(Value x, const Axes& axis) { return LogSoftmax(x, AxesOf(x, axis)); }
 
 // Lowers each row until its positive part sums to 1. If just the k largest stayed positive, that would take (their sum
@@ -84,7 +91,62 @@ Value SparsemaxRows(Value x) {
 
 Value Sparsemax(Value x, int64_t axis) { return AlongAxis(x, axis, SparsemaxRows); }
 
+struct NamedActivation {
+  std::string_view name;
+  Activation function;
+};
+
+// Keras also lists `threshold`, which has no defaults and so cannot be called by name.
+constexpr auto kActivations = std::to_array<NamedActivation>({
+    {"celu", [](Value x) { return InFloat<Celu>(x, 1.0); }},
+    {"elu", [](Value x) { return InFloat<Elu>(x, 1.0); }},
+    {"exponential", Exp},
+    {"gelu", [](Value x) { return InFloat<Gelu>(x, false); }},
+    {"glu", [](Value x) { return InFloat<Glu>(x, -1); }},
+    {"hard_shrink", [](Value x) { return HardShrink(x, 0.5); }},
+    {"hard_sigmoid", InFloat<HardSigmoid>},
+    {"hard_silu", InFloat<HardSilu>},
+    {"hard_swish", InFloat<HardSilu>},
+    {"hard_tanh", HardTanh},
+    {"leaky_relu", [](Value x) { return InFloat<LeakyRelu>(x, 0.2); }},
+    {"legacy_hard_sigmoid", InFloat<LegacyHardSigmoid>},
+    {"linear", [](Value x) { return x; }},
+    {"log_sigmoid", InFloat<LogSigmoid>},
+    {"log_softmax", [](Value x) { return InFloat<LogSoftmaxAlong>(x, Ints{-1}); }},
+    {"mish", InFloat<Mish>},
+    {"relu", Unary<kRelu>},
+    {"relu6", Relu6},
+    {"selu", InFloat<Selu>},
+    {"sigmoid", Sigmoid},
+    {"silu", InFloat<Silu>},
+    {"soft_shrink", [](Value x) { return InFloat<SoftShrink>(x, 0.5); }},
+    {"softmax", [](Value x) { return SoftmaxAlong(x, Ints{-1}); }},
+    {"softplus", InFloat<Softplus>},
+    {"softsign", InFloat<Softsign>},
+    {"sparse_plus", InFloat<SparsePlus>},
+    {"sparse_sigmoid", InFloat<SparseSigmoid>},
+    {"sparsemax", [](Value x) { return InFloat<Sparsemax>(x, -1); }},
+    {"squareplus", [](Value x) { return InFloat<Squareplus>(x, 4); }},
+    {"swish", InFloat<Silu>},
+    {"tanh", Unary<kTanh>},
+    {"tanh_shrink", InFloat<TanhShrink>},
+});
+
 }  // namespace
+
+bool IsActivation(std::string_view name) { return std::ranges::count(kActivations, name, &NamedActivation::name) > 0; }
+
+Activation ActivationFor(const Arg& name) {
+  const std::string_view wanted = name.is_none() ? "linear" : name.As<std::string_view>();
+  for (const auto& [known, function] : kActivations) {
+    if (known == wanted) return function;
+  }
+  NearestName nearest(wanted);
+  for (const NamedActivation& activation : kActivations) nearest.Consider(activation.name);
+  const std::string suggestion = nearest.Suggestion();
+  throw InvalidArgument("there is no activation named {}{}", Quoted(wanted),
+                        suggestion.empty() ? "; name one of keras.activations that needs no arguments" : suggestion);
+}
 
 Value Softplus(Value x) {
   const Value positive = x > 0;
@@ -99,6 +161,9 @@ Value LogSoftmax(Value x, const Ints& axes) {
 
 void DefineActivationOps(OpTable& table) {
   table.Family("Activations");
+  table.Define("activation(x, name)",
+               "The function of keras.activations with that name and its defaults, or Keras 2's 'legacy_hard_sigmoid'.",
+               [](Value x, const Arg& name) { return ActivationFor(name)(x); });
   table.Define("relu(x)", "max(x, 0).", Unary<kRelu>);
   table.Define("relu6(x)", "min(max(x, 0), 6).", Relu6);
   table.Define("leaky_relu(x, negative_slope=0.2)", "x, or negative_slope * x below 0.", InFloat<LeakyRelu, Operand>);
@@ -127,13 +192,12 @@ void DefineActivationOps(OpTable& table) {
   table.Define("sparse_plus(x)", "0 up to -1, x from 1 on, and (x + 1) ** 2 / 4 between.", InFloat<SparsePlus>);
 
   table.Define("hard_shrink(x, threshold=0.5)", "x where its magnitude is above the threshold, and 0 elsewhere.",
-               [](Value x, const Operand& threshold) { return Where(Abs(ToFloat(x)) > threshold, ToFloat(x), 0); });
+               HardShrink);
   table.Define("soft_shrink(x, threshold=0.5)", "x moved towards 0 by the threshold, but not past it.",
                InFloat<SoftShrink, Operand>);
   table.Define("tanh_shrink(x)", "x - tanh(x).", InFloat<TanhShrink>);
 
-  table.Define("softmax(x, axis=-1)", "exp(x), scaled to sum to 1 along the axes.",
-               [](Value x, const Axes& axis) { return Softmax(ToFloat(x), AxesOf(x, axis)); });
+  table.Define("softmax(x, axis=-1)", "exp(x), scaled to sum to 1 along the axes.", SoftmaxAlong);
   table.Define("log_softmax(x, axis=-1)", "log(softmax(x)), without underflow.", InFloat<LogSoftmaxAlong, Axes>);
   table.Define("sparsemax(x, axis=-1)", "The nearest probabilities to x along the axis, of which many may be 0.",
                InFloat<Sparsemax, int64_t>);

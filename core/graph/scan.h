@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/graph/graph.h"
+#include "core/graph/primitive.h"
+
+namespace tensord::core {
+
+// A recurrence, written once for all its steps. Its body is whatever leads from the bindings' inner values to
+// `next_states` and `collected`. Any other value that the body reads is computed once, before the first step.
+// Nothing in a body may be resolved, since it has no one value.
+struct Loop {
+  struct Binding {
+    Value outer;
+    Value inner;  // Stands for `outer` in the body. How it was computed, if it was, is no part of the loop.
+  };
+
+  // Each binds a new inner value and returns it.
+  Value AddState(Value initial);
+  Value AddSequence(Value sequence);
+
+  Dim steps;
+  bool reversed = false;        // Goes through sequences, and fills what is collected, from the last index down.
+  std::vector<Binding> states;  // The inner value is the outer one at first, and then the previous step's next state.
+  std::vector<Binding> sequences;   // It is the step's slice along the first axis, whose size is `steps`.
+  std::vector<Binding> invariants;  // It is the outer one at every step.
+  std::vector<Value> next_states;   // One for each state, and of its type.
+  std::vector<Value> collected;
+};
+
+struct LoopResults {
+  std::vector<Value> final_states;
+  std::vector<Value> collected;  // The values at each step, stacked along a new first axis.
+};
+
+// Adds the loop to the graph as one primitive, whatever the number of steps.
+LoopResults Scan(const Loop& loop);
+
+// The rest is for the gradient and the planner.
+//
+// A scan has no elements and no kernel. Only its results read it, and it computes just those that a plan uses.
+extern const Primitive kScan;
+extern const Primitive kFinalState;  // Its attribute is the number of the state.
+extern const Primitive kHistory;     // Its attribute is the id of a node of the body.
+
+inline bool IsScanResult(const Node& node) { return &node.primitive == &kFinalState || &node.primitive == &kHistory; }
+
+// The loop that a scan runs, with nothing collected. The scan's inputs are the outer values of the states, sequences
+// and invariants, in that order, and the body's only leaves are their inner values: inputs at the same positions.
+Loop LoopOf(Value scan);
+
+// What any value of that body is at each step, stacked.
+Value History(Value scan, Value inner);
+// The reverse: the value of the body that a history stacks.
+Value CollectedBy(Value history);
+
+}  // namespace tensord::core
