@@ -6,13 +6,13 @@ BUILD_PACKAGES=(
   grpc-proto libabsl-dev libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc
   libdnnl-dev libeigen3-dev
   libhdf5-dev libzip-dev
-  libisal-dev libleveldb-dev libsnappy-dev libsqlite3-dev
+  libisal-dev libleveldb-dev libpq-dev libsnappy-dev libsqlite3-dev
   libcivetweb-dev libcli11-dev libfmt-dev libspdlog-dev libssl-dev prometheus-cpp-dev
   libgmock-dev libgtest-dev nlohmann-json3-dev
 )
 LINT_PACKAGES=(clang-format-19 clang-tidy-19 jq shellcheck)
 SANITIZER_PACKAGES=(clang-19 libclang-rt-19-dev llvm-19)
-TEST_PACKAGES=(openssl)
+TEST_PACKAGES=(haproxy openssl postgresql)
 if [[ $(uname -m) == x86_64 ]]; then TEST_PACKAGES+=(qemu-user); fi
 
 # Installs those of the given Debian packages that are missing.

@@ -3,7 +3,6 @@
 #include <csignal>
 #include <cstdlib>
 #include <exception>
-#include <filesystem>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -29,9 +28,8 @@
 #include "server/rpc_server.h"
 #include "server/status_pages.h"
 #include "server/stop_signals.h"
+#include "server/store_choice.h"
 #include "server/stores/failures.h"
-#include "server/stores/sql_store.h"
-#include "server/stores/sqlite_database.h"
 
 namespace tensord::server {
 namespace {
@@ -65,19 +63,9 @@ core::TenantLimits LimitsOfATenant(const Options& options) {
           .holdings = options.most_holdings};
 }
 
-// Null for the memory store.
-std::unique_ptr<core::Store> OpenStore(const Options& options) {
-  if (options.store == "memory") {
-    Log(LogLevel::kInfo, "keeping sessions in memory, until the server stops");
-    return nullptr;
-  }
-  std::unique_ptr<core::Store> store = MakeSqlStore(OpenSqlite(options.data_dir));
-  Log(LogLevel::kInfo, "keeping sessions in SQLite, in {}", std::filesystem::absolute(options.data_dir).string());
-  return store;
-}
-
-// Each chore has a thread, so that a slow store holds up no other.
-std::vector<std::jthread> StartHousekeeping(core::SessionTable& sessions, core::Store* store) {
+// Each chore has a thread, so that a slow store holds up no other. Sets `store_reached` once the store answers.
+std::vector<std::jthread> StartHousekeeping(core::SessionTable& sessions, core::Store* store,
+                                            std::atomic<bool>& store_reached) {
   constexpr std::chrono::milliseconds kPeriod{200};
   std::vector<std::jthread> threads;
   threads.push_back(RunPeriodically("trimming the heap", kPeriod, [&, policy = TrimPolicy()](const auto&) mutable {
@@ -86,20 +74,26 @@ std::vector<std::jthread> StartHousekeeping(core::SessionTable& sessions, core::
   threads.push_back(
       RunPeriodically("tending sessions", kPeriod, std::bind_front(&core::SessionTable::Tend, &sessions)));
   if (store != nullptr) {
-    threads.push_back(RunPeriodically("sweeping the store", kPeriod, std::bind_front(&core::Store::Sweep, store)));
+    threads.push_back(RunPeriodically("sweeping the store", kPeriod, [store, &store_reached](const auto& cancellation) {
+      if (!store_reached) store->HoldingsOf("", cancellation);
+      store_reached = true;
+      store->Sweep(cancellation);
+    }));
   }
   return threads;
 }
 
 // Each part borrows those made before it, and so is destroyed before them.
 void Run(const Options& options) {
+  SetLogLevel(options.log_level);
+  SetLogFormat(options.log_format);
+  if (!options.import_from.empty()) return ImportIntoStore(options);
+
   StopSignals stop_signals;
   std::signal(SIGPIPE, SIG_IGN);  // A reader of the log that goes away must not take the server with it.
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on the size of files is a full disk like any other.
   GuardDescriptors();
   KeepFreedMemory();
-  SetLogLevel(options.log_level);
-  SetLogFormat(options.log_format);
 
   Authenticator authenticator(options.access);
   const std::jthread token_watcher = RunPeriodically("reloading the tokens", std::chrono::milliseconds(250),
@@ -117,7 +111,9 @@ void Run(const Options& options) {
       engine, {.store = store.get(), .unload_after = options.unload_after, .limits = LimitsOfATenant(options)});
   Log(LogLevel::kInfo, "tensord {}: {}, memory limit {}", TENSORD_VERSION, engine.Description(),
       core::FormatBytes(memory.limit()));
-  const std::vector<std::jthread> housekeepers = StartHousekeeping(sessions, store.get());
+  // A wrong address or password must stop a rollout. A later outage must not take every replica out of service.
+  std::atomic<bool> store_reached = !store || !store->shared();
+  const std::vector<std::jthread> housekeepers = StartHousekeeping(sessions, store.get(), store_reached);
 
   CallGate gate(options, authenticator, sessions, metrics);
   std::atomic<bool> ready = false;
@@ -125,7 +121,7 @@ void Run(const Options& options) {
   if (options.metrics_listen) {
     const auto render = [&] { return metrics.Render(ReadUsage(options, engine, sessions, gate)); };
     pages.emplace(*options.metrics_listen,
-                  StatusPages::Sources{.metrics = render, .ready = [&] { return ready.load(); }});
+                  StatusPages::Sources{.metrics = render, .ready = [&] { return ready && store_reached; }});
     Log(LogLevel::kInfo, "serving metrics on {}", pages->address().ToString());
   }
 

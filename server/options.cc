@@ -15,6 +15,8 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "server/machine_limits.h"
+#include "server/stores/postgres_database.h"
+#include "server/stores/postgres_url.h"
 
 namespace tensord::server {
 namespace {
@@ -56,6 +58,21 @@ std::size_t ParseChoice(std::string_view text, const std::vector<std::string>& c
 }
 
 bool ParseSwitch(std::string_view text) { return ParseChoice(text, {"false", "true", "0", "1"}) % 2 == 1; }
+
+// The text is not repeated, since a database's address may hold a password.
+std::string CheckedStore(const std::string& text) {
+  if (IsPostgresUrl(text)) {
+    DescribePostgresUrl(text);
+  } else if (text != "sqlite" && text != "memory") {
+    throw core::InvalidArgument("use sqlite or memory, or a URL that starts with postgresql://");
+  }
+  return text;
+}
+
+int ParseConnections(std::string_view text) {
+  if (const int count = ParseCount(text, kMostPlaces); count >= kFewestPostgresConnections) return count;
+  throw core::InvalidArgument("{} is too few; allow at least {}", core::Quoted(text), kFewestPostgresConnections);
+}
 
 struct Flag {
   std::string name;
@@ -149,11 +166,15 @@ std::vector<Flag> Flags() {
        [](Options& o, Text text) { o.streams.server = ParseCount(text, kMostPlaces); }},
       {"max-tenant-streams", "N", "", "A tenant's part of those. Default: half with authentication, else all",
        [](Options& o, Text text) { o.streams.tenant = ParseShare(text, o.streams.server, o.access); }},
-      {"store", "STORE", "sqlite", "Where sessions are kept: sqlite, in --data-dir, or memory, until the server stops",
+      {"store", "STORE", "sqlite",
+       "Where sessions are kept: sqlite, in --data-dir; a postgresql:// URL, which servers may share; or memory",
+       [](Options& o, Text text) { o.store = CheckedStore(text); }},
+      {"store-connections", "N", "24", "The most connections to PostgreSQL; half of them serve writes to sessions",
+       [](Options& o, Text text) { o.store_connections = ParseConnections(text); }},
+      {"import-from", "DIR", "", "Copy the sqlite store in that folder into the PostgreSQL of --store, and exit",
        [](Options& o, Text text) {
-         // The text is not repeated, since a database's address may hold a password.
-         if (text != "sqlite" && text != "memory") throw core::InvalidArgument("use sqlite or memory");
-         o.store = text;
+         if (!text.empty() && !IsPostgresUrl(o.store)) throw core::InvalidArgument("it needs --store=postgresql://...");
+         o.import_from = text;
        }},
       {"data-dir", "DIR", "tensord-data", "The folder of the sqlite store; it is made if need be",
        [](Options& o, Text text) {

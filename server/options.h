@@ -38,7 +38,9 @@ struct Options {
   LogFormat log_format = LogFormat::kText;
   AccessOptions access;
   std::string store;
+  int store_connections = 0;
   std::string data_dir;
+  std::string import_from;
   std::chrono::milliseconds unload_after{};
 };
 

@@ -15,21 +15,22 @@ constexpr std::chrono::minutes kLongestLoad{30};
 
 }  // namespace
 
-// Reads the latest version, on top of an earlier one if the store can tell the difference.
+// Reads the latest version, on top of the one in memory if the store can tell the difference. Needs `syncing_`.
 class DurableSession::Loader final : public Store::Reader {
  public:
   enum class Extent : uint8_t { kEverything, kWhatAClearKeeps };
 
-  // `ids` are those of `earlier`, and become those of the result.
-  Loader(DurableSession& session, std::shared_ptr<const State> earlier, SourceIds& ids, Extent extent,
-         const Cancellation& cancellation)
-      : session_(session), earlier_(std::move(earlier)), ids_(ids), extent_(extent), cancellation_(cancellation) {}
+  // `ids` become those of the result. For everything, they are the session's.
+  Loader(DurableSession& session, SourceIds& ids, Extent extent, const Cancellation& cancellation)
+      : session_(session), ids_(ids), extent_(extent), cancellation_(cancellation) {
+    if (extent == Extent::kEverything && session.version_ != kNotLoaded) known_version_ = session.version_;
+  }
 
+  // Null if the version in memory is the latest.
   std::shared_ptr<const State> Load() {
-    const auto known = earlier_ ? std::optional(session_.version_.load()) : std::nullopt;
     try {
-      if (session_.store_.Read(session_.id_, known, *this, cancellation_)) {
-        return std::make_shared<const State>(std::move(*decoder_).Finish());
+      if (session_.store_.Read(session_.id_, known_version_, *this, cancellation_)) {
+        return decoder_ ? std::make_shared<const State>(std::move(*decoder_).Finish()) : nullptr;
       }
     } catch (const Error& error) {
       throw error.At("loading the session " + Quoted(session_.key().name));
@@ -43,8 +44,12 @@ class DurableSession::Loader final : public Store::Reader {
  private:
   void Begin(const StoredSession& stored, bool from_scratch) override {
     version_ = stored.version;
-    if (from_scratch) ids_ = {};
-    decoder_.emplace(from_scratch ? State{.generation = stored.info.summary.generation} : *earlier_, ids_,
+    if (version_ == known_version_) return;
+    if (from_scratch) {
+      session_.Unload();  // There may be no room for both.
+      ids_ = {};
+    }
+    decoder_.emplace(from_scratch ? State{.generation = stored.info.summary.generation} : *session_.cached(), ids_,
                      session_.ResourcesFor(cancellation_));
   }
 
@@ -53,10 +58,10 @@ class DurableSession::Loader final : public Store::Reader {
   }
 
   DurableSession& session_;
-  std::shared_ptr<const State> earlier_;
   SourceIds& ids_;
   Extent extent_;
   const Cancellation& cancellation_;
+  std::optional<int64_t> known_version_;
   std::optional<Decoder> decoder_;
   int64_t version_ = 0;
 };
@@ -75,13 +80,14 @@ class DurableSession::StoreTransaction final : public Transaction {
 
   std::shared_ptr<const State> Base() override {
     const CancellableMutex::Lock syncing(session_.syncing_, resources_.cancellation);
-    if (request_.clears && session_.version_ == kNotLoaded) {
+    if (const std::optional<int64_t> version = lock_->version()) session_.Expect(*version);
+    if (request_.clears && !session_.is_current()) {
       SourceIds unused;
-      Loader loader(session_, nullptr, unused, Loader::Extent::kWhatAClearKeeps, resources_.cancellation);
+      Loader loader(session_, unused, Loader::Extent::kWhatAClearKeeps, resources_.cancellation);
       base_ = loader.Load();
       base_version_ = loader.version();
     } else {
-      if (session_.store_.shared() || !session_.is_current()) session_.CatchUp(resources_.cancellation);
+      if (!session_.is_current()) session_.CatchUp(resources_.cancellation);
       base_ = session_.cached();
       base_version_ = session_.version_;
     }
@@ -91,7 +97,7 @@ class DurableSession::StoreTransaction final : public Transaction {
   void Commit(std::shared_ptr<const State> next, std::optional<Receipt> receipt) override {
     const CancellableMutex::Lock syncing(session_.syncing_, resources_.cancellation);
     const bool cleared = next->generation != base_->generation;
-    if (!cleared && session_.version_ != base_version_) {
+    if (!cleared && session_.cached() != base_) {
       throw Unavailable("the session {} lost its lock in the store, so the call changed nothing; send it again",
                         Quoted(session_.key().name));
     }
@@ -99,37 +105,33 @@ class DurableSession::StoreTransaction final : public Transaction {
     SourceIds fresh_ids;
     SourceIds& ids = cleared ? fresh_ids : session_.ids_;
     Encoder encoder(cleared ? nothing : *base_, *next, ids, session_.store_, resources_);
-    Save({.base_version = base_version_,
-          .replaces_all = cleared,
-          .records = encoder.Run(),
-          .summary = Summarize(*next),
-          .request_id = request_.request_id,
-          .receipt = std::move(receipt)});
-    if (next->values_for_store.size() > 0) {
-      session_.version_ = kNotLoaded;
-      return session_.Publish(nullptr);
-    }
+    const int64_t version = Save({.base_version = base_version_,
+                                  .replaces_all = cleared,
+                                  .records = encoder.Run(),
+                                  .summary = Summarize(*next),
+                                  .request_id = request_.request_id,
+                                  .receipt = std::move(receipt)});
+    if (next->values_for_store.size() > 0) return session_.Unload();
     try {
       encoder.Renumber(ids);
       if (cleared) session_.ids_ = std::move(fresh_ids);
-      session_.Adopt(std::move(next), base_version_ + 1);
+      session_.Adopt(std::move(next), version);
     } catch (...) {
-      session_.version_ = kNotLoaded;
+      session_.Unload();
       throw;
     }
   }
 
  private:
-  void Save(const core::Commit& commit) {
-    bool applied = false;
+  int64_t Save(const core::Commit& commit) {
     try {
-      applied = lock_->Apply(commit, resources_);
+      if (const std::optional<int64_t> version = lock_->Apply(commit, resources_)) return *version;
     } catch (const Error& error) {
       // It may have been committed all the same, so the next call has to ask the store.
-      if (error.code() == Code::kUnavailable) session_.Expect(base_version_ + 1);
+      if (error.code() == Code::kUnavailable) ++session_.doubts_;
       throw;
     }
-    if (!applied) session_.FailDeleted();
+    session_.FailDeleted();
   }
 
   DurableSession& session_;
@@ -141,13 +143,7 @@ class DurableSession::StoreTransaction final : public Transaction {
 };
 
 DurableSession::DurableSession(const StoredSession& stored, Tenant& tenant, Engine& engine, Store& store)
-    : Session(stored.info, tenant, engine), id_(stored.id), store_(store), wanted_version_(stored.version) {}
-
-void DurableSession::Expect(int64_t version) {
-  int64_t wanted = wanted_version_;
-  while (wanted < version && !wanted_version_.compare_exchange_weak(wanted, version)) {
-  }
-}
+    : Session(stored.info, tenant, engine), id_(stored.id), store_(store) {}
 
 std::shared_ptr<const State> DurableSession::Latest(const Cancellation& cancellation) {
   if (std::shared_ptr<const State> state = is_current() ? cached() : nullptr) return state;
@@ -162,21 +158,31 @@ std::unique_ptr<Session::Transaction> DurableSession::Begin(const WriteRequest& 
 }
 
 void DurableSession::CatchUp(const Cancellation& cancellation) {
-  int64_t wanted = wanted_version_;
-  // A load goes on without its caller. Otherwise a large session would never open for calls with short deadlines.
-  const Cancellation patient(Now() + kLongestLoad);
-  const bool is_loaded = version_ != kNotLoaded;
-  Loader loader(*this, is_loaded ? cached() : nullptr, ids_, Loader::Extent::kEverything,
-                is_loaded ? cancellation : patient);
+  const int64_t doubts = doubts_;
   try {
-    std::shared_ptr<const State> state = loader.Load();
-    Adopt(std::move(state), loader.version());
+    if (version_ != kNotLoaded) Load(cancellation);
+  } catch (const Error& error) {
+    // The new values may fit once the old ones have gone.
+    if (error.code() != Code::kResourceExhausted || version_ != kNotLoaded) throw;
+  }
+  // A load goes on without its caller. Otherwise a large session would never open for calls with short deadlines.
+  if (version_ == kNotLoaded) Load(Cancellation(Now() + kLongestLoad));
+  doubts_settled_ = doubts;
+}
+
+void DurableSession::Load(const Cancellation& cancellation) {
+  Loader loader(*this, ids_, Loader::Extent::kEverything, cancellation);
+  try {
+    if (std::shared_ptr<const State> state = loader.Load()) Adopt(std::move(state), loader.version());
   } catch (...) {
-    if (loader.has_begun()) version_ = kNotLoaded;  // The ids may be half changed.
+    if (loader.has_begun()) Unload();  // The ids may be half changed.
     throw;
   }
-  // A commit that was in doubt has turned out not to be there.
-  if (version_ < wanted) wanted_version_.compare_exchange_strong(wanted, version_);
+}
+
+void DurableSession::Unload() {
+  version_ = kNotLoaded;
+  Publish(nullptr);
 }
 
 void DurableSession::Adopt(std::shared_ptr<const State> state, int64_t version) {

@@ -19,10 +19,13 @@ class DurableSession final : public Session {
   DurableSession(const StoredSession& stored, Tenant& tenant, Engine& engine, Store& store);
 
   int64_t id() const { return id_; }
-  // Whether the version in memory is the store's, short of what other servers have written.
-  bool is_current() const { return version_ >= wanted_version_; }
-  // Makes reads from now on see that version or a later one.
-  void Expect(int64_t version);
+  // Whether the version in memory is the store's, as far as this server has heard.
+  bool is_current() const { return doubts_settled_ == doubts_ && version_ != kNotLoaded; }
+  // Takes note that the store has just had that version. Unless it is the one in memory, reads from now on ask the
+  // store, even if it is an earlier one: the store may have been restored from a backup.
+  void Expect(int64_t version) {
+    if (version != version_) ++doubts_;
+  }
 
  private:
   class Loader;
@@ -37,14 +40,17 @@ class DurableSession final : public Session {
 
   // These need `syncing_`.
   void CatchUp(const Cancellation& cancellation);
+  void Load(const Cancellation& cancellation);
+  void Unload();
   void Adopt(std::shared_ptr<const State> state, int64_t version);
 
   const int64_t id_;
   Store& store_;
-  std::atomic<int64_t> wanted_version_;
+  std::atomic<int64_t> doubts_ = 0;  // How often the store may have turned out to differ from memory.
 
   CancellableMutex syncing_;  // Held while records go to the store or come from it, and so guards the following.
   std::atomic<int64_t> version_ = kNotLoaded;  // Of the state in memory.
+  std::atomic<int64_t> doubts_settled_ = 0;    // Those from before the store was last read.
   SourceIds ids_;
 };
 

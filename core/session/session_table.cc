@@ -57,7 +57,8 @@ struct SessionTable::Entry {
   std::unique_ptr<DurableSession> durable;
   std::atomic<int> users = 0;
   std::atomic<TimePoint> last_used;
-  std::atomic<TimePoint> lease_end = TimePoint::min();  // As far as this server knows.
+  std::atomic<TimePoint> lease_end = TimePoint::min();     // As far as this server knows.
+  std::atomic<TimePoint> last_checked = TimePoint::min();  // By IsObsolete.
 };
 
 SessionTable::SessionTable(Engine& engine, SessionTableOptions options)
@@ -97,7 +98,9 @@ SessionTable::EntryPtr SessionTable::Admit(const StoredSession& stored) {
   EntryPtr replaced;  // Freed outside the lock.
   const std::lock_guard lock(mutex_);
   const auto found = entries_.find(stored.info.key);
-  if (found != entries_.end() && (found->second->in_memory || found->second->durable->id() >= stored.id)) {
+  // A shared store may have gone back to an earlier session of that name, by being restored from a backup.
+  const auto stands = [&](int64_t id) { return options_.store->shared() ? id == stored.id : id >= stored.id; };
+  if (found != entries_.end() && (found->second->in_memory || stands(found->second->durable->id()))) {
     const EntryPtr& known = found->second;
     if (known->durable && known->durable->id() == stored.id) known->durable->Expect(stored.version);
     return Entry::Use(known);
@@ -244,14 +247,27 @@ void SessionTable::RenewLease(Entry& entry, const Cancellation& cancellation) co
   entry.lease_end = now + lease;
 }
 
+// It asks the store each time that the session's idle time has doubled, so that idle sessions cost little.
+bool SessionTable::IsObsolete(Entry& entry, const Cancellation& cancellation) const {
+  const std::shared_ptr<const State> state = entry.session().cached();
+  if (!entry.durable || !options_.store->shared() || !state) return false;
+  const TimePoint now = options_.clock();
+  const Duration idle = entry.IdleFor(now);
+  if (idle < 1s || entry.last_checked.load() > now - idle / 2) return false;
+  entry.last_checked = now;
+  const std::optional<StoredSession> stored = options_.store->Find(entry.session().key(), cancellation);
+  return !stored || stored->info.summary.generation != state->generation;
+}
+
 void SessionTable::TendEntry(const EntryPtr& entry, const Cancellation& cancellation) {
   if (entry->in_memory) entry->in_memory->ExpireReceipts();
+  const bool obsolete = IsObsolete(*entry, cancellation);
   std::unique_lock lock(mutex_);  // So that nobody starts to use it meanwhile.
   if (HasExpired(*entry)) {
     lock.unlock();
     return Drop(entry, cancellation);
   }
-  if (entry->durable && entry->users == 0 && entry->IdleFor(options_.clock()) >= options_.unload_after) {
+  if (entry->durable && entry->users == 0 && (obsolete || entry->IdleFor(options_.clock()) >= options_.unload_after)) {
     const auto found = entries_.find(entry->session().key());
     if (found != entries_.end() && found->second == entry) entries_.erase(found);
   }

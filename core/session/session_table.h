@@ -87,6 +87,8 @@ class SessionTable {
   // For a session whose lease has ended: whether it has been used since, and is to get a new one.
   bool Reprieve(const StoredSession& stored);
   bool HasExpired(const Entry& entry) const;
+  // Whether an idle session of a shared store is found to have expired, or been deleted or cleared by another server.
+  bool IsObsolete(Entry& entry, const Cancellation& cancellation) const;
   std::vector<EntryPtr> AllEntries() const;
 
   Engine& engine_;

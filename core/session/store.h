@@ -30,7 +30,7 @@ struct Record {
 struct StoredSession {
   SessionInfo info;
   int64_t id = 0;       // Grows with each session created, so one made anew under the same name is told apart.
-  int64_t version = 0;  // How many commits it has had.
+  int64_t version = 0;  // Grows with each commit, and names one state only, even if a shared store goes back in time.
 };
 
 // The step from one version of a session to the next.
@@ -54,8 +54,11 @@ class Store {
   class Lock {
    public:
     virtual ~Lock() = default;
-    // Applies `commit` whole or not at all; a lock serves for one. Returns false if the session is gone.
-    virtual bool Apply(const Commit& commit, const Resources& resources) = 0;
+    // The session's, if the store is shared and has it.
+    virtual std::optional<int64_t> version() const = 0;
+    // Applies `commit` whole or not at all; a lock serves for one. Gives the new version, or nothing if the session is
+    // gone.
+    virtual std::optional<int64_t> Apply(const Commit& commit, const Resources& resources) = 0;
   };
 
   class Reader {
@@ -94,7 +97,8 @@ class Store {
   virtual std::optional<Receipt> FindReceipt(int64_t id, std::string_view request_id,
                                              const Cancellation& cancellation) = 0;
 
-  // Waits for the writers of other servers. Those of this one take turns before they get here.
+  // Waits for the writers of other servers. Those of this one take turns before they get here. The lock borrows
+  // `cancellation`.
   virtual std::unique_ptr<Lock> LockSession(int64_t id, const Cancellation& cancellation) = 0;
 
   // A blob lasts for as long as it is held or a record has it. A commit copies in any that was not made here.

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/base/error.h"
-#include "core/base/text.h"
+#include "core/session/quota.h"
 #include "core/session/store.h"
 
 namespace tensord::core {
@@ -32,26 +32,6 @@ class MeteredWriter final : public BlobWriter {
   Tenant::Claim claim_;
   const Cancellation& cancellation_;
 };
-
-// What does not grow may stay above its limit, which the operator may have lowered.
-void CheckRoom(const Holdings& need, const Holdings& growth, const Holdings& most) {
-  if (growth.sessions > 0 && need.sessions > most.sessions) {
-    throw ResourceExhausted(
-        "that would make {} sessions, above the limit of {}; delete some, or raise --max-tenant-sessions",
-        need.sessions, most.sessions);
-  }
-  if (growth.names > 0 && need.names > most.names) {
-    throw ResourceExhausted(
-        "that would make {} names over all sessions, above the limit of {}; release some, or raise --max-tenant-names",
-        need.names, most.names);
-  }
-  if (growth.bytes > 0 && need.bytes > most.bytes) {
-    throw ResourceExhausted(
-        "all sessions would then store {}, above the limit of {}; release tensors, delete files or sessions, or raise "
-        "--max-tenant-stored-size",
-        FormatBytes(need.bytes), FormatBytes(most.bytes));
-  }
-}
 
 }  // namespace
 

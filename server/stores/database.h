@@ -49,16 +49,20 @@ class Transaction {
   }
 };
 
-// Any thread may use it, and may begin a read within any other transaction.
+// Any thread may use it. It may begin a kRead within any other transaction, and any other within a kLongWrite.
 class Database {
  public:
   enum class Access : std::uint8_t {
-    kRead,       // Sees one snapshot, and waits for no writer.
-    kWrite,      // Is on disk, with every commit before it, once it has committed.
+    kRead,       // For one query. It waits for no writer.
     kLazyWrite,  // May be lost, whole, in a power cut.
+    kWrite,      // Is on disk, with every commit before it, once it has committed.
+    kSnapshot,   // Reads one version throughout, and waits for no writer.
+    kLongWrite,  // A kWrite that holds up no other, however long it stays open. Only if the database is shared.
   };
 
   virtual ~Database() = default;
+  // Whether other servers use it too. Then it is PostgreSQL, whose own SQL may be used.
+  virtual bool shared() const = 0;
   // The transaction borrows `cancellation`.
   virtual std::unique_ptr<Transaction> Begin(Access access, const core::Cancellation& cancellation) = 0;
   // Lets the system have back the room that deletions have freed.

@@ -75,12 +75,49 @@ CREATE INDEX blob_uses_by_blob ON blob_uses (blob);
 CREATE TABLE loose_blobs (blob BIGINT PRIMARY KEY);
 )sql";
 
-}  // namespace
+// What servers that share a database need besides.
+constexpr std::string_view kPostgresAdditions = R"sql(
+-- An id starts with the time, so that it is not given out again after a restore from a backup.
+CREATE SEQUENCE session_numbers MINVALUE 0 MAXVALUE 1048575 CYCLE OWNED BY sessions.id;
+ALTER TABLE sessions ALTER id
+  SET DEFAULT (extract(epoch FROM clock_timestamp()) * 1000)::BIGINT * 1048576 + nextval('session_numbers');
 
-std::string SchemaScript(const SqlTypes& types) {
-  return fmt::format(kSchema, fmt::arg("bytes", types.bytes), fmt::arg("serial_key", types.serial_key),
+-- Numbers do not compress.
+ALTER TABLE records ALTER data SET STORAGE EXTERNAL;
+ALTER TABLE chunks ALTER data SET STORAGE EXTERNAL;
+
+-- The records that the commit from `base_version` to `version` put or erased.
+CREATE TABLE changes (
+  session BIGINT NOT NULL,
+  base_version BIGINT NOT NULL,
+  kind BIGINT NOT NULL,
+  key BYTEA NOT NULL,
+  version BIGINT NOT NULL,
+  PRIMARY KEY (session, base_version, kind, key));
+CREATE INDEX changes_by_version ON changes (version);
+
+-- When the blob last lost a use, or a server last said that it holds it.
+ALTER TABLE loose_blobs ADD touched TIMESTAMPTZ NOT NULL DEFAULT clock_timestamp();
+CREATE INDEX loose_blobs_by_age ON loose_blobs (touched);
+CREATE FUNCTION touch_blob() RETURNS TRIGGER LANGUAGE plpgsql AS $$ BEGIN
+  UPDATE loose_blobs SET touched = DEFAULT WHERE blob = OLD.blob;
+  IF NOT FOUND THEN INSERT INTO loose_blobs VALUES (OLD.blob) ON CONFLICT DO NOTHING; END IF;
+  RETURN NULL;
+END $$;
+CREATE TRIGGER use_dropped AFTER DELETE ON blob_uses FOR EACH ROW EXECUTE FUNCTION touch_blob();
+)sql";
+
+// `serial_key` is a primary key whose values grow and are never used twice.
+std::string SchemaScript(std::string_view bytes, std::string_view serial_key) {
+  return fmt::format(kSchema, fmt::arg("bytes", bytes), fmt::arg("serial_key", serial_key),
                      fmt::arg("format", kStoreFormat), fmt::arg("release", TENSORD_VERSION));
 }
+
+}  // namespace
+
+std::string SqliteSchemaScript() { return SchemaScript("BLOB", "INTEGER PRIMARY KEY AUTOINCREMENT"); }
+
+std::string PostgresSchemaScript() { return SchemaScript("BYTEA", "BIGINT PRIMARY KEY").append(kPostgresAdditions); }
 
 void CheckFormat(Transaction& transaction, std::string_view where) {
   std::int64_t version = 0;

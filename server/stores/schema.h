@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "server/stores/database.h"
 
@@ -12,14 +11,13 @@ namespace tensord::server {
 // Of the tables and of the records in them; docs/storage.md describes it.
 inline constexpr std::int64_t kStoreFormat = 1;
 
-// The column types whose names differ between databases.
-struct SqlTypes {
-  std::string_view bytes;
-  std::string_view serial_key;  // A primary key whose values grow and are never used twice.
-};
+// PostgreSQL's advisory locks that have two keys, of which this is the first. A session's lock has one key, its id.
+inline constexpr std::int64_t kSetUpLock = 0x74656e01;
+inline constexpr std::int64_t kTrimLock = 0x74656e02;
 
 // The statements that turn an empty database into an empty store.
-std::string SchemaScript(const SqlTypes& types);
+std::string SqliteSchemaScript();
+std::string PostgresSchemaScript();
 
 // Throws core::Error(kFailedPrecondition) unless this release reads the format of the store, which messages call
 // `where`.

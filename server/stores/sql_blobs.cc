@@ -19,6 +19,23 @@ using std::int64_t;
 
 constexpr int64_t kChunkBytes = int64_t{1} << 20;  // Part of the store's format.
 
+// No server can touch its blobs while the database is down, so the grace starts again when it is back.
+#define TENSORD_UNTOUCHED_BLOBS                                                 \
+  "SELECT blob FROM loose_blobs WHERE touched < now() - interval '30 seconds' " \
+  "AND pg_postmaster_start_time() < now() - interval '30 seconds' "
+constexpr const char* kBlobsDueForATouch = "SELECT blob FROM loose_blobs WHERE touched < now() - interval '5 seconds'";
+constexpr const char* kTouch = "UPDATE loose_blobs SET touched = DEFAULT WHERE blob = $1";
+
+bool IsUsed(Transaction& transaction, int64_t id) {
+  return transaction.QueryInteger("SELECT session FROM blob_uses WHERE blob = $1 LIMIT 1", {id}).has_value();
+}
+
+[[noreturn]] void FailLost() {
+  FailStore(core::Unavailable(
+      "the database was out of reach for a while, and has lost a large value that the call had not committed or that "
+      "was since deleted; the call changed nothing, so send it again"));
+}
+
 }  // namespace
 
 class SqlBlobs::Stored final : public core::Blob {
@@ -51,6 +68,8 @@ class SqlBlobs::Stored final : public core::Blob {
     blobs_.database_.Begin(Access::kRead, resources.cancellation)
         ->Query("SELECT checksum, data FROM chunks WHERE blob = $1 AND number = $2", {id_, number}, take);
     if (!intact) {
+      Database& database = blobs_.database_;
+      if (database.shared() && !IsUsed(*database.Begin(Access::kRead, resources.cancellation), id_)) FailLost();
       FailStore(core::DataLoss("chunk {} of the stored blob {} is missing or fails its checksum; restore from a backup",
                                number, id_));
     }
@@ -99,7 +118,8 @@ class SqlBlobs::Writer final : public core::BlobWriter {
     blobs_.last_written_ = core::Now();
     const int64_t checksum = core::Crc32c(bytes);
     const auto transaction = blobs_.database_.Begin(Access::kLazyWrite, resources_.cancellation);
-    if (size_ == 0) transaction->Execute("INSERT INTO loose_blobs VALUES ($1)", {hold_.id()});
+    // Each time, since a database that crashes may lose the first chunks and then take the rest.
+    transaction->Execute("INSERT INTO loose_blobs VALUES ($1) ON CONFLICT DO NOTHING", {hold_.id()});
     transaction->Execute("INSERT INTO chunks VALUES ($1, $2, $3, $4)",
                          {hold_.id(), size_ / kChunkBytes, checksum, AsText(bytes)});
     transaction->Commit();
@@ -140,18 +160,45 @@ std::shared_ptr<const core::Blob> SqlBlobs::Import(const std::shared_ptr<const c
 
 int64_t SqlBlobs::IdOf(const core::Blob& blob) { return dynamic_cast<const Stored&>(blob).id(); }
 
+void SqlBlobs::Secure(Transaction& transaction, const core::Blob& blob) {
+  transaction.Execute(kTouch, {IdOf(blob)});
+  const std::optional<int64_t> chunks = transaction.QueryInteger(
+      "SELECT count(*) FROM chunks WHERE blob = $1 HAVING NOT EXISTS (SELECT FROM blob_uses WHERE blob = $1)",
+      {IdOf(blob)});
+  if (chunks && *chunks * kChunkBytes < blob.size()) FailLost();
+}
+
 bool SqlBlobs::IsHeld(int64_t id) {
   const std::lock_guard lock(mutex_);
   return held_.contains(id);
 }
 
-void SqlBlobs::Sweep(const core::Cancellation& cancellation) {
-  std::vector<int64_t> loose;
-  database_.Begin(Access::kRead, cancellation)->Query("SELECT blob FROM loose_blobs", {}, [&](const Row& row) {
-    if (!IsHeld(row.Integer(0))) loose.push_back(row.Integer(0));
+std::vector<int64_t> SqlBlobs::Select(const char* sql, bool held, const core::Cancellation& cancellation) {
+  std::vector<int64_t> ids;
+  database_.Begin(Access::kRead, cancellation)->Query(sql, {}, [&](const Row& row) {
+    if (IsHeld(row.Integer(0)) == held) ids.push_back(row.Integer(0));
   });
-  for (const int64_t id : loose) {
-    while (!SweepPart(id, cancellation)) cancellation.Check();
+  return ids;
+}
+
+void SqlBlobs::TouchHeld(const core::Cancellation& cancellation) {
+  if (!database_.shared() || core::Now() - last_touched_.load() < std::chrono::seconds(1)) return;
+  last_touched_ = core::Now();
+  for (const int64_t id : Select(kBlobsDueForATouch, /*held=*/true, cancellation)) {
+    const auto transaction = database_.Begin(Access::kLazyWrite, cancellation);
+    transaction->Execute(kTouch, {id});
+    transaction->Commit();
+  }
+}
+
+void SqlBlobs::Sweep(const core::Cancellation& cancellation) {
+  TouchHeld(cancellation);
+  const char* loose = database_.shared() ? TENSORD_UNTOUCHED_BLOBS : "SELECT blob FROM loose_blobs";
+  for (const int64_t id : Select(loose, /*held=*/false, cancellation)) {
+    do {
+      cancellation.Check();
+      TouchHeld(cancellation);
+    } while (!SweepPart(id, cancellation));
   }
   last_swept_ = core::Now();
 }
@@ -160,8 +207,12 @@ bool SqlBlobs::SweepPart(int64_t id, const core::Cancellation& cancellation) {
   constexpr int64_t kChunksAtOnce = 8;
   const auto transaction = database_.Begin(Access::kLazyWrite, cancellation);
   if (IsHeld(id)) return true;
+  if (database_.shared() &&
+      !transaction->QueryInteger(TENSORD_UNTOUCHED_BLOBS "AND blob = $1 FOR UPDATE SKIP LOCKED", {id})) {
+    return true;
+  }
   int64_t deleted = 0;
-  if (!transaction->QueryInteger("SELECT session FROM blob_uses WHERE blob = $1 LIMIT 1", {id})) {
+  if (!IsUsed(*transaction, id)) {
     transaction->Query(
         "DELETE FROM chunks WHERE blob = $1 AND number IN (SELECT number FROM chunks WHERE blob = $1 LIMIT $2) "
         "RETURNING number",

@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <unordered_set>
+#include <vector>
 
 #include "core/base/clock.h"
 #include "core/base/resources.h"
@@ -15,6 +16,10 @@ namespace tensord::server {
 
 // Blobs as checksummed chunks in a database. Each chunk has a transaction of its own, so a large blob holds up no other
 // writer. A blob is loose until a commit lists it among the uses, and again once one of its uses is dropped.
+//
+// In a shared database another server may hold a loose blob. So one is deleted only when it has not been touched for a
+// while, and each server keeps touching those that it holds.
+//
 // Any thread may call any method.
 class SqlBlobs {
  public:
@@ -30,7 +35,11 @@ class SqlBlobs {
   // For a blob that is in this database.
   static std::int64_t IdOf(const core::Blob& blob);
 
-  // Deletes the loose blobs that are neither used nor held.
+  // For a commit to a shared database that is about to use `blob`: keeps it from being deleted meanwhile, and throws
+  // core::Error(kUnavailable) if it is no longer whole.
+  static void Secure(Transaction& transaction, const core::Blob& blob);
+
+  // Deletes the loose blobs that are neither used nor held. Call it at least once a second.
   void Sweep(const core::Cancellation& cancellation);
   // When a blob was last written.
   core::TimePoint last_written() const { return last_written_; }
@@ -40,12 +49,16 @@ class SqlBlobs {
   class Writer;
 
   bool IsHeld(std::int64_t id);
+  // Those of the blobs that `sql` selects which are held, or those which are not.
+  std::vector<std::int64_t> Select(const char* sql, bool held, const core::Cancellation& cancellation);
+  void TouchHeld(const core::Cancellation& cancellation);
   // Deletes some of it, and says whether that was all.
   bool SweepPart(std::int64_t id, const core::Cancellation& cancellation);
 
   Database& database_;
   std::atomic<core::TimePoint> last_written_;
   std::atomic<core::TimePoint> last_swept_;
+  std::atomic<core::TimePoint> last_touched_;
   std::mutex mutex_;
   std::unordered_multiset<std::int64_t> held_;
 };

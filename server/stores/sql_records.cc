@@ -22,6 +22,29 @@ int64_t ChecksumOf(const core::Record& record) {
   return core::Crc32c(record.data, checksum);
 }
 
+// Both queries take `values`. A row with no checksum stands for a record that was erased.
+void Read(Transaction& transaction, const char* select_uses, const char* select_records, SqlValues values,
+          SqlBlobs& blobs, core::FunctionRef<void(const core::Record&)> take) {
+  std::map<std::pair<int64_t, std::string>, std::vector<std::shared_ptr<const core::Blob>>> uses;
+  transaction.Query(select_uses, values, [&](const Row& row) {
+    uses[{row.Integer(0), std::string(row.Bytes(1))}].push_back(blobs.Open(row.Integer(2), row.Integer(3)));
+  });
+
+  transaction.Query(select_records, values, [&](const Row& row) {
+    core::Record record{.kind = static_cast<int>(row.Integer(0)),
+                        .key = std::string(row.Bytes(1)),
+                        .erased = row.IsNull(2),
+                        .message = std::string(row.Bytes(3)),
+                        .data = std::as_bytes(std::span(row.Bytes(4)))};
+    if (!record.erased && ChecksumOf(record) != row.Integer(2)) {
+      FailStore(core::DataLoss("the stored record {} of kind {} fails its checksum; restore from a backup",
+                               core::Quoted(record.key), record.kind));
+    }
+    if (auto used = uses.extract({record.kind, record.key})) record.blobs = std::move(used.mapped());
+    take(record);
+  });
+}
+
 }  // namespace
 
 void WriteRecord(Transaction& transaction, int64_t session, const core::Record& record,
@@ -58,27 +81,26 @@ void EraseAllRecords(Transaction& transaction, int64_t session) {
 
 void ReadRecords(Transaction& transaction, int64_t session, SqlBlobs& blobs,
                  core::FunctionRef<void(const core::Record&)> take) {
-  std::map<std::pair<int64_t, std::string>, std::vector<std::shared_ptr<const core::Blob>>> uses;
-  transaction.Query(
-      "SELECT kind, key, blob, size FROM blob_uses WHERE session = $1 ORDER BY kind, key, number", {session},
-      [&](const Row& row) {
-        uses[{row.Integer(0), std::string(row.Bytes(1))}].push_back(blobs.Open(row.Integer(2), row.Integer(3)));
-      });
+  Read(transaction, "SELECT kind, key, blob, size FROM blob_uses WHERE session = $1 ORDER BY kind, key, number",
+       "SELECT kind, key, checksum, message, data FROM records WHERE session = $1 ORDER BY kind, key", {session}, blobs,
+       take);
+}
 
-  const auto take_row = [&](const Row& row) {
-    core::Record record{.kind = static_cast<int>(row.Integer(0)),
-                        .key = std::string(row.Bytes(1)),
-                        .message = std::string(row.Bytes(3)),
-                        .data = std::as_bytes(std::span(row.Bytes(4)))};
-    if (ChecksumOf(record) != row.Integer(2)) {
-      FailStore(core::DataLoss("the stored record {} of kind {} fails its checksum; restore from a backup",
-                               core::Quoted(record.key), record.kind));
-    }
-    if (auto used = uses.extract({record.kind, record.key})) record.blobs = std::move(used.mapped());
-    take(record);
-  };
-  transaction.Query("SELECT kind, key, checksum, message, data FROM records WHERE session = $1 ORDER BY kind, key",
-                    {session}, take_row);
+#define TENSORD_CHANGED \
+  "(SELECT DISTINCT kind, key FROM changes WHERE session = $1 AND base_version >= $2 AND kind >= 0) AS changed "
+// The OFFSET makes the planner look each one up, rather than go through all of the session's.
+#define TENSORD_THAT_CHANGED "WHERE session = $1 AND kind = changed.kind AND key = changed.key OFFSET 0"
+
+void ReadRecordsSince(Transaction& transaction, int64_t session, int64_t version, SqlBlobs& blobs,
+                      core::FunctionRef<void(const core::Record&)> take) {
+  Read(transaction,
+       "SELECT kind, key, blob, size FROM " TENSORD_CHANGED
+       "CROSS JOIN LATERAL (SELECT number, blob, size FROM blob_uses " TENSORD_THAT_CHANGED
+       ") AS used ORDER BY kind, key, number",
+       "SELECT kind, key, checksum, message, data FROM " TENSORD_CHANGED
+       "LEFT JOIN LATERAL (SELECT checksum, message, data FROM records " TENSORD_THAT_CHANGED
+       ") AS kept ON TRUE ORDER BY kind, key",
+       {session, version}, blobs, take);
 }
 
 }  // namespace tensord::server

@@ -20,4 +20,8 @@ void EraseAllRecords(Transaction& transaction, std::int64_t session);
 void ReadRecords(Transaction& transaction, std::int64_t session, SqlBlobs& blobs,
                  core::FunctionRef<void(const core::Record&)> take);
 
+// The same for those that the change log lists after `version`, the erased ones among them.
+void ReadRecordsSince(Transaction& transaction, std::int64_t session, std::int64_t version, SqlBlobs& blobs,
+                      core::FunctionRef<void(const core::Record&)> take);
+
 }  // namespace tensord::server

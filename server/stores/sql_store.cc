@@ -1,16 +1,21 @@
 #include "server/stores/sql_store.h"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
 #include "core/base/error.h"
+#include "core/session/quota.h"
+#include "server/stores/change_log.h"
 #include "server/stores/sql_blobs.h"
+#include "server/stores/sql_receipts.h"
 #include "server/stores/sql_records.h"
 
 namespace tensord::server {
 namespace {
 
 using Access = Database::Access;
+using Blobs = std::vector<std::shared_ptr<const core::Blob>>;
 using core::Cancellation;
 using core::Duration;
 using core::StoredSession;
@@ -33,6 +38,13 @@ std::vector<StoredSession> QuerySessions(Transaction& transaction, const char* s
     sessions.push_back({std::move(info), row.Integer(0), row.Integer(1)});
   });
   return sessions;
+}
+
+core::Holdings QueryHoldings(Transaction& transaction, std::string_view tenant) {
+  core::Holdings holdings;
+  transaction.Query("SELECT sessions, names, stored_bytes FROM tenants WHERE tenant = $1", {tenant},
+                    [&](const Row& row) { holdings = {row.Integer(0), row.Integer(1), row.Integer(2)}; });
+  return holdings;
 }
 
 void AddHoldings(Transaction& transaction, std::string_view tenant, const core::Holdings& change) {
@@ -64,10 +76,10 @@ void DeleteSession(Transaction& transaction, const char* sql, SqlValues values) 
 
 class SqlStore final : public core::Store {
  public:
-  SqlStore(std::unique_ptr<Database> database, WallClock clock)
-      : database_(std::move(database)), clock_(std::move(clock)), blobs_(*database_) {}
+  SqlStore(std::unique_ptr<Database> database, SqlStoreOptions options)
+      : database_(std::move(database)), options_(std::move(options)), blobs_(*database_) {}
 
-  bool shared() const override { return false; }
+  bool shared() const override { return database_->shared(); }
 
   std::optional<StoredSession> Create(const core::SessionInfo& info, std::optional<Duration> lease,
                                       const Cancellation& cancellation) override {
@@ -82,6 +94,7 @@ class SqlStore final : public core::Store {
         {tenant, name, info.request_id, timeout ? SqlValue(std::chrono::nanoseconds(*timeout).count()) : SqlValue(),
          lease ? SqlValue(Time(*lease)) : SqlValue(), static_cast<int64_t>(info.summary.generation)});
     if (id) AddHoldings(*transaction, tenant, {.sessions = 1});
+    if (id && name != core::kDefaultSession) CheckRoom(*transaction, tenant, {.sessions = 1});
     transaction->Commit();
     return id ? std::optional(StoredSession{info, *id}) : std::nullopt;
   }
@@ -124,39 +137,33 @@ class SqlStore final : public core::Store {
   }
 
   core::Holdings HoldingsOf(std::string_view tenant, const Cancellation& cancellation) override {
-    core::Holdings holdings;
-    database_->Begin(Access::kRead, cancellation)
-        ->Query("SELECT sessions, names, stored_bytes FROM tenants WHERE tenant = $1", {tenant},
-                [&](const Row& row) { holdings = {row.Integer(0), row.Integer(1), row.Integer(2)}; });
-    return holdings;
+    return QueryHoldings(*database_->Begin(Access::kRead, cancellation), tenant);
   }
 
   bool Read(int64_t id, std::optional<int64_t> known_version, Reader& reader,
             const Cancellation& cancellation) override {
-    const auto transaction = database_->Begin(Access::kRead, cancellation);
+    const auto transaction = database_->Begin(Access::kSnapshot, cancellation);
     const auto found = QuerySessions(*transaction, TENSORD_LIVE_SESSIONS "AND id = $2", {Time(), id});
     if (found.empty()) return false;
-    const bool from_scratch = known_version != found[0].version;
-    reader.Begin(found[0], from_scratch);
-    if (from_scratch) ReadRecords(*transaction, id, blobs_, [&](const core::Record& record) { reader.Take(record); });
+    const bool changed = known_version != found[0].version;
+    const bool logged = changed && known_version && shared() && LogReachesBackTo(*transaction, id, *known_version);
+    reader.Begin(found[0], changed && !logged);
+    const auto take = [&](const core::Record& record) { reader.Take(record); };
+    if (logged) {
+      ReadRecordsSince(*transaction, id, *known_version, blobs_, take);
+    } else if (changed) {
+      ReadRecords(*transaction, id, blobs_, take);
+    }
     return true;
   }
 
   std::optional<core::Receipt> FindReceipt(int64_t id, std::string_view request_id,
                                            const Cancellation& cancellation) override {
-    std::optional<core::Receipt> receipt;
-    const auto take = [&](const Row& row) {
-      receipt = {.method = std::string(row.Bytes(0))};
-      if (!row.IsNull(1)) receipt->answer = row.Bytes(1);
-    };
-    database_->Begin(Access::kRead, cancellation)
-        ->Query("SELECT method, answer FROM receipts WHERE session = $1 AND request_id = $2 AND expires > $3",
-                {id, request_id, Time()}, take);
-    return receipt;
+    return ReadReceipt(*database_->Begin(Access::kRead, cancellation), id, request_id, Time());
   }
 
-  std::unique_ptr<Lock> LockSession(int64_t id, const Cancellation& /*cancellation*/) override {
-    return std::make_unique<SessionLock>(*this, id);
+  std::unique_ptr<Lock> LockSession(int64_t id, const Cancellation& cancellation) override {
+    return std::make_unique<SessionLock>(*this, id, cancellation);
   }
 
   std::unique_ptr<core::BlobWriter> NewBlob(const core::Resources& resources) override { return blobs_.New(resources); }
@@ -164,14 +171,11 @@ class SqlStore final : public core::Store {
   void Sweep(const Cancellation& cancellation) override {
     // Room that has just been in use is likely to be wanted again.
     constexpr std::chrono::seconds kQuietBeforeShrinking{5};
-    const auto first_overdue = [&] {
-      cancellation.Check();
-      return database_->Begin(Access::kRead, cancellation)
-          ->QueryInteger("SELECT expires FROM receipts WHERE expires <= $1 ORDER BY expires LIMIT 1", {Time()});
-    };
-    while (const auto first = first_overdue()) {
+    DeleteOverdueReceipts(*database_, Time(), cancellation);
+    if (shared()) {
+      constexpr std::chrono::minutes kLogLifetime{10};
       const auto transaction = database_->Begin(Access::kLazyWrite, cancellation);
-      transaction->Execute("DELETE FROM receipts WHERE expires <= $1", {std::min(*first + 1000, Time())});
+      TrimLog(*transaction, VersionAt(-kLogLifetime));
       transaction->Commit();
     }
     blobs_.Sweep(cancellation);
@@ -179,57 +183,75 @@ class SqlStore final : public core::Store {
   }
 
  private:
+  // In a shared database it is a transaction, which also makes the commit. So a server that has lost it cannot commit.
   class SessionLock final : public Lock {
    public:
-    SessionLock(SqlStore& store, int64_t id) : store_(store), id_(id) {}
-    bool Apply(const core::Commit& commit, const core::Resources& resources) override {
-      return store_.Apply(id_, commit, resources);
+    SessionLock(SqlStore& store, int64_t id, const Cancellation& cancellation) : store_(store), id_(id) {
+      if (!store.shared()) return;
+      transaction_ = store.database_->Begin(Access::kLongWrite, cancellation);
+      transaction_->Execute("SELECT pg_advisory_xact_lock($1)", {id});
+      version_ = transaction_->QueryInteger("SELECT version FROM sessions WHERE id = $1", {id});
+    }
+
+    std::optional<int64_t> version() const override { return version_; }
+
+    std::optional<int64_t> Apply(const core::Commit& commit, const core::Resources& resources) override {
+      Blobs blobs;
+      for (const core::Record& record : commit.records) {
+        for (const auto& blob : record.blobs) blobs.push_back(store_.blobs_.Import(blob, resources));
+      }
+      const std::unique_ptr<Transaction> transaction =
+          transaction_ ? std::move(transaction_) : store_.database_->Begin(Access::kWrite, resources.cancellation);
+      return store_.Apply(*transaction, id_, commit, blobs, resources.cancellation);
     }
 
    private:
     SqlStore& store_;
     int64_t id_;
+    std::unique_ptr<Transaction> transaction_;
+    std::optional<int64_t> version_;
   };
 
   int64_t Time(Duration from_now = {}) const {
-    return std::chrono::ceil<std::chrono::milliseconds>(clock_().time_since_epoch() + from_now).count();
+    return std::chrono::ceil<std::chrono::milliseconds>(options_.clock().time_since_epoch() + from_now).count();
   }
 
-  bool Apply(int64_t id, const core::Commit& commit, const core::Resources& resources) {
-    std::vector<std::shared_ptr<const core::Blob>> blobs;
-    for (const core::Record& record : commit.records) {
-      for (const auto& blob : record.blobs) blobs.push_back(blobs_.Import(blob, resources));
-    }
+  // The versions of a shared store follow the time, so that none is given out again after a restore from a backup.
+  int64_t VersionAt(Duration from_now) const {
+    return (options_.clock().time_since_epoch() + from_now) / std::chrono::microseconds(1);
+  }
 
-    const auto transaction = database_->Begin(Access::kWrite, resources.cancellation);
-    const std::optional<Before> before = Advance(*transaction, id, commit);
-    if (!before) return false;
-    if (commit.replaces_all) EraseAllRecords(*transaction, id);
+  // `blobs` stand for those of the records, and are in this database.
+  std::optional<int64_t> Apply(Transaction& transaction, int64_t id, const core::Commit& commit, const Blobs& blobs,
+                               const Cancellation& cancellation) {
+    const int64_t version = std::max(commit.base_version + 1, shared() ? VersionAt({}) : 0);
+    const std::optional<Before> before = Advance(transaction, id, commit, version);
+    if (!before) return std::nullopt;
+    if (shared()) {
+      for (const auto& blob : blobs) SqlBlobs::Secure(transaction, *blob);
+      LogChanges(transaction, id, commit, version);
+    }
+    if (commit.replaces_all) EraseAllRecords(transaction, id);
     std::span unwritten(blobs);
     for (std::size_t done = 0; const core::Record& record : commit.records) {
-      resources.cancellation.CheckAtTimes(done++);
-      WriteRecord(*transaction, id, record, unwritten.first(record.blobs.size()));
+      cancellation.CheckAtTimes(done++);
+      WriteRecord(transaction, id, record, unwritten.first(record.blobs.size()));
       unwritten = unwritten.subspan(record.blobs.size());
     }
-    if (commit.receipt) KeepReceipt(*transaction, id, commit.request_id, *commit.receipt);
-    AddHoldings(*transaction, before->tenant, commit.summary.holdings() - before->holdings);
-    transaction->Commit();
-    return true;
+    if (commit.receipt) {
+      KeepReceipt(transaction, id, commit.request_id, *commit.receipt, Time(core::Receipt::kLifetime));
+    }
+    const core::Holdings growth = commit.summary.holdings() - before->holdings;
+    AddHoldings(transaction, before->tenant, growth);
+    CheckRoom(transaction, before->tenant, growth);
+    transaction.Commit();
+    return version;
   }
 
-  // Only a session's newest long answers stay, so that a busy client does not fill the disk with them.
-  void KeepReceipt(Transaction& transaction, int64_t id, std::string_view request_id,
-                   const core::Receipt& receipt) const {
-    transaction.Execute(
-        "INSERT INTO receipts VALUES ($1, $2, $3, $4, $5) ON CONFLICT (session, request_id) "
-        "DO UPDATE SET expires = excluded.expires, method = excluded.method, answer = excluded.answer",
-        {id, request_id, Time(core::Receipt::kLifetime), receipt.method,
-         receipt.answer ? SqlValue(*receipt.answer) : SqlValue()});
-    if (!receipt.answer || receipt.answer->size() <= 1024) return;
-    transaction.Execute(
-        "UPDATE receipts SET answer = NULL WHERE session = $1 AND length(answer) > 1024 AND expires < (SELECT expires "
-        "FROM receipts WHERE session = $1 AND length(answer) > 1024 ORDER BY expires DESC LIMIT 1 OFFSET 255)",
-        {id});
+  // Once `growth` has been added, which keeps others from adding more.
+  void CheckRoom(Transaction& transaction, std::string_view tenant, const core::Holdings& growth) const {
+    if (shared() && growth != core::Holdings())
+      core::CheckRoom(QueryHoldings(transaction, tenant), growth, options_.most);
   }
 
   struct Before {
@@ -237,36 +259,38 @@ class SqlStore final : public core::Store {
     core::Holdings holdings;
   };
 
-  // Moves the session's row on by one version. Gives nothing if it is gone.
-  static std::optional<Before> Advance(Transaction& transaction, int64_t id, const core::Commit& commit) {
+  // Moves the session's row on to `version`. Gives nothing if it is gone.
+  static std::optional<Before> Advance(Transaction& transaction, int64_t id, const core::Commit& commit,
+                                       int64_t version) {
     std::optional<Before> before;
     const auto take = [&](const Row& row) {
-      if (row.Integer(0) != commit.base_version + 1) {
+      if (row.Integer(0) != commit.base_version) {
         throw core::Unavailable("the stored session changed during the call, which changed nothing; send it again");
       }
       before = {std::string(row.Bytes(1)), {1, row.Integer(2), row.Integer(3)}};
     };
+    // As an update, it holds off whoever would delete the session.
     transaction.Query(
-        "UPDATE sessions SET version = version + 1 WHERE id = $1 RETURNING version, tenant, names, stored_bytes", {id},
+        "UPDATE sessions SET version = version WHERE id = $1 RETURNING version, tenant, names, stored_bytes", {id},
         take);
     const core::Summary& summary = commit.summary;
     transaction.Execute(
         "UPDATE sessions SET generation = $2, names = $3, variables = $4, variable_bytes = $5, files = $6, "
-        "file_bytes = $7, stored_bytes = $8 WHERE id = $1",
+        "file_bytes = $7, stored_bytes = $8, version = $9 WHERE id = $1",
         {id, static_cast<int64_t>(summary.generation), summary.names, summary.variables, summary.variable_bytes,
-         summary.files, summary.file_bytes, summary.stored_bytes});
+         summary.files, summary.file_bytes, summary.stored_bytes, version});
     return before;
   }
 
   std::unique_ptr<Database> database_;
-  WallClock clock_;
+  SqlStoreOptions options_;
   SqlBlobs blobs_;
 };
 
 }  // namespace
 
-std::unique_ptr<core::Store> MakeSqlStore(std::unique_ptr<Database> database, WallClock clock) {
-  return std::make_unique<SqlStore>(std::move(database), std::move(clock));
+std::unique_ptr<core::Store> MakeSqlStore(std::unique_ptr<Database> database, SqlStoreOptions options) {
+  return std::make_unique<SqlStore>(std::move(database), std::move(options));
 }
 
 }  // namespace tensord::server

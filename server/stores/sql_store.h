@@ -9,11 +9,14 @@
 
 namespace tensord::server {
 
-// Leases and receipts outlive the server, so they go by the calendar. Tests pass their own.
-using WallClock = std::function<std::chrono::system_clock::time_point()>;
+struct SqlStoreOptions {
+  // For each tenant. A shared store checks it as it commits, since no server knows what the others are about to add.
+  core::Holdings most{INT64_MAX, INT64_MAX, INT64_MAX};
+  // Leases and receipts outlive the server, so they go by the calendar. Tests pass their own.
+  std::function<std::chrono::system_clock::time_point()> clock = std::chrono::system_clock::now;
+};
 
 // The store whose tables schema.h describes.
-std::unique_ptr<core::Store> MakeSqlStore(std::unique_ptr<Database> database,
-                                          WallClock clock = std::chrono::system_clock::now);
+std::unique_ptr<core::Store> MakeSqlStore(std::unique_ptr<Database> database, SqlStoreOptions options = {});
 
 }  // namespace tensord::server

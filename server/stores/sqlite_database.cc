@@ -20,6 +20,7 @@ class SqliteDatabase final : public Database {
  public:
   explicit SqliteDatabase(const std::filesystem::path& folder);
 
+  bool shared() const override { return false; }
   std::unique_ptr<Transaction> Begin(Access access, const core::Cancellation& cancellation) override;
   void Shrink(const core::Cancellation& cancellation) override;
 
@@ -97,7 +98,7 @@ class SqliteDatabase::Writing final : public Transaction {
 };
 
 SqliteDatabase::SqliteDatabase(const std::filesystem::path& folder)
-    : folder_(folder), file_(folder / "tensord.sqlite"), writer_(file_) {
+    : folder_(folder), file_(SqliteFileIn(folder)), writer_(file_) {
   const core::Cancellation never;
   const bool is_new = writer_.QueryInteger("SELECT count(*) FROM sqlite_master") == 0;
   if (!is_new) CheckFormat(*Begin(Access::kRead, never), file_.string());
@@ -108,12 +109,12 @@ SqliteDatabase::SqliteDatabase(const std::filesystem::path& folder)
       "PRAGMA secure_delete = OFF; PRAGMA temp_store = MEMORY");
   if (!is_new) return;
   Writing transaction(*this, Access::kWrite, never);
-  writer_.ExecuteScript(SchemaScript({.bytes = "BLOB", .serial_key = "INTEGER PRIMARY KEY AUTOINCREMENT"}));
+  writer_.ExecuteScript(SqliteSchemaScript());
   transaction.Commit();
 }
 
 std::unique_ptr<Transaction> SqliteDatabase::Begin(Access access, const core::Cancellation& cancellation) {
-  if (access == Access::kRead) return std::make_unique<Reading>(*this);
+  if (access == Access::kRead || access == Access::kSnapshot) return std::make_unique<Reading>(*this);
   return std::make_unique<Writing>(*this, access, cancellation);
 }
 
@@ -152,6 +153,8 @@ void SqliteDatabase::ReturnReader(std::unique_ptr<SqliteConnection> reader) {
 }
 
 }  // namespace
+
+std::filesystem::path SqliteFileIn(const std::filesystem::path& folder) { return folder / "tensord.sqlite"; }
 
 std::unique_ptr<Database> OpenSqlite(const std::filesystem::path& folder) {
   return std::make_unique<SqliteDatabase>(folder);

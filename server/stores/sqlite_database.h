@@ -7,6 +7,8 @@
 
 namespace tensord::server {
 
+std::filesystem::path SqliteFileIn(const std::filesystem::path& folder);
+
 // Opens the store's database in `folder`, making both if need be, and keeps other servers out of it. Throws core::Error
 // if one is there already, or if the folder holds what this release cannot read.
 std::unique_ptr<Database> OpenSqlite(const std::filesystem::path& folder);

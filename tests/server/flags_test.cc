@@ -76,6 +76,8 @@ TEST(CommandLine, RefusesBadValuesWithTheRemedy) {
       {"--shutdown-grace=soon", "30s"},
       {"--log-level=loud", "debug, info, warning, error"},
       {"--store=tape", "sqlite or memory"},
+      {"--store-connections=3", "at least 4"},
+      {"--import-from=data", "--store=postgresql://"},
       {"--data-dir=", "--store=memory"},
       {"--no-such-flag=1", "--help"},
   };

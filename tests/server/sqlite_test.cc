@@ -15,16 +15,9 @@ namespace tensord::testing {
 namespace {
 
 namespace fs = std::filesystem;
-using ::testing::AllOf;
-using ::testing::HasSubstr;
 
 StoreFixture::Opener In(const ScratchFolder& folder) {
   return [&] { return server::OpenSqlite(folder.path()); };
-}
-
-auto Throws(core::Code code, const std::string& mention) {
-  return ::testing::Throws<core::Error>(AllOf(::testing::Property(&core::Error::code, code),
-                                              ::testing::Property(&core::Error::what, HasSubstr(mention))));
 }
 
 class SqliteStore : public ::testing::Test {
@@ -54,13 +47,13 @@ TEST(SqlitePowerCut, LosesNothingThatWasCommitted) {
 }
 
 TEST_F(SqliteStore, RefusesASecondOwner) {
-  EXPECT_THAT(In(folder_), Throws(core::Code::kFailedPrecondition, "in use by another tensord"));
+  EXPECT_THAT(In(folder_), ThrowsError(core::Code::kFailedPrecondition, "in use by another tensord"));
 }
 
 TEST_F(SqliteStore, RefusesANewerFormatByName) {
   store_.Close();
   Outsider().Execute("UPDATE tensord_format SET version = 99, written_by = '7.0.0'");
-  EXPECT_THAT(In(folder_), Throws(core::Code::kFailedPrecondition, "store format 99, from tensord 7.0.0"));
+  EXPECT_THAT(In(folder_), ThrowsError(core::Code::kFailedPrecondition, "store format 99, from tensord 7.0.0"));
 }
 
 TEST_F(SqliteStore, NoticesADamagedRecordOrChunk) {
@@ -71,8 +64,8 @@ TEST_F(SqliteStore, NoticesADamagedRecordOrChunk) {
   Outsider().ExecuteScript(
       "UPDATE records SET message = 'wrong' WHERE message = CAST('right' AS BLOB);"
       "UPDATE chunks SET data = zeroblob(length(data)) WHERE number = 1");
-  EXPECT_THAT([&] { store_.Read(small); }, Throws(core::Code::kDataLoss, "'w'"));
-  EXPECT_THAT([&] { store_.Read(large); }, Throws(core::Code::kDataLoss, "chunk 1"));
+  EXPECT_THAT([&] { store_.Read(small); }, ThrowsError(core::Code::kDataLoss, "'w'"));
+  EXPECT_THAT([&] { store_.Read(large); }, ThrowsError(core::Code::kDataLoss, "chunk 1"));
 }
 
 TEST_F(SqliteStore, GivesBackTheRoomOfWhatIsDeletedOrAbandoned) {

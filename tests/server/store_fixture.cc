@@ -9,7 +9,7 @@ namespace tensord::testing {
 
 void StoreFixture::Reopen() {
   Close();
-  store_ = server::MakeSqlStore(open_(), [this] { return now; });
+  store_ = server::MakeSqlStore(open_(), {.clock = [this] { return now; }});
 }
 
 std::int64_t StoreFixture::Create(const std::string& name, std::optional<core::Duration> lease) {
@@ -18,23 +18,27 @@ std::int64_t StoreFixture::Create(const std::string& name, std::optional<core::D
 
 void StoreFixture::Commit(std::int64_t id, core::Commit commit) {
   commit.base_version = versions_[id];
-  if (!store_->LockSession(id, never)->Apply(commit, resources)) throw std::runtime_error("the session is gone");
-  ++versions_[id];
+  const std::optional<std::int64_t> version = store_->LockSession(id, never)->Apply(commit, resources);
+  if (!version) throw std::runtime_error("the session is gone");
+  versions_[id] = *version;
 }
 
-StoreFixture::Contents StoreFixture::Read(std::int64_t id) {
+StoreFixture::Contents StoreFixture::Read(std::int64_t id, std::optional<std::int64_t> known_version) {
   struct Collector : core::Store::Reader {
     explicit Collector(StoreFixture& fixture) : owner(fixture) {}
-    void Begin(const core::StoredSession& /*session*/, bool /*from_scratch*/) override {}
+    void Begin(const core::StoredSession& /*session*/, bool from_scratch) override {
+      if (!from_scratch) contents["changes"];
+    }
     void Take(const core::Record& record) override {
-      std::string& text = contents[std::to_string(record.kind) + "/" + record.key] = record.message;
+      std::string& text = contents[std::to_string(record.kind) + "/" + record.key] =
+          record.erased ? "erased" : record.message;
       if (!record.data.empty()) text.append("|").append(server::AsText(record.data));
       for (const auto& blob : record.blobs) text += "|" + owner.BytesOf(*blob);
     }
     StoreFixture& owner;
     Contents contents;
   } collector(*this);
-  if (!store_->Read(id, std::nullopt, collector, never)) throw std::runtime_error("the session is gone");
+  if (!store_->Read(id, known_version, collector, never)) throw std::runtime_error("the session is gone");
   return collector.contents;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <gmock/gmock.h>
+
 #include <chrono>
 #include <cstdint>
 #include <functional>
@@ -8,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/error.h"
 #include "core/session/store.h"
 #include "server/stores/sql_store.h"
 
@@ -31,8 +34,11 @@ class StoreFixture {
   // On top of the latest version.
   void Commit(std::int64_t id, core::Commit commit);
   void Put(std::int64_t id, std::vector<core::Record> records) { Commit(id, {.records = std::move(records)}); }
-  // Throws std::runtime_error if the session is gone.
-  Contents Read(std::int64_t id);
+  // After the last commit made here.
+  std::int64_t VersionOf(std::int64_t id) { return versions_[id]; }
+  // Throws std::runtime_error if the session is gone. If the store gives only changes, there is an entry "changes", and
+  // an erased record is "erased".
+  Contents Read(std::int64_t id, std::optional<std::int64_t> known_version = {});
 
   std::shared_ptr<const core::Blob> BlobOf(const std::string& bytes);
   std::string BytesOf(const core::Blob& blob);
@@ -47,6 +53,13 @@ class StoreFixture {
   std::unique_ptr<core::Store> store_;
   std::map<std::int64_t, std::int64_t> versions_;
 };
+
+// Matches a function that throws such an error.
+inline auto ThrowsError(core::Code code, const std::string& mention) {
+  using ::testing::Property;
+  return ::testing::Throws<core::Error>(
+      AllOf(Property(&core::Error::code, code), Property(&core::Error::what, ::testing::HasSubstr(mention))));
+}
 
 // `size` bytes that differ with `seed`, and do not repeat.
 std::string Noise(std::size_t size, unsigned seed = 1);

@@ -7,8 +7,10 @@
 #include <thread>
 
 #include "core/base/error.h"
+#include "server/stores/postgres_database.h"
 #include "server/stores/sqlite_database.h"
 #include "tests/server/store_fixture.h"
+#include "tests/support/postgres_server.h"
 #include "tests/support/scratch_folder.h"
 
 namespace tensord::testing {
@@ -28,6 +30,12 @@ StoreFixture::Opener Sqlite() {
   return [folder = std::make_shared<ScratchFolder>()] { return server::OpenSqlite(folder->path()); };
 }
 
+StoreFixture::Opener Postgres() {
+  return [database = std::make_shared<PostgresServer>()] {
+    return server::OpenPostgres(database->url(), server::kFewestPostgresConnections);
+  };
+}
+
 class AnyStore : public ::testing::TestWithParam<Backend> {
  protected:
   std::vector<std::string> Names(const core::SessionKey& after, int count) {
@@ -40,6 +48,7 @@ class AnyStore : public ::testing::TestWithParam<Backend> {
 };
 
 INSTANTIATE_TEST_SUITE_P(Sqlite, AnyStore, ::testing::Values(Sqlite));
+INSTANTIATE_TEST_SUITE_P(Postgres, AnyStore, ::testing::Values(Postgres));
 
 TEST_P(AnyStore, KeepsWhatASessionWasCreatedWith) {
   const core::SessionInfo info{{"tenant", "s"}, {.idle_timeout = 90s}, "request", {.generation = UINT64_MAX - 1}};
@@ -76,7 +85,7 @@ TEST_P(AnyStore, PutsReplacesAndErasesRecords) {
   store_.Reopen();
   EXPECT_THAT(store_.Read(id), ElementsAre(Pair("1/", ""), Pair("2/a", "two|" + data)));
   const core::StoredSession found = store_->Find({.name = "s"}, store_.never).value();
-  EXPECT_EQ(found.version, 2);
+  EXPECT_EQ(found.version, store_.VersionOf(id));
   EXPECT_EQ(found.info.summary, summary);
 
   store_.Commit(id, {.replaces_all = true, .records = {{.kind = 3, .key = "new"}}});
