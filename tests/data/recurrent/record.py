@@ -40,16 +40,16 @@ VARIANTS: list[tuple[set[str], dict[str, Any]]] = [
 random = np.random.default_rng(0)
 
 
-def draw(*shape: int) -> Any:
+def draw(*shape: int) -> np.ndarray:
     return (random.integers(-64, 65, shape) / 64).astype("float32")
 
 
-def encode(array: Any) -> dict[str, Any]:
+def encode(array: np.ndarray | jax.Array) -> dict[str, Any]:
     return {"shape": array.shape, "values": [float(f"{value:.7g}") for value in np.ravel(array)]}
 
 
 def record(expression: str, function: Callable[[Arrays], list[Any]], inputs: Arrays) -> None:
-    def loss(inputs: Arrays) -> Any:
+    def loss(inputs: Arrays) -> jax.Array:
         return sum(jax.numpy.arctan(result + i).sum() for i, result in enumerate(function(inputs)))
 
     case = {
@@ -61,11 +61,11 @@ def record(expression: str, function: Callable[[Arrays], list[Any]], inputs: Arr
     print(json.dumps(case, separators=(",", ":")))
 
 
-def record_layer(op: str, layer_class: Any, given: set[str], options: dict[str, Any]) -> None:
+def record_layer(op: str, layer_class: type[keras.layers.RNN], given: set[str], options: dict[str, Any]) -> None:
     if op == "simple":
         options.pop("recurrent_activation", None)
 
-    def make(return_sequences: bool) -> Any:
+    def make(return_sequences: bool) -> keras.layers.RNN:
         layer = layer_class(
             UNITS,
             use_bias="bias" in given,
@@ -85,7 +85,7 @@ def record_layer(op: str, layer_class: Any, given: set[str], options: dict[str, 
     states = {name: draw(BATCH, UNITS) for name in ("hc" if op == "lstm" else "h") if "state" in given}
     dropout = {"d": draw(BATCH, UNITS)} if "dropout" in given else {}
 
-    def call(layer: Any, inputs: Arrays) -> Any:
+    def call(layer: keras.layers.RNN, inputs: Arrays) -> tuple[jax.Array, ...]:
         if dropout:  # In place of the cell's own draw, of which the gated cells make one for each gate.
             layer.cell._recurrent_dropout_mask = inputs["d"] if op == "simple" else [inputs["d"]] * 4
         return layer.stateless_call(
