@@ -1,0 +1,48 @@
+# What changes in the objects of the base.
+apiVersion: apps/v1
+kind: StatefulSet
+metadata:
+  name: tensord
+spec:
+  replicas: null # The autoscaler's to set.
+  # Cluster DNS may give a replaced pod's old address for 30 s, and a rollout must not outrun the proxies.
+  minReadySeconds: 35
+  template:
+    spec:
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {app.kubernetes.io/name: tensord}
+        - topologyKey: topology.kubernetes.io/zone
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {app.kubernetes.io/name: tensord}
+      containers:
+        - name: tensord
+          env:
+            - name: TENSORD_STORE
+              valueFrom:
+                secretKeyRef: {name: tensord-database, key: url}
+            - {name: TENSORD_DATA_DIR, $patch: delete}
+          volumeMounts:
+            - {mountPath: /var/lib/tensord, $patch: delete}
+      volumes:
+        - {name: data, $patch: delete}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: tensord
+spec:
+  selector: {app.kubernetes.io/name: tensord-proxy}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: tensord-clients
+spec:
+  podSelector:
+    matchLabels: {app.kubernetes.io/name: tensord-proxy}
