@@ -40,9 +40,10 @@ need_packages() {
     apt-get install -qq --yes --no-install-recommends "${missing[@]}" >&2
 }
 
-# need_program NAME URL puts on PATH a program that Debian 12 lacks and conda-forge has. URL tells how else to get it.
+# need_program NAME URL [PACKAGE] puts on PATH a program that Debian 12 lacks and conda-forge has, by default in the
+# package of its own name. URL tells how else to get it.
 need_program() {
-  local name=$1 url=$2
+  local name=$1 url=$2 package=${3:-$1}
   local prefix=$TENSORD_DEV_CACHE/programs/$name
   command -v "$name" >/dev/null && return
 
@@ -50,7 +51,7 @@ need_program() {
     command -v micromamba >/dev/null ||
       die "$name is needed and Debian 12 lacks it; put it on PATH ($url), or install micromamba and run this again"
     say "installing $name in $prefix"
-    micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "$name" >&2
+    micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "$package" >&2
   fi
   PATH=$PATH:$prefix/bin
 }
