@@ -144,6 +144,8 @@ def node_for(manifests: Manifests, folder: Path, credentials: Path) -> Iterator[
     (folder / "hosts").touch()
     dns_settings = ("--conf-file=/dev/null", "--no-resolv", "--no-hosts", "--local=/#/", f"--addn-hosts={folder}/hosts")
     with running("dnsmasq", "--no-daemon", "--bind-interfaces", f"--listen-address={DNS}", *dns_settings) as dns:
+        # A SIGHUP that came sooner would end it.
+        wait_for("DNS", lambda: run("ss", "--no-header", "--udp", "--listening", "src", DNS))
         node = Node(manifests, folder, credentials, dns)
         try:
             yield node
