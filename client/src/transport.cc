@@ -108,7 +108,10 @@ void Check(const grpc::Status& status, const grpc::ClientContext& context, std::
   if (IsBrokenStream(status)) {
     throw Outage(fmt::format("the connection to {} broke during the call ({})", address, status.error_message()), {});
   }
-  const std::string message = Explain(status, address, timeout, access);
+  // A server whose store is away has explained that itself.
+  const bool explained =
+      status.error_code() == grpc::UNAVAILABLE && context.GetServerTrailingMetadata().contains("x-request-id");
+  const std::string message = explained ? status.error_message() : Explain(status, address, timeout, access);
   const Setback setback{RetryHintOf(context)};
   if (status.error_code() == grpc::UNAVAILABLE) throw Outage(message, setback);
   if (status.error_code() == grpc::RESOURCE_EXHAUSTED && setback.retry_after) throw Overload(message, setback);

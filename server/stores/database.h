@@ -65,7 +65,7 @@ class Database {
   virtual bool shared() const = 0;
   // The transaction borrows `cancellation`.
   virtual std::unique_ptr<Transaction> Begin(Access access, const core::Cancellation& cancellation) = 0;
-  // Lets the system have back the room that deletions have freed.
+  // Lets the system have back what is no longer in use, such as the room that deletions have freed.
   virtual void Shrink(const core::Cancellation& cancellation) = 0;
 };
 

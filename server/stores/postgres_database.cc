@@ -120,7 +120,10 @@ class PostgresDatabase final : public Database {
     return std::make_unique<PooledTransaction>(PoolFor(access).Borrow(cancellation), access, cancellation);
   }
 
-  void Shrink(const core::Cancellation& /*cancellation*/) override {}  // That is for autovacuum.
+  // The room on the disk is for autovacuum to see to.
+  void Shrink(const core::Cancellation& /*cancellation*/) override {
+    for (PostgresPool* pool : {&long_writes_, &snapshots_, &writes_, &reads_}) pool->CloseIdle();
+  }
 
  private:
   PostgresPool& PoolFor(Access access) {

@@ -43,12 +43,15 @@ std::unique_ptr<PostgresConnection> PostgresPool::TakePlace(const core::Cancella
 
 void PostgresPool::FreePlace(std::unique_ptr<PostgresConnection> connection) {
   if (connection && connection->broken()) connection.reset();
-  const core::TimePoint now = core::Now();
   const std::lock_guard lock(mutex_);
   ++free_places_;
   freed_.notify_one();
-  if (!idle_.empty() && now - idle_.front().since >= kLongestIdle) idle_.pop_front();
-  if (connection) idle_.push_back({std::move(connection), now});
+  if (connection) idle_.push_back({std::move(connection), core::Now()});
+}
+
+void PostgresPool::CloseIdle() {
+  const std::lock_guard lock(mutex_);
+  while (!idle_.empty() && core::Now() - idle_.front().since >= kLongestIdle) idle_.pop_front();
 }
 
 std::unique_ptr<PostgresConnection> PostgresPool::Connect(const core::Cancellation& cancellation) {
@@ -63,7 +66,7 @@ std::unique_ptr<PostgresConnection> PostgresPool::Connect(const core::Cancellati
     return connection;
   } catch (const core::Error& error) {
     const std::lock_guard lock(mutex_);
-    if (error.code() == core::Code::kUnavailable) outage_ = error;
+    if (error.code() != core::Code::kCancelled && error.code() != core::Code::kDeadlineExceeded) outage_ = error;
     next_attempt_ = core::Now() + kPauseBetweenAttempts;
     throw;
   }

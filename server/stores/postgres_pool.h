@@ -26,6 +26,8 @@ class PostgresPool {
   // Waits while all are in use. While the database is away, one caller at a time tries to reach it, and the others
   // fail at once with the last error.
   Loan Borrow(const core::Cancellation& cancellation);
+  // Closes the connections that have not been borrowed for a minute.
+  void CloseIdle();
 
  private:
   struct Idle {

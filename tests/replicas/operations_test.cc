@@ -31,7 +31,7 @@ TEST_F(Database, MayGoAwayAndComeBack) {
   ASSERT_TRUE(Eventually([&] { return replica.StatusOf("/readyz") == 200; }));
   database_.Crash();
 
-  EXPECT_ERROR(replica->Eval("w"), UNAVAILABLE, "PostgreSQL");
+  EXPECT_ERROR(replica->Eval("w"), UNAVAILABLE, "UNAVAILABLE: the PostgreSQL store is unavailable");
   EXPECT_ERROR(replica->Assign("w", "2"), UNAVAILABLE, "PostgreSQL");
   EXPECT_EQ(ephemeral.CreateVariable("3").Item<int>(), 3);
   EXPECT_EQ(replica.StatusOf("/readyz"), 200);
