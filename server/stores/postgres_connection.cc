@@ -43,7 +43,7 @@ struct Parameters {
   static constexpr Oid kBytea = 17;
   static constexpr Oid kBigint = 20;
 
-  explicit Parameters(SqlValues values) {
+  explicit Parameters(std::span<const SqlValue> values) {
     constexpr std::size_t kLargestMessage = 1'000'000'000;
     for (const SqlValue& value : values) {
       if (const auto* number = std::get_if<std::int64_t>(&value)) {

@@ -24,11 +24,12 @@ std::optional<core::Receipt> ReadReceipt(Transaction& transaction, int64_t sessi
                                          int64_t now) {
   std::optional<core::Receipt> receipt;
   const auto take = [&](const Row& row) {
+    if (row.Integer(2) <= now) return;  // As a condition, it would tempt the planner to go by the wrong index.
     receipt = {.method = std::string(row.Bytes(0))};
     if (!row.IsNull(1)) receipt->answer = row.Bytes(1);
   };
-  transaction.Query("SELECT method, answer FROM receipts WHERE session = $1 AND request_id = $2 AND expires > $3",
-                    {session, request_id, now}, take);
+  transaction.Query("SELECT method, answer, expires FROM receipts WHERE session = $1 AND request_id = $2",
+                    {session, request_id}, take);
   return receipt;
 }
 

@@ -250,8 +250,8 @@ class SqlStore final : public core::Store {
 
   // Once `growth` has been added, which keeps others from adding more.
   void CheckRoom(Transaction& transaction, std::string_view tenant, const core::Holdings& growth) const {
-    if (shared() && growth != core::Holdings())
-      core::CheckRoom(QueryHoldings(transaction, tenant), growth, options_.most);
+    if (!shared() || growth == core::Holdings()) return;
+    core::CheckRoom(QueryHoldings(transaction, tenant), growth, options_.most);
   }
 
   struct Before {

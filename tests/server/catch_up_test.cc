@@ -284,6 +284,7 @@ TEST_P(CatchUp, GivesWhatAFullLoadDoes) {
     EXPECT_EQ(Describe(follower), expected);
     ExpectAllGoesWithTheNames(follower.state);
     if (random_() % 10 == 0) std::swap(leader_, follower);
+    if (random_() % 5 == 0) leader_ = reloaded;  // It may give out ids again that the follower has known.
   }
   EXPECT_EQ(put_kinds_.size(), AllRecordCodecs().size());
   EXPECT_EQ(erased_kinds_.size(), AllRecordCodecs().size() - 1) << "all but the header";
