@@ -69,6 +69,16 @@ Argument PythonFloat(const CallArguments& arguments) {
   throw InvalidArgument("float() takes one number or string; a symbolic tensor is not a value, so use cast");
 }
 
+ObjectRef TakeCallee(std::vector<Argument>& positional) {
+  if (positional.empty() || !positional.front().is<ObjectRef>()) {
+    throw InvalidArgument("{} cannot be called; only an op, a function, a layer or a model can",
+                          positional.empty() ? "nothing" : positional.front().Describe());
+  }
+  const ObjectRef callee = *positional.front().get<ObjectRef>();
+  positional.erase(positional.begin());
+  return callee;
+}
+
 // Runs postfix code.
 class Machine {
  public:
@@ -151,6 +161,8 @@ Argument Names::ChildOf(ObjectRef /*object*/, const Argument& /*key*/) {
   throw InvalidArgument("there are no objects here; give a tensor");
 }
 
+Argument Names::CallObject(ObjectRef object, CallArguments /*arguments*/) { return ChildOf(object, {}); }
+
 Argument Interpreter::Evaluate(std::string_view text) const {
   Postfix code = Parse(text, resources_);
   return Machine(*this, names_, resources_.cancellation).Run(code);
@@ -158,7 +170,14 @@ Argument Interpreter::Evaluate(std::string_view text) const {
 
 Argument Interpreter::Call(std::string_view name, CallArguments arguments) const {
   if (const Callable* callable = names_.FindCallable(name)) return callable->Call(std::move(arguments), resources_);
+  if (const std::optional<ObjectRef> layer = names_.FindCallableObject(name)) {
+    return names_.CallObject(*layer, std::move(arguments));
+  }
   if (name == "float") return PythonFloat(arguments);
+  if (WithoutModules(name) == "__call__") {
+    const ObjectRef callee = TakeCallee(arguments.positional);
+    return names_.CallObject(callee, std::move(arguments));
+  }
 
   const OpDef& op = FindOp(WithoutModules(name));
   const std::vector<Argument>& given = arguments.positional;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string_view>
 
 #include "core/base/resources.h"
@@ -24,8 +25,11 @@ class Names {
   virtual Argument ValueOf(std::string_view name) = 0;
   // Null unless the name means something callable, which then hides an op of that name.
   virtual const Callable* FindCallable(std::string_view name) = 0;
-  // `object[key]`. Only names that can mean objects need to say.
+
+  // Only names that can mean objects need these: `object[key]`, the layer that a name means, and `object(...)`.
   virtual Argument ChildOf(ObjectRef object, const Argument& key);
+  virtual std::optional<ObjectRef> FindCallableObject(std::string_view /*name*/) { return std::nullopt; }
+  virtual Argument CallObject(ObjectRef object, CallArguments arguments);
 };
 
 // Turns both ways of writing a graph, text and structured calls, into the same op calls. Borrows `names`.
@@ -37,7 +41,7 @@ class Interpreter {
   // Errors give the column.
   Argument Evaluate(std::string_view text) const;
 
-  // `name(arguments...)`, where the name may have a prefix such as `ops.`.
+  // `name(arguments...)`, where the name may have a prefix such as `ops.`. `__call__` calls its first argument.
   Argument Call(std::string_view name, CallArguments arguments) const;
 
  private:

@@ -154,6 +154,7 @@ class Parser {
     while (token_.Is("[") || token_.Is(".")) {
       if (token_.Is("[")) {
         ParseSubscript();
+        if (token_.Is("(")) ParseCall("ops.__call__", token_.column, 1);
       } else {
         ParseMethodCall();
       }

@@ -18,6 +18,12 @@ std::string_view Describe(ObjectKind kind) {
       return "a frozen saver";
     case ObjectKind::kLoadStatus:
       return "a load status";
+    case ObjectKind::kLayer:
+      return "a layer";
+    case ObjectKind::kModel:
+      return "a model";
+    case ObjectKind::kOptimizer:
+      return "an optimizer";
     case ObjectKind::kPlain:
     case ObjectKind::kCheckpoint:
       break;

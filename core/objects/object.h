@@ -12,6 +12,8 @@
 
 namespace tensord::core {
 
+class Definition;
+
 // Later objects have higher ids.
 using ObjectId = int64_t;
 inline constexpr ObjectId kNoObject = 0;
@@ -26,6 +28,9 @@ enum class ObjectKind : uint8_t {
   kVariable = 6,
   kFrozenSaver = 7,  // A copy of an object that cannot change. It shares the original's variables.
   kLoadStatus = 8,   // It has the id of its load, and one edge, to the root of that load.
+  kLayer = 9,
+  kModel = 10,  // Its layers are its children "0", "1" and so on.
+  kOptimizer = 11,
 };
 
 // "a list", "a frozen saver".
@@ -34,11 +39,16 @@ std::string_view Describe(ObjectKind kind);
 // TensorFlow's trackable, without its edges.
 struct Object {
   bool is_variable() const { return kind == ObjectKind::kVariable; }
+  bool is_layer() const { return kind == ObjectKind::kLayer || kind == ObjectKind::kModel; }
   bool has_initializer() const { return initializer || initial_value.source; }
 
   ObjectKind kind = ObjectKind::kPlain;
-  int64_t length = 0;      // Of a list.
-  std::string scope_name;  // Of a template.
+  int64_t length = 0;    // Of a list, or the number of a model's layers.
+  std::string own_name;  // Of a layer, or the scope of a template.
+
+  // A layer or an optimizer. A layer with no definition is a part of another, and only groups weights.
+  std::shared_ptr<const Definition> definition;
+  bool frozen = false;
 
   // A variable. It has at most one of an initializer and an initial value, which is a constant.
   Symbol variable;

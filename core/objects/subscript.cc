@@ -10,9 +10,10 @@ namespace {
 
 ObjectId ChildAt(const ObjectGraph& objects, ObjectId parent, int64_t position) {
   const Object& object = objects[parent];
-  if (object.kind == ObjectKind::kList) {
+  if (object.kind == ObjectKind::kList || object.kind == ObjectKind::kModel) {
     if (position < -object.length || position >= object.length) {
-      throw InvalidArgument("the index {} is out of range for a list of {}", position, object.length);
+      throw InvalidArgument("the index {} is out of range for {} of {}", position, Describe(object.kind),
+                            object.length);
     }
     if (position < 0) position += object.length;
   }
@@ -72,6 +73,13 @@ Argument Subscript(const ObjectGraph& objects, ObjectId parent, const Argument& 
 ObjectId RequireChild(const ObjectGraph& objects, ObjectId parent, std::string_view name) {
   if (const ObjectId child = objects.FindChild(parent, name); child != kNoObject) return child;
   NearestName nearest(name);
+  if (objects[parent].kind == ObjectKind::kModel) {
+    // Its edges are positions, so that a checkpoint also fits a model whose layers got other names.
+    for (const ObjectGraph::Child& layer : objects.Children(parent)) {
+      if (objects[layer.id].own_name == name) return layer.id;
+      nearest.Consider(objects[layer.id].own_name);
+    }
+  }
   int64_t left = 10'000;
   objects.edges().VisitAfter(StartOfId{parent}, [&](const ObjectGraph::EdgeKey& key, const ObjectGraph::Link&) {
     if (std::get<ObjectId>(key) != parent) return false;

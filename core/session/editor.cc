@@ -2,10 +2,13 @@
 
 #include <map>
 #include <memory>
+#include <optional>
+#include <unordered_set>
 #include <utility>
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/models/network/history.h"
 #include "core/ops/registry.h"
 #include "core/session/function.h"
 
@@ -37,13 +40,15 @@ int64_t Editor::NextUid(std::string_view prefix) {
   return state_.uids.Find(prefix)->count;
 }
 
+std::string Editor::GenerateName(std::string_view prefix) {
+  const int64_t earlier = NextUid(prefix) - 1;
+  return earlier == 0 ? std::string(prefix) : fmt::format("{}_{}", prefix, earlier);
+}
+
 std::string Editor::ClaimName(std::string_view wanted, std::string_view prefix) {
   state_.CheckFree(wanted);
   std::string name(wanted);
-  while (name.empty() || state_.names.Find(name) != nullptr) {
-    const int64_t earlier = NextUid(prefix) - 1;
-    name = earlier == 0 ? std::string(prefix) : fmt::format("{}_{}", prefix, earlier);
-  }
+  while (name.empty() || state_.names.Find(name) != nullptr) name = GenerateName(prefix);
   return name;
 }
 
@@ -114,11 +119,23 @@ void Editor::Collect(std::vector<ObjectId> loosened) {
   }
 }
 
-// As in Keras, each op call uses up a uid of its own prefix, and each unnamed result one of keras_tensor.
-void Editor::CountCalls(std::span<const Source* const> added, int64_t named_results) {
+// As in Keras, each op call uses up a uid of its own prefix, and each unnamed result one of keras_tensor. The calls
+// inside a layer do not count.
+void Editor::CountCalls(const Argument& results, std::span<const Source* const> added, int64_t named_results) {
   std::map<std::string_view, int64_t> counts{{kTensorPrefix, -named_results}};
-  for (const Source* source : added) {
-    if (source->kind != Source::Kind::kCall && !source->detached) continue;
+  std::unordered_set<const Source*> uncounted(added.begin(), added.end());
+  std::vector<const Source*> pending;
+  results.ForEachSymbol([&](const Symbol& result) { pending.push_back(result.source.get()); });
+  while (!pending.empty()) {
+    const Source* source = pending.back();
+    pending.pop_back();
+    if (uncounted.erase(source) == 0 || (source->kind != Source::Kind::kCall && !source->detached)) continue;
+    if (const std::optional<LayerCall> call = LayerCall::Of(*source)) {
+      counts[kTensorPrefix] += call->output_count();
+      for (const Symbol& input : call->inputs()) pending.push_back(input.source.get());
+      continue;
+    }
+    for (const Symbol* input : source->inputs) pending.push_back(input->source.get());
     counts[kTensorPrefix] += std::ssize(source->types);
     if (const OpDef* op = source->op) ++counts[op->canonical_name.empty() ? op->name : op->canonical_name];
   }
@@ -158,7 +175,7 @@ std::vector<NamedTensor> Editor::Define(std::string_view name, std::span<const S
   state_.CheckFree(name);
   // The steps on the way take their uids before the results are named, so the graph is held while they are counted.
   Argument list = Argument::List{{tensors.begin(), tensors.end()}};
-  CountCalls(Retain(list), std::ssize(tensors));
+  CountCalls(list, Retain(list), std::ssize(tensors));
 
   std::vector<NamedTensor> defined;
   for (const Symbol& tensor : tensors) {
@@ -176,7 +193,7 @@ const Function& Editor::CreateFunction(std::string_view name, std::vector<NamedT
                                        Computation computation) {
   const auto function = std::make_shared<const Function>(ClaimName(name, "function"), std::move(inputs),
                                                          std::move(computation), resources_);
-  CountCalls(Bind(function->name(), function->Tensors(), function), 0);
+  CountCalls(function->Tensors(), Bind(function->name(), function->Tensors(), function), 0);
   return *function;
 }
 

@@ -32,6 +32,8 @@ class Editor {
   Loads& loads() { return state_.loads; }
 
   int64_t NextUid(std::string_view prefix);
+  // `prefix`, then `prefix_1` and so on.
+  std::string GenerateName(std::string_view prefix);
   void ResetUids() { state_.uids = {}; }
 
   // Drops all but the settings and the files that have not expired, and starts a new generation.
@@ -67,7 +69,7 @@ class Editor {
   std::vector<const Source*> Retain(const Argument& tensors);
   void LetGo(const Source& root);
   std::vector<Symbol> TakeTensors(ObjectGraph::Dropped dropped);
-  void CountCalls(std::span<const Source* const> added, int64_t named_results);
+  void CountCalls(const Argument& results, std::span<const Source* const> added, int64_t named_results);
 
   State state_;
   Resources resources_;

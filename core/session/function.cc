@@ -31,10 +31,11 @@ Symbol AsInput(const NamedTensor& input, const Argument& given, const Resources&
 }  // namespace
 
 Function::Function(std::string name, std::vector<NamedTensor> inputs, Computation computation,
-                   const Resources& resources)
+                   const Resources& resources, std::vector<std::string> output_names)
     : name_(std::move(name)),
       inputs_(std::move(inputs)),
       computation_(std::move(computation)),
+      output_names_(std::move(output_names)),
       signature_(name_ + '('),
       charge_(resources.memory, kBytesPerFunction + std::ssize(inputs_) * kBytesPerInput) {
   for (const NamedTensor& input : inputs_) {
@@ -42,6 +43,9 @@ Function::Function(std::string name, std::vector<NamedTensor> inputs, Computatio
     parameters_.push_back({.name = input.name});
   }
   signature_ += ')';
+  while (output_names_.size() < computation_.outputs.size()) {
+    output_names_.push_back(fmt::format("output_{}", output_names_.size()));
+  }
   FindBody(resources.cancellation);
   // Whatever lies between a gradient and its targets has to be repeated as well.
   if (!differentiated_.empty()) FindBody(resources.cancellation);

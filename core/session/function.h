@@ -17,13 +17,16 @@ namespace tensord::core {
 class Function final : public Callable {
  public:
   // Throws Error(kInvalidArgument) if an input is repeated or updated, or if a placeholder is needed but is no input.
-  Function(std::string name, std::vector<NamedTensor> inputs, Computation computation, const Resources& resources);
+  Function(std::string name, std::vector<NamedTensor> inputs, Computation computation, const Resources& resources,
+           std::vector<std::string> output_names = {});
   Function(const Function&) = delete;
   Function& operator=(const Function&) = delete;
 
   const std::string& name() const { return name_; }
   const std::vector<NamedTensor>& inputs() const { return inputs_; }
   const Computation& computation() const { return computation_; }
+  // `output_0` and so on, unless they were given.
+  const std::vector<std::string>& output_names() const { return output_names_; }
   // "f(x, y)".
   const std::string& signature() const { return signature_; }
 
@@ -40,6 +43,7 @@ class Function final : public Callable {
   std::string name_;
   std::vector<NamedTensor> inputs_;
   Computation computation_;
+  std::vector<std::string> output_names_;
   std::string signature_;
   std::vector<Parameter> parameters_;
   std::unordered_map<SymbolKey, Symbol> differentiated_;  // What the gradients in it are taken for.

@@ -8,7 +8,9 @@
 #include "core/base/text.h"
 #include "core/objects/subscript.h"
 #include "core/runtime/explanation.h"
+#include "core/session/editor.h"
 #include "core/session/function.h"
+#include "core/session/models/calling.h"
 
 namespace tensord::core {
 namespace {
@@ -29,6 +31,20 @@ Scope::Scope(const State& state, Engine& engine, const Resources& resources)
       interpreter_(*this, state.settings, resources_),
       bindings_{.variable = [&state](const Source& variable) -> const AnyTensor& { return state.ValueOf(variable); }},
       copies_(resources.memory) {}
+
+Scope::Scope(Editor& editor, Engine& engine, const Resources& resources) : Scope(editor.state(), engine, resources) {
+  editor_ = &editor;
+}
+
+const Function& Scope::FindFunction(std::string_view name) const {
+  const Binding& binding = state_.Find(name);
+  if (binding.function) return *binding.function;
+  const auto* object = binding.value.get<ObjectRef>();
+  if (object == nullptr || state_.objects[object->id].kind != ObjectKind::kModel) {
+    throw InvalidArgument("{} is not a function or a model; evaluate it instead", Quoted(name));
+  }
+  return InferenceFunction(*this, object->id);
+}
 
 const Symbol* Scope::FindTensor(std::string_view name) const {
   if (const auto local = locals_.find(name); local != locals_.end()) return local->second.value.get<Symbol>();
@@ -112,6 +128,23 @@ const Callable* Scope::FindCallable(std::string_view name) {
 }
 
 Argument Scope::ChildOf(ObjectRef object, const Argument& key) { return Subscript(state_.objects, object.id, key); }
+
+std::optional<ObjectRef> Scope::FindCallableObject(std::string_view name) {
+  const auto local = locals_.find(name);
+  const Binding* binding = state_.names.Find(name);
+  const ObjectRef* object = local != locals_.end() ? local->second.value.get<ObjectRef>() : nullptr;
+  if (object == nullptr && binding != nullptr) object = binding->value.get<ObjectRef>();
+  return object != nullptr && state_.objects[object->id].is_layer() ? std::optional(*object) : std::nullopt;
+}
+
+Argument Scope::CallObject(ObjectRef object, CallArguments arguments) {
+  return CallLayerObject(*this, editor_, object.id, std::move(arguments));
+}
+
+void Scope::RefuseToBuild() const {
+  refused_to_build_ = true;
+  throw FailedPrecondition("it is not built yet, and this call cannot write; call it once in Eval or Define first");
+}
 
 std::vector<Symbol> Scope::Tensors(const Argument& value) {
   if (const auto* symbol = value.get<Symbol>()) return {*symbol};

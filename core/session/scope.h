@@ -16,11 +16,15 @@
 
 namespace tensord::core {
 
+class Editor;
+
 // One call's view of a session: a version of its state, under the call's own feeds and names. It builds and evaluates
-// graphs, and changes nothing. Borrows its arguments; one thread uses it.
+// graphs, and changes nothing but to build the layers that are called. Borrows its arguments; one thread uses it.
 class Scope : private Names {
  public:
   Scope(const State& state, Engine& engine, const Resources& resources);
+  // Only this one can build layers.
+  Scope(Editor& editor, Engine& engine, const Resources& resources);
   Scope(const Scope&) = delete;
   Scope& operator=(const Scope&) = delete;
 
@@ -34,10 +38,18 @@ class Scope : private Names {
   // Error(kInvalidArgument) if it means something else.
   Symbol FindVariable(std::string_view expression) const;
 
+  // The function of that name, or a model in inference mode. Throws Error(kNotFound), or Error(kInvalidArgument) if the
+  // name means something else.
+  const Function& FindFunction(std::string_view name) const;
+
   // Gives `value` to the tensor of that name, which it must fit. If there is none, the name means `value` for this
   // call.
   void Feed(std::string_view name, AnyTensor value);
   void Feed(const Symbol& tensor, std::string_view name, AnyTensor value);
+  // For a placeholder of the caller's own, which `value` must fit.
+  void Refeed(const Symbol& placeholder, AnyTensor value) {
+    bindings_.feeds.insert_or_assign(placeholder, std::move(value));
+  }
   bool IsFed(const Symbol& tensor) const { return bindings_.feeds.contains(tensor); }
   // Throws Error(kInvalidArgument) if a feed brought a name that nothing has used, which is most likely a typo.
   void CheckFeedsUsed() const;
@@ -65,6 +77,10 @@ class Scope : private Names {
   AnyTensor Evaluate(const Symbol& output) const;
   Explanation Explain(std::span<const Symbol> outputs) const;
 
+  // Throws Error(kFailedPrecondition), and notes that a scope with an editor would have got further.
+  [[noreturn]] void RefuseToBuild() const;
+  bool refused_to_build() const { return refused_to_build_; }
+
  private:
   struct Local {
     Argument value;
@@ -74,8 +90,12 @@ class Scope : private Names {
   Argument ValueOf(std::string_view name) override;
   const Callable* FindCallable(std::string_view name) override;
   Argument ChildOf(ObjectRef object, const Argument& key) override;
+  std::optional<ObjectRef> FindCallableObject(std::string_view name) override;
+  Argument CallObject(ObjectRef object, CallArguments arguments) override;
 
   const State& state_;
+  Editor* editor_ = nullptr;
+  mutable bool refused_to_build_ = false;
   Engine& engine_;
   Allowance allowance_;
   mutable Pacer pacer_;

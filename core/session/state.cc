@@ -36,12 +36,6 @@ const Binding& State::Find(std::string_view name) const {
   throw NotFound("the session has no name {}{}", Quoted(name), nearest.Suggestion());
 }
 
-const Function& State::FindFunction(std::string_view name) const {
-  const Binding& binding = Find(name);
-  if (!binding.function) throw InvalidArgument("{} is not a function; evaluate it instead", Quoted(name));
-  return *binding.function;
-}
-
 void State::CheckFree(std::string_view name) const {
   if (name.empty()) return;
   CheckName(name);

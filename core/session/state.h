@@ -66,8 +66,6 @@ struct State {
 
   // Throws Error(kNotFound), suggesting the nearest name.
   const Binding& Find(std::string_view name) const;
-  // The same, and Error(kInvalidArgument) if the name means something else.
-  const Function& FindFunction(std::string_view name) const;
 
   // Throws Error(kAlreadyExists) if the name is taken, and what CheckName does. An empty name is left to be generated.
   void CheckFree(std::string_view name) const;

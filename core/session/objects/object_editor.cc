@@ -41,10 +41,10 @@ void CheckHasValue(const State& state, const Object& object) {
 
 }  // namespace
 
-ObjectId ObjectEditor::Create(ObjectKind kind) {
+ObjectId ObjectEditor::Create(Object object) {
   const ObjectId id = objects_.NextId();
   resources().cancellation.CheckAtTimes(loosened_.size());
-  objects_.Put(id, {.kind = kind}, resources().memory);
+  objects_.Put(id, std::move(object), resources().memory);
   loosened_.push_back(id);
   return id;
 }
@@ -81,9 +81,14 @@ ObjectId ObjectEditor::Freeze(ObjectId root) {
   return copies.front();
 }
 
+void ObjectEditor::Replace(ObjectId id, Object object) {
+  object.charge = nullptr;
+  objects_.Put(id, std::move(object), resources().memory);
+}
+
 void ObjectEditor::SetScope(ObjectId a_template, std::string scope_name) {
   CheckObjectName("a template's scope", scope_name);
-  objects_.Put(a_template, {.kind = ObjectKind::kTemplate, .scope_name = std::move(scope_name)}, resources().memory);
+  Replace(a_template, {.kind = ObjectKind::kTemplate, .own_name = std::move(scope_name)});
 }
 
 std::string ObjectEditor::Name(std::string_view name, ObjectId id) {
@@ -112,7 +117,8 @@ std::string ObjectEditor::EdgeName(ObjectId parent, std::string_view wanted) con
 
 std::string ObjectEditor::Attach(ObjectId parent, std::string_view name, ObjectId child, bool replace) {
   CheckOpen(parent);
-  if (const ObjectKind kind = objects_[child].kind; kind > ObjectKind::kVariable) {
+  if (const ObjectKind kind = objects_[child].kind;
+      kind == ObjectKind::kFrozenSaver || kind == ObjectKind::kLoadStatus) {
     throw InvalidArgument("{} cannot be a child; attach the object that it was made from", Describe(kind));
   }
   std::string edge = EdgeName(parent, name);
@@ -122,8 +128,7 @@ std::string ObjectEditor::Attach(ObjectId parent, std::string_view name, ObjectI
     throw AlreadyExists("the object already has a child {}; replace or detach it, or choose another name",
                         Quoted(edge));
   }
-  Link(parent, edge, child);
-  restored_count_ += RestoreDeferred(editor_, parent, kNoObject, edge, child);
+  Adopt(parent, edge, child);
   return edge;
 }
 
@@ -135,6 +140,16 @@ void ObjectEditor::AttachSlot(const ObjectGraph::SlotKey& key, ObjectId slot) {
     throw AlreadyExists("the optimizer already has a slot {} for {}; use it, or choose another name", Quoted(name),
                         Quoted(objects_[variable].variable.source->name));
   }
+  AdoptSlot(key, slot);
+}
+
+void ObjectEditor::Adopt(ObjectId parent, std::string_view name, ObjectId child) {
+  Link(parent, name, child);
+  restored_count_ += RestoreDeferred(editor_, parent, kNoObject, name, child);
+}
+
+void ObjectEditor::AdoptSlot(const ObjectGraph::SlotKey& key, ObjectId slot) {
+  const auto& [optimizer, variable, name] = key;
   LinkSlot(key, slot);
   restored_count_ += RestoreDeferred(editor_, optimizer, variable, name, slot);
 }
@@ -157,10 +172,10 @@ std::optional<std::pair<size_t, std::string>> ObjectEditor::Capture(std::span<co
     if (object.kind != ObjectKind::kTemplate) {
       throw InvalidArgument("template {} is {}; create it as a template", i, Describe(object.kind));
     }
-    if (templates[i] == chain.back() || !Within(object.scope_name, own_name)) continue;
+    if (templates[i] == chain.back() || !Within(object.own_name, own_name)) continue;
     chain.push_back(templates[i]);
-    edges.emplace_back(Within(object.scope_name, inner_name).value_or(inner_name));
-    inner_name = object.scope_name;
+    edges.emplace_back(Within(object.own_name, inner_name).value_or(inner_name));
+    inner_name = object.own_name;
     if (!innermost) innermost.emplace(i, edges.back());
   }
   for (size_t i = 0; i < edges.size(); ++i) Attach(chain[i + 1], edges[i], chain[i], /*replace=*/true);
@@ -177,7 +192,8 @@ ObjectId ObjectEditor::SaveCounter(ObjectId root) {
           "a list has no place for a save_counter; make it the child of an object, and use that as the root");
     }
     counter = CreateVariable({.name = name, .type = type, .trainable = false, .initializer = Initializer()});
-    Attach(root, name, counter, /*replace=*/false);
+    if (!objects_[root].is_layer()) CheckOpen(root);
+    Adopt(root, name, counter);
     InitializeNew();
   }
   if (!objects_[counter].is_variable() || !MayEqual(objects_[counter].variable.type(), type)) {

@@ -29,18 +29,22 @@ class ObjectEditor {
   ObjectEditor(Editor& editor, const Scope& scope) : editor_(editor), scope_(scope), objects_(editor.objects()) {}
 
   Editor& editor() const { return editor_; }
+  const Scope& scope() const { return scope_; }
   const ObjectGraph& objects() const { return objects_; }
   const Resources& resources() const { return scope_.resources(); }
   // How many variables waiting restores have filled so far.
   int64_t restored_count() const { return restored_count_; }
 
-  // What these three make is dropped by Finish unless a name leads to it by then.
-  ObjectId Create(ObjectKind kind);
+  // What these make is dropped by Finish unless a name leads to it by then.
+  ObjectId Create(Object object);
+  ObjectId Create(ObjectKind kind) { return Create({.kind = kind}); }
   // Throws Error(kInvalidArgument) if the initializer does not suit the type. Without one, the caller assigns a value.
   ObjectId CreateVariable(VariablePlan plan);
   // A copy of all that `root` leads to, which shares its variables.
   ObjectId Freeze(ObjectId root);
 
+  // Its edges stay.
+  void Replace(ObjectId id, Object object);
   void SetScope(ObjectId a_template, std::string scope_name);
   // Gives the name, which is generated if empty.
   std::string Name(std::string_view name, ObjectId id);
@@ -55,6 +59,9 @@ class ObjectEditor {
   // The root's child `save_counter`, which is made if need be.
   ObjectId SaveCounter(ObjectId root);
 
+  // These check nothing, but let waiting restores follow.
+  void Adopt(ObjectId parent, std::string_view name, ObjectId child);
+  void AdoptSlot(const ObjectGraph::SlotKey& key, ObjectId slot);
   // These do neither.
   void Link(ObjectId parent, std::string_view name, ObjectId child);
   void LinkSlot(const ObjectGraph::SlotKey& key, ObjectId slot);
@@ -65,6 +72,9 @@ class ObjectEditor {
   // `roots` is itself a variable with no initializer.
   int64_t RunInitializers(std::span<const ObjectId> roots);
 
+  // Does so now for the variables made so far that no restore has filled.
+  void InitializeNew();
+
   // Must come last.
   void Finish();
 
@@ -72,7 +82,6 @@ class ObjectEditor {
   void CheckOpen(ObjectId parent) const;
   std::string EdgeName(ObjectId parent, std::string_view wanted) const;
   Symbol InitialValue(const Object& variable) const;
-  void InitializeNew();
 
   Editor& editor_;
   const Scope& scope_;

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/models/definition.h"
 #include "core/session/records/decoder.h"
 #include "core/session/records/encoder.h"
 #include "core/session/records/object_records.pb.h"
@@ -17,7 +18,9 @@ void EncodeObjects(Encoder& encoder) {
     records::Object message;
     message.set_kind(static_cast<int>(is->kind));
     message.set_length(is->length);
-    message.set_scope_name(is->scope_name);
+    message.set_own_name(is->own_name);
+    if (is->definition) message.set_definition(ToText(is->definition->json()));
+    message.set_frozen(is->frozen);
     if (is->is_variable()) encoder.Encode(is->variable, *message.mutable_variable());
     if (is->initializer) message.set_initializer(is->initializer->text());
     if (is->initial_value.source) encoder.Encode(is->initial_value, *message.mutable_initial_value());
@@ -29,12 +32,16 @@ void EncodeObjects(Encoder& encoder) {
 
 Object DecodeObject(const Decoder& decoder, const records::Object& message) {
   ExpectOfRecord(message.kind() >= static_cast<int>(ObjectKind::kPlain) &&
-                     message.kind() <= static_cast<int>(ObjectKind::kLoadStatus),
+                     message.kind() <= static_cast<int>(ObjectKind::kOptimizer),
                  "has an object of an unknown kind");
   Object object{.kind = static_cast<ObjectKind>(message.kind()),
                 .length = message.length(),
-                .scope_name = message.scope_name(),
+                .own_name = message.own_name(),
+                .frozen = message.frozen(),
                 .restored_by = message.restored_by()};
+  if (!message.definition().empty()) {
+    object.definition = Definition::FromText(message.definition(), decoder.resources().memory);
+  }
   if (object.is_variable()) object.variable = decoder.Decode(message.variable());
   if (!message.initializer().empty()) object.initializer = Initializer::FromStored(message.initializer());
   if (message.has_initial_value()) object.initial_value = decoder.Decode(message.initial_value());

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/models/network/history.h"
 #include "core/ops/call.h"
 #include "core/session/records/decoder.h"
 #include "core/session/records/encoder.h"
@@ -44,7 +45,7 @@ void EncodeSources(Encoder& encoder) {
 
 // Calls the op again, so its types are inferred by the code of this release.
 Symbol DecodeCall(const Decoder& decoder, const records::Source::Call& message) {
-  const OpDef& op = FindOp(message.op());
+  const OpDef& op = message.op() == LayerCallOp().name ? LayerCallOp() : FindOp(message.op());
   std::vector<Argument> arguments = decoder.Decode(message.arguments());
   for (size_t i = arguments.size(); i < op.parameters.size() && op.parameters[i].default_value; ++i) {
     arguments.push_back(*op.parameters[i].default_value);

@@ -1,0 +1,162 @@
+#include "core/models/files/stored_weights.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/models/definition.h"
+#include "core/models/identifier.h"
+#include "core/models/weights.h"
+#include "core/ops/source.h"
+
+namespace tensord::core {
+namespace {
+
+using Take = FunctionRef<void(const Symbol&, const Tensor&)>;
+
+// A layer's own variables, and the group that has them. The path ends in a slash, or is empty.
+struct Group {
+  ObjectId owner;  // The nearest layer with a name.
+  std::string path;
+  std::vector<Symbol> variables;
+};
+
+// Goes through the groups of a .keras file. Given the file, it also finds them where Keras 2 put them.
+class GroupWalk {
+ public:
+  GroupWalk(const ObjectGraph& objects, const Archive* archive, FunctionRef<void(const Group&)> visit)
+      : objects_(objects), archive_(archive), visit_(visit) {}
+
+  void Walk(ObjectId layer, ObjectId owner, const std::string& path) const {
+    Group group{objects_[layer].definition ? layer : owner, path};
+    std::map<std::string, int64_t> counts;
+    for (const ObjectGraph::Child& child : objects_.Children(layer)) {
+      const Object& object = objects_[child.id];
+      if (IsWeight(objects_, child)) group.variables.push_back(object.variable);
+      if (!object.is_layer()) continue;
+      if (ListPosition(child.name)) {
+        const std::string stem = ToSnakeCase(object.definition->class_name());
+        Walk(child.id, group.owner, PathInList(layer, path, stem, counts[stem]++));
+      } else {
+        const std::string hidden = fmt::format("{}_{}/", path, child.name);
+        Walk(child.id, group.owner, HasGroup(hidden) ? hidden : fmt::format("{}{}/", path, child.name));
+      }
+    }
+    visit_(group);
+  }
+
+ private:
+  bool HasGroup(const std::string& path) const {
+    if (archive_ == nullptr) return false;
+    const auto next = archive_->datasets.lower_bound(path);
+    return next != archive_->datasets.end() && next->first.starts_with(path);
+  }
+
+  std::string PathInList(ObjectId layer, const std::string& path, const std::string& stem, int64_t earlier) const {
+    std::string list = path + (objects_[layer].kind == ObjectKind::kModel ? "layers/" : "cells/");
+    if (std::string twice = path + "_layer_checkpoint_dependencies/"; HasGroup(twice)) {
+      list = std::move(twice);  // Keras 2.12 and 2.13 count each layer with weights twice.
+      earlier *= 2;
+    }
+    return earlier == 0 ? fmt::format("{}{}/", list, stem) : fmt::format("{}{}_{}/", list, stem, earlier);
+  }
+
+  const ObjectGraph& objects_;
+  const Archive* archive_;
+  FunctionRef<void(const Group&)> visit_;
+};
+
+std::string VariablePath(std::string_view group, size_t place) { return fmt::format("{}vars/{}", group, place); }
+
+std::vector<Tensor> NumberedValues(const Archive& archive, std::string_view group) {
+  std::vector<Tensor> values;
+  while (true) {
+    const auto dataset = archive.datasets.find(VariablePath(group, values.size()));
+    if (dataset == archive.datasets.end()) return values;
+    values.push_back(dataset->second);
+  }
+}
+
+const std::vector<std::string>& NamesIn(const Archive& archive, const std::string& group) {
+  static const std::vector<std::string> none;
+  const auto names = archive.listed_names.find(group);
+  return names != archive.listed_names.end() ? names->second : none;
+}
+
+std::vector<Tensor> ListedValues(const Archive& archive, const std::string& group) {
+  std::vector<Tensor> values;
+  for (const std::string& name : NamesIn(archive, group)) {
+    const auto dataset = archive.datasets.find(fmt::format("{}/{}", group, name));
+    if (dataset == archive.datasets.end())
+      throw InvalidArgument("the file lists the weight {} but lacks it", Quoted(name));
+    values.push_back(dataset->second);
+  }
+  return values;
+}
+
+void Pair(const Object& layer, const std::vector<Symbol>& variables, const std::vector<Tensor>& values, Take take) {
+  if (variables.size() != values.size()) {
+    throw InvalidArgument("the layer {} has {} weights, but the file has {} for it", Quoted(layer.own_name),
+                          variables.size(), values.size());
+  }
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (ToInts(variables[i].type().shape) != values[i].sizes()) {
+      throw InvalidArgument("the {} of the layer {} has shape {}, but in the file {}", variables[i].source->name,
+                            Quoted(layer.own_name), variables[i].type().shape, ToString(values[i].sizes()));
+    }
+    take(variables[i], values[i]);
+  }
+}
+
+// The layers that have weights are matched in order, and each lists its trainable ones first.
+void MatchH5Weights(const ObjectGraph& objects, ObjectId model, const Archive& archive, Take take) {
+  std::vector<std::vector<Tensor>> stored;
+  for (const std::string& name : NamesIn(archive, "model_weights")) {
+    std::vector<Tensor> values = ListedValues(archive, "model_weights/" + name);
+    if (!values.empty()) stored.push_back(std::move(values));
+  }
+  size_t next = 0;
+  for (const ObjectGraph::Child& layer : objects.Children(model)) {
+    std::vector<LayerWeight> weights = WeightsWithin(objects, layer.id);
+    if (weights.empty()) continue;
+    std::ranges::stable_partition(weights, &LayerWeight::trainable);
+    std::vector<Symbol> variables;
+    variables.reserve(weights.size());
+    for (const LayerWeight& weight : weights) variables.push_back(weight.variable);
+    Pair(objects[layer.id], variables, next < stored.size() ? stored[next++] : std::vector<Tensor>(), take);
+  }
+  if (next < stored.size()) {
+    throw InvalidArgument("the file has weights for {} layers, but its config only for {}", stored.size(), next);
+  }
+}
+
+}  // namespace
+
+void MatchWeights(const ObjectGraph& objects, ObjectId model, const Archive& archive, Take take) {
+  if (archive.format == Archive::Format::kH5) return MatchH5Weights(objects, model, archive, take);
+  const auto match = [&](const Group& group) {
+    Pair(objects[group.owner], group.variables, NumberedValues(archive, group.path), take);
+  };
+  GroupWalk(objects, &archive, match).Walk(model, model, "");
+}
+
+std::vector<Tensor> StoredOptimizerState(const Archive& archive) {
+  if (archive.format == Archive::Format::kH5) return ListedValues(archive, "optimizer_weights");
+  std::vector<Tensor> wrapped = NumberedValues(archive, "optimizer/inner_optimizer/");  // In a LossScaleOptimizer.
+  return wrapped.empty() ? NumberedValues(archive, "optimizer/") : wrapped;
+}
+
+void VisitWeightPaths(const ObjectGraph& objects, ObjectId model, const Cancellation& cancellation,
+                      FunctionRef<void(std::string path, const Symbol& variable)> visit) {
+  const auto list = [&](const Group& group) {
+    cancellation.Check();
+    for (size_t i = 0; i < group.variables.size(); ++i) visit(VariablePath(group.path, i), group.variables[i]);
+  };
+  GroupWalk(objects, nullptr, list).Walk(model, model, "");
+}
+
+std::string OptimizerVariablePath(size_t place) { return VariablePath("optimizer/", place); }
+
+}  // namespace tensord::core

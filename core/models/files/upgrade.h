@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+#include "core/models/json.h"
+
+namespace tensord::core {
+
+// Rewrites a model from any file as Keras 3 would describe it in a .keras file. It takes any JSON, and leaves alone
+// what it does not understand, for the check that follows to refuse.
+void UpgradeModel(Json& description, std::string_view keras_version);
+
+}  // namespace tensord::core

@@ -1,0 +1,183 @@
+#include "core/models/files/upgrade_nodes.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <set>
+#include <string>
+#include <utility>
+
+#include "core/base/function_ref.h"
+#include "core/models/network/network.h"
+#include "core/models/network/op_nodes.h"
+
+namespace tensord::core {
+namespace {
+
+using Renaming = std::pair<std::string_view, std::string_view>;
+
+// The functions of TFOpLambda and SlicingOpLambda layers, and Keras 3's classes for them.
+constexpr auto kTensorFlowOps = std::to_array<Renaming>({
+    {"__operators__.add", "Add"},
+    {"math.add", "Add"},
+    {"math.subtract", "Subtract"},
+    {"math.multiply", "Multiply"},
+    {"math.truediv", "TrueDivide"},
+    {"math.divide", "Divide"},
+    {"math.pow", "Power"},
+    {"math.maximum", "Maximum"},
+    {"math.minimum", "Minimum"},
+    {"math.negative", "Negative"},
+    {"math.abs", "Absolute"},
+    {"math.square", "Square"},
+    {"math.sqrt", "Sqrt"},
+    {"math.exp", "Exp"},
+    {"math.log", "Log"},
+    {"math.tanh", "Tanh"},
+    {"math.sigmoid", "Sigmoid"},
+    {"nn.relu", "Relu"},
+    {"nn.relu6", "Relu6"},
+    {"nn.silu", "Silu"},
+    {"math.reduce_mean", "Mean"},
+    {"math.reduce_sum", "Sum"},
+    {"math.reduce_max", "Max"},
+    {"math.reduce_min", "Min"},
+    {"concat", "Concatenate"},
+    {"stack", "Stack"},
+    {"reshape", "Reshape"},
+    {"expand_dims", "ExpandDims"},
+    {"compat.v1.squeeze", "Squeeze"},
+    {"compat.v1.transpose", "Transpose"},
+    {"clip_by_value", "Clip"},
+    {"cast", "Cast"},
+    {"__operators__.getitem", "GetItem"},
+});
+constexpr auto kTensorFlowOptions = std::to_array<Renaming>(
+    {{"shape", "newshape"}, {"perm", "axes"}, {"clip_value_min", "x_min"}, {"clip_value_max", "x_max"}});
+
+std::string_view Renamed(const auto& renamings, std::string_view name) {
+  const auto* found = std::ranges::find(renamings, name, &Renaming::first);
+  return found != renamings.end() ? found->second : name;
+}
+
+// [layer, call, output], and among the first arguments also the call's keyword arguments.
+bool IsReference(const Json& value) {
+  return value.is_array() && value.size() >= 3 && value.size() <= 4 && value[0].is_string() &&
+         value[1].is_number_integer();
+}
+
+void VisitReferences(Json& value, FunctionRef<void(Json&)> visit) {
+  if (IsReference(value)) {
+    if (value.size() == 4) VisitReferences(value[3], visit);
+    visit(value);
+  } else if (value.is_structured()) {
+    for (Json& item : value) VisitReferences(item, visit);
+  }
+}
+
+// Keras 3 refuses a name with a slash.
+void ReplaceSlashes(Json& name) {
+  if (name.is_string()) std::ranges::replace(name.get_ref<std::string&>(), '/', '_');
+}
+
+// Whether the calls of a nested model count from 1 depends on the version and on how the model was built. But every
+// call is used by something, so the lowest number tells.
+void Renumber(Json& config) {
+  std::set<Json> nested_functionals;
+  std::map<Json, int64_t> lowest;
+  const auto visit_all = [&](FunctionRef<void(Json&)> visit) {
+    for (Json& entry : config["layers"]) {
+      if (entry.contains("inbound_nodes")) VisitReferences(entry["inbound_nodes"], visit);
+    }
+    VisitReferences(config["input_layers"], visit);
+    VisitReferences(config["output_layers"], visit);
+  };
+  for (const Json& entry : config["layers"]) {
+    const std::string_view class_name = TextOf(entry, "class_name");
+    if (class_name == "Model" || class_name == "Functional") nested_functionals.insert(NameOfEntry(entry));
+  }
+  visit_all([&](Json& reference) {
+    ReplaceSlashes(reference[0]);
+    if (reference[1] != 0 && reference[1] != 1) return;
+    int64_t& number = lowest.try_emplace(reference[0], 1).first->second;
+    number = std::min(number, reference[1].get<int64_t>());
+  });
+  visit_all([&](Json& reference) { reference[1] = reference[1].get<uint64_t>() - lowest[reference[0]]; });
+  VisitReferences(config["output_layers"], [&](Json& reference) {
+    if (nested_functionals.contains(reference[0])) reference[1] = reference[1].get<uint64_t>() + 1;
+  });
+}
+
+Json UpgradeCall(Json arguments) {
+  Json keywords = Json::object();
+  const bool is_wrapped = arguments.is_array() && arguments.size() == 1;
+  VisitReferences(arguments, [&](Json& reference) {
+    if (reference.size() == 4 && reference[3].is_object()) keywords = reference[3];
+    if (reference[0] == "_CONSTANT_VALUE") {
+      reference = Json(reference[2]);
+    } else if (reference[2].is_number_integer()) {
+      reference = DescribeTensor(reference[0].get<std::string>(), reference[1].get<int64_t>(),
+                                 reference[2].get<int64_t>(), {DType::kFloat32, {}});
+    }
+  });
+  return {{"args", Json::array({is_wrapped ? arguments.front() : arguments})}, {"kwargs", std::move(keywords)}};
+}
+
+// Keras 2 lists a recurrent layer's initial states among its inputs.
+void SplitStates(const Json& entry, Json& call) {
+  const bool is_recurrent =
+      MemberOf(entry, "config").contains("return_sequences") || TextOf(entry, "class_name") == "Bidirectional";
+  Json& inputs = call["args"].front();
+  if (!is_recurrent || !inputs.is_array() || inputs.empty()) return;
+  call["kwargs"]["initial_state"] = Json(inputs.begin() + 1, inputs.end());
+  inputs = Json(inputs.front());
+}
+
+void TagSlices(Json& key) {
+  if (key.is_array()) std::ranges::for_each(key, TagSlices);
+  if (key.contains("start")) key = Json{{"class_name", "__slice__"}, {"config", Json(key)}};
+}
+
+void UpgradeTensorFlowOp(Json& entry) {
+  const std::string function(TextOf(MemberOf(entry, "config"), "function"));
+  if (!TextOf(entry, "class_name").ends_with("OpLambda") || entry["inbound_nodes"].size() != 1) return;
+  const std::string_view class_name = Renamed(kTensorFlowOps, function);
+  const bool is_known = class_name != function;
+  entry["class_name"] = is_known ? std::string(class_name) : "tf." + function;
+  entry["module"] = is_known ? ModuleOfOpClass(class_name) : "keras.src.ops";
+
+  Json& call = entry["inbound_nodes"].front();
+  Json options{{"name", NameOfEntry(entry)}};
+  for (const auto& [keyword, value] : call["kwargs"].items()) {
+    if (keyword == "slice_spec") TagSlices(value);
+    if (keyword == "y" || keyword == "slice_spec") {
+      call["args"].push_back(value);
+    } else if (keyword != "name") {
+      options[Renamed(kTensorFlowOptions, keyword)] = value;
+    }
+  }
+  call["kwargs"] = Json::object();
+  entry["config"] = std::move(options);
+}
+
+}  // namespace
+
+void UpgradeNodes(Json& config) {
+  for (Json& entry : config["layers"]) {
+    if (entry.contains("name")) ReplaceSlashes(entry["name"]);
+    if (MemberOf(entry, "config").contains("name")) ReplaceSlashes(entry["config"]["name"]);
+  }
+  if (!config.contains("input_layers")) return;
+  Renumber(config);
+  for (Json& entry : config["layers"]) {
+    if (!MemberOf(entry, "inbound_nodes").is_array()) continue;
+    for (Json& call : entry["inbound_nodes"]) {
+      call = UpgradeCall(std::move(call));
+      SplitStates(entry, call);
+    }
+    UpgradeTensorFlowOp(entry);
+  }
+}
+
+}  // namespace tensord::core

@@ -1,0 +1,148 @@
+#include "core/models/layer_description.h"
+
+#include <nlohmann/json.hpp>
+#include <utility>
+
+#include "core/base/error.h"
+#include "core/models/identifier.h"
+#include "core/models/layer.h"
+#include "core/models/network/network.h"
+#include "core/models/network/op_nodes.h"
+#include "core/models/python_values.h"
+#include "core/models/training/penalties.h"
+#include "core/ops/families/activations.h"
+
+namespace tensord::core {
+namespace {
+
+class Checker {
+ public:
+  Checker(const Settings& settings, Problems& problems) : settings_(settings), problems_(problems) {}
+
+  void CheckLayer(Json& description) {
+    const std::string_view name = TextOf(MemberOf(description, "config"), "name");
+    std::string outer = problems_.MoveTo(name.empty() ? "" : Quoted(name));
+    if (name.empty()) problems_.MoveTo(outer);
+    Try([&] { CheckClass(description); });
+    problems_.MoveTo(std::move(outer));
+  }
+
+ private:
+  void Try(FunctionRef<void()> check) {
+    try {
+      check();
+    } catch (const Error& error) {
+      problems_.Add(error.what());
+    }
+  }
+
+  static void CheckFromKeras(const Identifier& identifier, std::string_view what) {
+    if (!identifier.is_foreign && identifier.name != "__lambda__") return;
+    throw InvalidArgument("the {} {} is Python code from outside Keras", what, Quoted(identifier.name));
+  }
+
+  void CheckClass(Json& description) {
+    const Identifier identifier(description);
+    if (!description.is_object()) throw InvalidArgument("{} describes no layer", Excerpt(description));
+    if (identifier.name == "Lambda") throw InvalidArgument("a Lambda layer is Python code");
+    CheckFromKeras(identifier, "layer class");
+    const LayerClass& kind = FindLayerClass(identifier.name);
+
+    description["class_name"] = kind.name;
+    description["module"] = kind.module;
+    for (const char* unused : {"build_config", "shared_object_id", "registered_name"}) description.erase(unused);
+    Json& config = description["config"];
+    kind.options.Check(kind.name, config, problems_);
+    for (const Options::Option& option : kind.options.all()) {
+      if (!MemberOf(config, option.name).is_null()) Try([&] { CheckNamed(option.kind, config[option.name]); });
+    }
+    Try([&] { config["dtype"] = PolicyName(MemberOf(config, "dtype")); });
+    if (kind.options.Find("data_format") != nullptr && config["data_format"].is_null()) {
+      config["data_format"] = Name(settings_.image_data_format);
+    }
+    if (kind.is_model()) CheckModel(description);
+  }
+
+  // An option that names a class or a function.
+  void CheckNamed(std::string_view kind, Json& value) {
+    const Identifier identifier(value);
+    if (kind == "layer" || (kind == "activation" && IsLayerDescription(value))) {
+      if (!value.is_array()) return CheckLayer(value);
+      for (Json& item : value) CheckLayer(item);
+    } else if (kind == "activation") {
+      CheckFromKeras(identifier, kind);
+      // The function of that name in keras.ops is the approximate one.
+      if (!IsActivation(identifier.name) || (identifier.name == "gelu" && identifier.module.ends_with(".nn"))) {
+        throw InvalidArgument("{} is not one of Keras's activations", Excerpt(value));
+      }
+      value = std::string(identifier.name);
+    } else if (kind == "initializer") {
+      CheckFromKeras(identifier, kind);
+      if (problems_.origin() == Problems::Origin::kCaller) ReadInitializer(value);  // A file's never runs.
+    } else if (kind == "regularizer" || kind == "constraint") {
+      CheckFromKeras(identifier, kind);
+      (kind == "regularizer" ? CheckRegularizer : CheckConstraint)(value, problems_);
+    }
+  }
+
+  std::string PolicyName(const Json& policy) const {
+    if (policy.is_null()) return ToString(settings_.floatx);
+    const Identifier identifier(policy);
+    const std::string name(policy.is_string() ? identifier.name : TextOf(identifier.config, "name"));
+    const bool is_plain = policy.is_string() || identifier.name == "DTypePolicy" || identifier.name == "Policy" ||
+                          identifier.name == "FloatDTypePolicy";
+    if (!is_plain) throw InvalidArgument("the dtype policy {} is not supported", Quoted(identifier.name));
+    DTypePolicy::Parse(name);
+    return name;
+  }
+
+  void CheckModel(Json& description) {
+    Json& entries = description["config"]["layers"];
+    if (!entries.is_array()) throw InvalidArgument("'layers' must be a list, but is {}", Excerpt(entries));
+    for (Json& entry : entries) {
+      if (!entry.is_object()) throw InvalidArgument("{} describes no layer", Excerpt(entry));
+      if (KindOfEntry(entry) == EntryKind::kLayer) {
+        CheckLayer(entry);
+        continue;
+      }
+      std::string outer = problems_.MoveTo(Quoted(NameOfEntry(entry)));
+      Try([&] { (KindOfEntry(entry) == EntryKind::kOp ? CheckOpNode : CheckInputLayer)(entry); });
+      problems_.MoveTo(std::move(outer));
+    }
+    if (problems_.empty()) Network{description};  // To check how they are connected.
+  }
+
+  const Settings& settings_;
+  Problems& problems_;
+};
+
+}  // namespace
+
+void CheckLayerDescription(Json& description, const Settings& settings, Problems& problems) {
+  Checker(settings, problems).CheckLayer(description);
+}
+
+bool IsLayerDescription(const Json& option) {
+  const Identifier identifier(option);
+  return option.is_object() && !identifier.is_function && identifier.name != "__lambda__";
+}
+
+Initializer ReadInitializer(const Json& identifier, const Ints& input_axes, int64_t rank) {
+  if (identifier.is_null()) return Initializer::DefaultFor(DType::kFloat32);
+  const Identifier named(identifier);
+  CallArguments arguments;
+  for (const auto& [option, value] : named.config.items()) {
+    if (!value.is_null()) arguments.keywords.emplace_back(option, FromJson(value));
+  }
+  Initializer initializer = Initializer::FromConfig(named.name, arguments);
+
+  const std::string_view text = initializer.text();
+  const bool has_fans = text.starts_with("Glorot") || text.starts_with("He") || text.starts_with("Lecun") ||
+                        text.starts_with("VarianceScaling");
+  if (input_axes.empty() || !has_fans || text.find("_axes") != std::string_view::npos) return initializer;
+  arguments.keywords.emplace_back("input_axes", Expr(input_axes).value());
+  arguments.keywords.emplace_back("output_axes", Expr(OtherAxes(input_axes, rank)).value());
+  return Initializer::FromConfig(named.name, std::move(arguments));
+}
+
+}  // namespace tensord::core

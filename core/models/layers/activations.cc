@@ -1,0 +1,62 @@
+#include "core/models/layers/activations.h"
+
+#include "core/models/layer.h"
+
+namespace tensord::core {
+namespace {
+
+Expr Relu(Layer& layer, const Expr& x) {
+  const Config& config = layer.config();
+  const double slope = config.Number("negative_slope");
+  const double threshold = config.Number("threshold");
+  const bool capped = config.Has("max_value");
+
+  Expr y;
+  if (threshold == 0 && capped && config.Number("max_value") == 6) {
+    y = Op("relu6", {x});
+  } else {
+    y = threshold == 0 ? Op("relu", {x}) : Where(Op("greater", {x, threshold}), x, 0);
+    if (capped) y = Clip(y, 0, config.Number("max_value"));
+  }
+  return slope == 0 ? y : y - slope * Op("relu", {threshold - x});
+}
+
+Expr ParametricRelu(Layer& layer, const Expr& x) {
+  layer.CheckRank(x, 1, kMaxRank);
+  Shape shape = x.shape();
+  for (const int64_t axis : NormalizeAxes(layer.config().List("shared_axes"), x.rank())) shape[axis] = 1;
+  return Op("relu", {x}) - layer.Weight("alpha", SubShape(shape, 1, x.rank())) * Op("relu", {-x});
+}
+
+Expr Softmax(Layer& layer, const Expr& x) {
+  Expr mask = layer["mask"];
+  if (mask && mask.dtype() != DType::kBool) mask = Op("greater", {mask, 0.5});
+  return MaskedSoftmax(x, layer.config().List("axis"), mask);
+}
+
+}  // namespace
+
+Expr MaskedSoftmax(const Expr& x, const Ints& axes, const Expr& mask) {
+  const Expr logits = mask ? Where(mask, x, x.dtype() == DType::kFloat16 ? -3e4 : -1e9) : x;
+  const Expr y = Op("softmax", {logits, axes});
+  return mask ? Where(mask, y, 0) : y;
+}
+
+void DefineActivationLayers(LayerTable& table) {
+  table.Define("Activation", "activation:activation", [](Layer& layer, const Expr& x) { return layer.Activate(x); })
+      .PassesMask();
+  table.Define("ReLU", "max_value:number=null negative_slope=0.0 threshold=0.0", Relu).PassesMask();
+  table
+      .Define(
+          "LeakyReLU", "negative_slope=0.3",
+          [](Layer& layer, const Expr& x) { return Op("leaky_relu", {x, layer.config().Number("negative_slope")}); })
+      .PassesMask();
+  table
+      .Define("ELU", "alpha=1.0",
+              [](Layer& layer, const Expr& x) { return Op("elu", {x, layer.config().Number("alpha")}); })
+      .PassesMask();
+  table.Define("PReLU", "*alpha=zeros shared_axes:integer=null", ParametricRelu).PassesMask();
+  table.Define("Softmax", "axis=-1", Softmax).CalledWith({"inputs", "mask"}).PassesMask();
+}
+
+}  // namespace tensord::core

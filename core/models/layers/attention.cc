@@ -1,0 +1,172 @@
+#include <algorithm>
+#include <cmath>
+#include <string>
+
+#include "core/base/error.h"
+#include "core/models/layer.h"
+#include "core/models/layers/activations.h"
+
+namespace tensord::core {
+namespace {
+
+// For each query, how many steps after it each key is.
+Expr Offsets(const Layer& layer, const Expr& query, const Expr& key) {
+  const auto positions = [&](const Expr& x) { return Op(layer.tracing().context, "arange", {x.Size(1)}); };
+  return ExpandDims(positions(key) - ExpandDims(positions(query), 1), 0);
+}
+
+Expr CausalMask(const Layer& layer, const Expr& query, const Expr& key) {
+  return layer.IsSet("use_causal_mask") ? Op("less_equal", {Offsets(layer, query, key), 0}) : Expr();
+}
+
+// Replaces the last `count` axes of `x` by `sizes`, with the weights of that part.
+Expr Project(const Layer& layer, std::string_view part, const Expr& x, int64_t count, const Shape& sizes) {
+  Layer dense = layer.Part(part);
+  const Shape shape = Splice(sizes, 0, 0, SubShape(x.shape(), x.rank() - count, x.rank()));
+  const Expr y = Op("tensordot", {x, dense.Weight("kernel", shape, {.input_axes = AxisRange(0, count)}), count});
+  const Expr bias = dense.WeightIf("use_bias", "bias", sizes);
+  return bias ? y + bias : y;
+}
+
+// Which keys each query may attend to, as (batch, queries, keys), or None.
+Expr AttentionMask(const Layer& layer, const Expr& query, const Expr& value) {
+  const auto along = [](const Expr& mask, int64_t new_axis) { return mask ? ExpandDims(mask, new_axis) : Expr(); };
+  const auto given_or_own = [&](std::string_view mask, const Expr& x) {
+    return layer[mask] || !x ? layer[mask] : layer.MaskOf(x);
+  };
+  // Keras takes the query's mask from the tensor, whatever the argument says.
+  Expr mask = along(layer.AttachedMaskOf(query), -1);
+  mask = BothMasks(mask, along(given_or_own("value_mask", value), -2));
+  mask = BothMasks(mask, along(given_or_own("key_mask", layer["key"]), -2));
+  mask = BothMasks(mask, CausalMask(layer, query, value));
+  if (layer.config().Has("sliding_window")) {
+    mask = BothMasks(mask, Op("less", {Abs(Offsets(layer, query, value)), layer.config().Int("sliding_window")}));
+  }
+  return BothMasks(mask, layer["attention_mask"]);
+}
+
+// The outputs and the scores, for tensors of (batch, ..., heads, depth) and any axes to attend over.
+std::vector<Expr> AttendOverAxes(const Layer& layer, const Expr& query, const Expr& key, const Expr& value,
+                                 const Ints& axes, const Expr& mask) {
+  constexpr std::string_view kLetters = "abcdefghijklmnopqrstuvwxyz";
+  const std::string target(kLetters.substr(0, query.rank()));
+  std::string source = target;
+  std::string scores;
+  for (const int64_t axis : OtherAxes(axes, query.rank() - 1)) scores += target[axis];
+  for (const int64_t axis : axes) scores += target[axis];
+  for (const int64_t axis : axes) scores += source[axis] = static_cast<char>('A' + axis);
+
+  const double scale = 1 / std::sqrt(static_cast<double>(query.dim(-1).value()));
+  const Expr logits = Op("einsum", {fmt::format("{},{}->{}", source, target, scores), key, query * scale});
+  const Expr shares = MaskedSoftmax(logits, AxisRange(logits.rank() - std::ssize(axes), logits.rank()), mask);
+  const Expr kept = layer.Dropout(shares, layer.config().Number("dropout"));
+  return {Op("einsum", {fmt::format("{},{}->{}", scores, source, target), kept, value}), shares};
+}
+
+std::vector<Expr> Attend(const Layer& layer, const Expr& query, const Expr& key, const Expr& value, Expr mask) {
+  const Config& config = layer.config();
+  const int64_t rank = query.rank();
+  const Ints axes =
+      config.Has("attention_axes") ? NormalizeAxes(config.List("attention_axes"), rank - 1) : AxisRange(1, rank - 2);
+  if (axes.empty()) throw InvalidArgument("there is no axis to attend over; give (batch, steps, features)");
+  const int64_t score_rank = rank - 1 + std::ssize(axes);
+  const int64_t heads_axis = -2 * std::ssize(axes) - 1;
+  while (mask && mask.rank() < score_rank) mask = ExpandDims(mask, std::max(heads_axis, -mask.rank() - 1));
+
+  // Keras chooses likewise, and the two differ where a query may attend to nothing.
+  const bool is_plain = config.Number("dropout") == 0 && !layer.IsSet("return_attention_scores") && axes == Ints{1};
+  if (!is_plain || rank != 4) return AttendOverAxes(layer, query, key, value, axes, mask);
+  return {Op("dot_product_attention", {query, key, value}, {{"mask", mask}})};
+}
+
+Expr MultiHeadAttention(Layer& layer, const Expr& query) {
+  const Config& config = layer.config();
+  const Expr value = layer["value"];
+  if (!value) throw InvalidArgument("it takes a query and a value; for self-attention give the same tensor twice");
+  const Expr key = layer["key"] ? layer["key"] : value;
+  constexpr int64_t kHighestRank = 16;
+  for (const Expr& x : {query, key, value}) layer.CheckRank(x, 2, kHighestRank);
+
+  const Shape key_sizes{config.Int("num_heads"), config.Int("key_dim")};
+  const Shape value_sizes{key_sizes[0], config.Has("value_dim") ? config.Int("value_dim") : key_sizes[1]};
+  const Expr queries = Project(layer, "query_dense", query, 1, key_sizes);
+  const Expr keys = Project(layer, "key_dense", key, 1, key_sizes);
+  const Expr gate = config.Flag("use_gate") ? Project(layer, "gate_dense", query, 1, value_sizes) : Expr();
+  const Expr values = Project(layer, "value_dense", value, 1, value_sizes);
+  std::vector<Expr> results = Attend(layer, queries, keys, values, AttentionMask(layer, query, value));
+
+  const Shape output_sizes = config.Has("output_shape") ? ToShape(config.List("output_shape")) : Shape{query.dim(-1)};
+  Expr& y = results.front();
+  y = Project(layer, "output_dense", gate ? y * Op("sigmoid", {gate}) : y, 2, output_sizes);
+
+  auto& masks = layer.tracing().masks;
+  if (const auto own = masks.find(query.symbol()); own != masks.end()) {
+    masks.insert_or_assign(y.symbol(), Tracing::Mask{y.symbol(), own->second.value, own->second.detached});
+  }
+  for (const Expr& x : {query, key, value}) {
+    if (const auto mask = masks.find(x.symbol()); mask != masks.end()) mask->second.detached = true;
+  }
+  return layer.IsSet("return_attention_scores") ? results : y;
+}
+
+using Score = Expr (*)(Layer&, const Expr& query, const Expr& key);
+
+// Each query plus each key.
+Expr Sums(const Expr& query, const Expr& key) { return ExpandDims(query, -2) + ExpandDims(key, -3); }
+
+Expr LuongScore(Layer& layer, const Expr& query, const Expr& key) {
+  const Layer::WeightOptions one{.initializer = Ones};
+  const bool is_dot = layer.config().Text("score_mode") == "dot";
+  Expr terms = is_dot ? Op("matmul", {query, Op("swapaxes", {key, -2, -1})}) : Sums(query, key);
+  if (layer.config().Flag("use_scale")) terms = terms * layer.Weight("scale", {}, one);
+  return is_dot ? terms : layer.Weight("concat_score_weight", {}, one) * Sum(Op("tanh", {terms}), -1);
+}
+
+Expr BahdanauScore(Layer& layer, const Expr& query, const Expr& key) {
+  const Expr terms = Op("tanh", {Sums(query, key)});
+  const Expr scale = layer.WeightIf("use_scale", "scale", {query.dim(-1)});
+  return Sum(scale ? scale * terms : terms, -1);
+}
+
+template <Score kScore>
+Expr SingleHeadAttention(Layer& layer, const Expr& inputs) {
+  const std::vector<Expr> items = inputs.Items();
+  if (items.size() != 2 && items.size() != 3) throw InvalidArgument("it takes [query, value] or [query, value, key]");
+  std::vector<Expr> masks = layer["mask"].Items();
+  masks.resize(2);
+
+  Expr scores = kScore(layer, items[0], items.back());
+  if (const Expr mask =
+          BothMasks(masks[1] ? ExpandDims(masks[1], -2) : Expr(), CausalMask(layer, items[0], items[1]))) {
+    scores = Where(mask, scores, scores - (scores.dtype() == DType::kFloat16 ? 65504 : 1e9));
+  }
+  const Expr shares = layer.Dropout(Op("softmax", {scores}), layer.config().Number("dropout"));
+  Expr y = Op("matmul", {shares, items[1]});
+  if (masks[0]) y = layer.WithMask(Where(ExpandDims(masks[0], -1), y, 0), masks[0]);
+  return layer.IsSet("return_attention_scores") ? List({y, shares}) : y;
+}
+
+}  // namespace
+
+void DefineAttentionLayers(LayerTable& table) {
+  const std::string dropout = " dropout:fraction=0 seed:integer=null";
+  table
+      .Define("MultiHeadAttention",
+              "num_heads:count key_dim:count value_dim:count=null use_bias=true use_gate=false output_shape:count=null "
+              "attention_axes:integer=null sliding_window:count=null flash_attention=null *kernel=glorot_uniform "
+              "*bias=zeros" +
+                  dropout,
+              MultiHeadAttention)
+      .CalledWith({"query", "value", "key", "query_mask", "value_mask", "key_mask", "attention_mask",
+                   "return_attention_scores", "training", "use_causal_mask"});
+
+  const auto define = [&](const char* name, const char* options, LayerClass::Function function) {
+    table.Define(name, options + dropout, function)
+        .CalledWith({"inputs", "mask", "training", "return_attention_scores", "use_causal_mask"})
+        .TakesList();
+  };
+  define("Attention", "use_scale=false score_mode=dot|concat", SingleHeadAttention<LuongScore>);
+  define("AdditiveAttention", "use_scale=true", SingleHeadAttention<BahdanauScore>);
+}
+
+}  // namespace tensord::core

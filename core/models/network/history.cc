@@ -1,0 +1,116 @@
+#include "core/models/network/history.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/error.h"
+#include "core/models/layer.h"
+
+namespace tensord::core {
+namespace {
+
+// The places of its arguments. Its results are the outputs, and then those masks that are not None.
+enum Place : uint8_t { kOutputs, kMasks, kLayer, kLayerName, kPositional, kKeywords };
+
+Results PassOn(Graph& /*graph*/, std::span<const Arg> args) {
+  std::vector<AnyValue> values;
+  for (const Place place : {kOutputs, kMasks}) {
+    for (const Arg& tensor : args[place].children()) {
+      if (!tensor.is_none()) values.push_back(tensor.As<AnyValue>());
+    }
+  }
+  return values;
+}
+
+void CheckNoObject(const Argument& argument) {
+  if (argument.is<ObjectRef>()) throw InvalidArgument("a layer cannot be called on {}", argument.Describe());
+  std::ranges::for_each(argument.children(), CheckNoObject);
+}
+
+bool IsTraining(const LayerClass& kind, const CallArguments& arguments) {
+  const auto keyword = std::ranges::find(arguments.keywords, "training", [](const auto& pair) { return pair.first; });
+  const auto place = std::ranges::find(kind.parameters, "training", &Parameter::name) - kind.parameters.begin();
+  Argument mode;
+  if (place < std::ssize(kind.parameters) && place < std::ssize(arguments.positional))
+    mode = arguments.positional[place];
+  if (keyword != arguments.keywords.end()) mode = keyword->second;
+  if (mode.is<Argument::None>()) return false;
+  if (const auto* flag = mode.get<Scalar>()) return flag->ToDouble() != 0;
+  throw InvalidArgument("training must be True or False, but is {}; give several inputs in one list", mode.Describe());
+}
+
+}  // namespace
+
+const OpDef& LayerCallOp() {
+  static const OpDef op{.name = "layer_call",
+                        .signature = "layer_call(outputs, masks, layer, layer_name, positional, keywords)",
+                        .parameters = {{"outputs"}, {"masks"}, {"layer"}, {"layer_name"}, {"positional"}, {"keywords"}},
+                        .returns = Returns::kList,
+                        .expand = PassOn};
+  return op;
+}
+
+std::optional<LayerCall> LayerCall::Of(const Source& source) {
+  return source.op == &LayerCallOp() ? std::optional(LayerCall(source)) : std::nullopt;
+}
+
+ObjectId LayerCall::layer() const { return source_->arguments[kLayer].get<Scalar>()->ToInt64(); }
+
+std::string_view LayerCall::layer_name() const { return *source_->arguments[kLayerName].get<std::string>(); }
+
+CallArguments LayerCall::arguments() const {
+  CallArguments arguments{source_->arguments[kPositional].children()};
+  for (const Argument& pair : source_->arguments[kKeywords].children()) {
+    arguments.keywords.emplace_back(*pair.children()[0].get<std::string>(), pair.children()[1]);
+  }
+  return arguments;
+}
+
+std::vector<Symbol> LayerCall::inputs() const {
+  std::vector<Symbol> tensors;
+  for (const Place place : {kPositional, kKeywords}) {
+    source_->arguments[place].ForEachSymbol([&](const Symbol& tensor) { tensors.push_back(tensor); });
+  }
+  return tensors;
+}
+
+int64_t LayerCall::output_count() const { return std::ssize(source_->arguments[kOutputs].children()); }
+
+void RecallMask(Tracing& tracing, const Symbol& tensor) {
+  if (!LayerCall::Of(*tensor.source)) return;
+  const std::vector<Argument>& masks = tensor.source->arguments[kMasks].children();
+  if (tensor.index >= std::ssize(masks) || !masks[tensor.index].is<Symbol>()) return;
+  const int64_t earlier = std::count_if(masks.begin(), masks.begin() + tensor.index, std::mem_fn(&Argument::HasSymbol));
+  tracing.masks.try_emplace(tensor,
+                            Tracing::Mask{tensor, tracing.Tensor({tensor.source, std::ssize(masks) + earlier})});
+}
+
+Argument CallWithHistory(Tracing& tracing, ObjectId layer, CallArguments arguments) {
+  Argument::List keywords;
+  for (const auto& [keyword, value] : arguments.keywords) keywords.items.emplace_back(Argument::List{{keyword, value}});
+  std::vector<Argument> record{{},
+                               {},
+                               Scalar(layer),
+                               tracing.objects[layer].own_name,
+                               Argument::List{arguments.positional},
+                               std::move(keywords)};
+  for (const Argument& given : record) {
+    CheckNoObject(given);
+    given.ForEachSymbol([&](const Symbol& tensor) { RecallMask(tracing, tensor); });
+  }
+
+  const Layer called(tracing, layer);
+  tracing.training = IsTraining(called.kind(), arguments);
+  const Expr result = CallLayer(tracing, layer, std::move(arguments));
+  std::vector<Expr> masks = result.Leaves();
+  for (Expr& mask : masks) mask = called.MaskOf(mask);
+  record[kOutputs] = Expr(result.Leaves()).value();
+  record[kMasks] = Expr(masks).value();
+
+  std::vector<Argument> outputs =
+      CallBound(LayerCallOp(), std::move(record), tracing.context.settings, tracing.context.resources).children();
+  outputs.resize(masks.size());
+  return result.is_list() ? Argument::List{std::move(outputs)} : outputs.front();
+}
+
+}  // namespace tensord::core

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "core/models/tracing.h"
+#include "core/ops/call.h"
+
+// Keras's `_keras_history`. A layer leaves ordinary op calls in a session's graph, and after them one call that changes
+// nothing but says which layer that was, what it was given, and which masks its outputs have.
+namespace tensord::core {
+
+// It is in no registry, so no request can call it. Stores know it by name.
+const OpDef& LayerCallOp();
+
+// Such a call. Borrows it.
+class LayerCall {
+ public:
+  static std::optional<LayerCall> Of(const Source& source);
+
+  ObjectId layer() const;
+  std::string_view layer_name() const;
+  CallArguments arguments() const;
+  // The tensors among them, in order.
+  std::vector<Symbol> inputs() const;
+  int64_t output_count() const;
+
+ private:
+  explicit LayerCall(const Source& source) : source_(&source) {}
+
+  const Source* source_;
+};
+
+// Calls a layer as an expression does: its `training` sets the mode, masks come from and go to the history, and the
+// result is a tensor or a list.
+Argument CallWithHistory(Tracing& tracing, ObjectId layer, CallArguments arguments);
+
+// Lets `tracing` know the mask of a layer's output.
+void RecallMask(Tracing& tracing, const Symbol& tensor);
+
+}  // namespace tensord::core

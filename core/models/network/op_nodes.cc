@@ -1,0 +1,203 @@
+#include "core/models/network/op_nodes.h"
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+#include <sstream>
+#include <utility>
+
+#include "core/base/error.h"
+#include "core/models/identifier.h"
+#include "core/models/python_values.h"
+
+namespace tensord::core {
+namespace {
+
+// Keras's classes of one module whose calls take the same number of the op's first parameters.
+struct OpGroup {
+  std::string_view module;
+  size_t operands;
+  const char* classes;  // With `=op` where the names differ in more than spelling, and `+name` for a later operand.
+};
+
+constexpr std::array kOpGroups{
+    OpGroup{"numpy", 0, "Einsum Meshgrid Full+fill_value"},
+    OpGroup{
+        "numpy", 1,
+        "Absolute Abs All Any Arccos Arccosh Arcsin Arcsinh Arctan Arctanh Argmax Argmin Argsort Array Bincount "
+        "BitwiseInvert BitwiseNot BroadcastTo Ceil Clip Concatenate Copy Cos Cosh CountNonzero Cumprod Cumsum Diag "
+        "Diagonal Diff Exp Exp2 ExpandDims Expm1 Flip Floor Isfinite Isinf Isnan Log Log10 Log1p Log2 LogicalNot "
+        "Max Amax=max Mean Median Min Amin=min Moveaxis NanToNum Negative Nonzero OnesLike Pad+constant_values Prod "
+        "Ravel Reciprocal Repeat Reshape Roll Round Sign Sin Sinh Size Sort Split Sqrt Square Squeeze Stack Std Sum "
+        "Swapaxes Tan Tanh Tile Trace Transpose Tril Triu Trunc Var ZerosLike"},
+    OpGroup{"numpy", 2,
+            "Add Arctan2 BitwiseAnd BitwiseOr BitwiseXor Divide DivideNoNan Dot Equal FloorDivide FullLike GetItem "
+            "Greater GreaterEqual LeftShift Less LessEqual Logaddexp LogicalAnd LogicalOr LogicalXor Matmul Maximum "
+            "Minimum Mod Multiply NotEqual Outer Power RightShift SearchSorted Subtract Take TakeAlongAxis Tensordot "
+            "TrueDivide"},
+    OpGroup{"numpy", 3, "Arange Where"},
+    OpGroup{"numpy", 4, "Isclose"},
+    OpGroup{
+        "nn", 1,
+        "AveragePool Celu Elu Gelu Glu HardShrink HardSigmoid HardSilu HardTanh LeakyRelu LogSigmoid LogSoftmax "
+        "MaxPool Moments MultiHot Normalize OneHot Relu Relu6 Selu Sigmoid Silu SoftShrink Softmax Softplus Softsign "
+        "SparsePlus SparseSigmoid Sparsemax Squareplus TanhShrink Threshold"},
+    OpGroup{"nn", 2,
+            "BinaryCrossentropy CategoricalCrossentropy Conv ConvTranspose DepthwiseConv RMSNorm=rms_normalization "
+            "SparseCategoricalCrossentropy"},
+    OpGroup{"nn", 3, "BatchNorm=batch_normalization+offset+scale LayerNorm=layer_normalization SeparableConv"},
+    OpGroup{"nn", 6, "DotProductAttention"},
+    OpGroup{"math", 1, "Erf Erfinv Logsumexp Rsqrt TopK"},
+    OpGroup{"math", 2, "InTopK SegmentMax SegmentSum"},
+    OpGroup{"core", 1, "Cast ConvertToTensor=array StopGradient Unstack"},
+    OpGroup{"core", 2, "Scatter Slice"},
+    OpGroup{"core", 3, "ScatterUpdate SliceUpdate"},
+    OpGroup{"linalg", 1, "Cholesky Det Inv Norm"},
+    OpGroup{"linalg", 2, "Solve SolveTriangular"},
+    OpGroup{"image", 1, "Resize=image.resize"},
+};
+
+struct OpClass {
+  std::string name;
+  std::string module;
+  const OpDef* op;
+  size_t operands;
+  std::string later_operands;
+};
+
+const std::vector<OpClass>& AllOpClasses() {
+  static const std::vector<OpClass> classes = [] {
+    std::vector<OpClass> all;
+    for (const OpGroup& group : kOpGroups) {
+      std::istringstream words(group.classes);
+      for (std::string word; words >> word;) {
+        const std::string names = word.substr(0, word.find('+'));
+        const std::string op_name = names.substr(names.find('=') + 1);
+        const auto op =
+            std::ranges::find_if(AllOps(), [&](const auto& named) { return IsSameName(named.first, op_name); });
+        all.push_back({names.substr(0, names.find('=')), fmt::format("keras.src.ops.{}", group.module), &op->second,
+                       group.operands, word.substr(names.size())});
+      }
+    }
+    return all;
+  }();
+  return classes;
+}
+
+const OpClass* FindOpClass(std::string_view class_name) {
+  const auto found = std::ranges::find(AllOpClasses(), class_name, &OpClass::name);
+  return found != AllOpClasses().end() ? &*found : nullptr;
+}
+
+const OpClass* ClassOf(const OpDef& op) {
+  const auto found = std::ranges::find(AllOpClasses(), &op, &OpClass::op);
+  if (found != AllOpClasses().end()) return &*found;
+  return op.canonical_name.empty() ? nullptr : ClassOf(FindOp(op.canonical_name));
+}
+
+const OpDef& OpOf(const Json& entry) {
+  const std::string_view name = TextOf(entry, "class_name");
+  if (TextOf(entry, "module") == "tensord.ops") return FindOp(name);
+  if (const OpClass* kind = FindOpClass(name)) return *kind->op;
+  throw InvalidArgument("{} is not a supported op", Quoted(name));
+}
+
+bool IsOperand(const OpClass& kind, size_t position) {
+  const Parameter& parameter = kind.op->parameters[position];
+  return position < kind.operands || parameter.variadic ||
+         kind.later_operands.find(fmt::format("+{}", parameter.name)) != std::string::npos;
+}
+
+bool CanExpress(const OpClass& kind, const Source& call) {
+  for (size_t i = 0; i < call.arguments.size(); ++i) {
+    if (call.arguments[i].HasSymbol() && !IsOperand(kind, i)) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+void CheckOpNode(Json& entry) {
+  const OpDef& op = OpOf(entry);
+  Json options = Json::object();
+  for (const auto& [option, value] : MemberOf(entry, "config").items()) {
+    const bool is_policy = option == "dtype" && value.is_object();
+    if (option == "name" || std::ranges::count(op.parameters, option, &Parameter::name) > 0) {
+      options[option] = is_policy ? MemberOf(MemberOf(value, "config"), "name") : value;
+      FromJson(options[option]);  // To check it.
+    } else if (!value.is_null() && value != false && option != "dtype") {
+      throw InvalidArgument("the op {} has no option {}", op.name, Quoted(option));
+    }
+  }
+  entry["config"] = std::move(options);
+}
+
+Expr CallOpNode(const OpContext& context, const Json& entry, CallArguments operands) {
+  const OpDef& op = OpOf(entry);
+  const Json& options = MemberOf(entry, "config");
+  CallArguments call{.keywords = std::move(operands.keywords)};
+  // The operands fill the parameters that the options leave free.
+  auto next = operands.positional.begin();
+  const auto end = operands.positional.end();
+  bool by_position = true;
+  for (const Parameter& parameter : op.parameters) {
+    if (parameter.variadic) {
+      call.positional.insert(call.positional.end(), std::exchange(next, end), end);
+      by_position = false;
+    } else if (const bool is_option = options.contains(parameter.name); is_option || next != end) {
+      Argument value = is_option ? FromJson(MemberOf(options, parameter.name)) : *next++;
+      if (by_position) {
+        call.positional.push_back(std::move(value));
+      } else {
+        call.keywords.emplace_back(parameter.name, std::move(value));
+      }
+    } else {
+      by_position = false;
+    }
+  }
+  if (next != end) throw InvalidArgument("the node has too many operands for {}", op.signature);
+  // JSON has no tuples.
+  if (op.name == "get_item" && call.positional.size() == 2 && call.positional[1].is<Argument::List>()) {
+    call.positional[1] = Argument::List{call.positional[1].children(), /*is_tuple=*/true};
+  }
+  return {context, CallOp(op, std::move(call), context.settings, context.resources)};
+}
+
+Json DescribeOpNode(const Source& call, FunctionRef<Json(const Symbol&)> tensor) {
+  const OpClass* kind = ClassOf(*call.op);
+  if (kind != nullptr && !CanExpress(*kind, call)) kind = nullptr;
+  const OpDef& op = kind != nullptr ? *kind->op : *call.op;
+
+  Json options = Json::object();
+  Json args = Json::array();
+  Json kwargs = Json::object();
+  bool by_position = true;
+  for (size_t i = 0; i < op.parameters.size(); ++i) {
+    const Parameter& parameter = op.parameters[i];
+    Json value = ToJson(call.arguments[i], tensor);
+    const auto* list = call.arguments[i].get<Argument::List>();
+    if (op.name == "get_item" && i == 1 && list != nullptr && !list->is_tuple) value = Json::array({value});
+
+    if (parameter.variadic) {
+      args.insert(args.end(), value.begin(), value.end());
+    } else if (kind != nullptr && !IsOperand(*kind, i)) {
+      options[parameter.name] = std::move(value);
+    } else if (by_position) {
+      args.push_back(std::move(value));
+    } else {
+      kwargs[parameter.name] = std::move(value);
+    }
+    by_position = by_position && !parameter.variadic && !options.contains(parameter.name);
+  }
+  return {{"module", kind != nullptr ? kind->module : "tensord.ops"},
+          {"class_name", kind != nullptr ? kind->name : std::string(op.name)},
+          {"config", std::move(options)},
+          {"inbound_nodes", Json::array({{{"args", std::move(args)}, {"kwargs", std::move(kwargs)}}})}};
+}
+
+std::string ModuleOfOpClass(std::string_view class_name) {
+  const OpClass* kind = FindOpClass(class_name);
+  return kind != nullptr ? kind->module : "";
+}
+
+}  // namespace tensord::core

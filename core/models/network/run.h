@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/models/expr.h"
+#include "core/models/network/network.h"
+#include "core/models/tracing.h"
+
+namespace tensord::core {
+
+// Runs a model's network on one tensor for each input, and gives the results of every node.
+std::vector<std::vector<Expr>> RunNetwork(Tracing& tracing, ObjectId model, const Network& network,
+                                          const std::vector<Expr>& inputs);
+
+// A placeholder for each input, under its name. Throws Error(kFailedPrecondition) if the model is not built.
+std::vector<Expr> InputPlaceholders(const Tracing& tracing, const Network& network);
+
+// For `count` outputs, since the last layer of a Sequential model may give several. No two are the same.
+std::vector<std::string> OutputNames(const Network& network, size_t count);
+
+}  // namespace tensord::core

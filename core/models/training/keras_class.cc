@@ -1,0 +1,15 @@
+#include "core/models/training/keras_class.h"
+
+#include <nlohmann/json.hpp>
+#include <utility>
+
+namespace tensord::core {
+
+void CheckKerasObject(Json& value, std::string_view module, std::string_view class_name, const Options& options,
+                      Problems& problems) {
+  Json config = Identifier(value).config;
+  options.Check(class_name, config, problems);
+  value = {{"module", module}, {"class_name", class_name}, {"config", std::move(config)}, {"registered_name", nullptr}};
+}
+
+}  // namespace tensord::core

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/models/expr.h"
+#include "core/models/json.h"
+#include "core/models/problems.h"
+
+// Keras's regularizers and constraints.
+namespace tensord::core {
+
+// Each throws Error(kInvalidArgument) for an unknown class.
+void CheckRegularizer(Json& regularizer, Problems& problems);
+void CheckConstraint(Json& constraint, Problems& problems);
+
+// What a weight or an output adds to the loss.
+Expr Penalty(const Json& regularizer, const Expr& x);
+// What becomes of a weight after each update.
+Expr Constrain(const Json& constraint, const Expr& weight);
+
+}  // namespace tensord::core

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/models/training/step.h"
+#include "core/session/computation.h"
+#include "core/session/editor.h"
+#include "core/session/scope.h"
+
+namespace tensord::core {
+
+// Trains or evaluates a compiled model on samples, a batch at a time, and keeps the means of its loss and metrics. The
+// step is traced once. Borrows the scope and the editor.
+class BatchRunner {
+ public:
+  // It trains if it has an editor. Throws Error(kInvalidArgument) if the samples do not suit the model.
+  BatchRunner(Scope& scope, Editor* editor, ObjectId model, const Samples<Symbol>& samples);
+
+  int64_t sample_count() const { return sample_count_; }
+
+  // Puts the samples in an order that follows from `seed` and the optimizer's step.
+  void Shuffle(int64_t seed);
+  // Takes up to `count` samples from `first` on.
+  void Run(int64_t first, int64_t count);
+
+  // Over the batches so far.
+  std::vector<std::pair<std::string, double>> Means() const;
+
+ private:
+  struct Column {
+    Symbol placeholder;
+    Tensor values;
+  };
+  struct Sum {
+    double total = 0;
+    double count = 0;
+  };
+
+  Samples<Expr> AddColumns(const OpContext& context, const Samples<Symbol>& samples);
+  Tensor Rows(const Tensor& values, int64_t first, int64_t count) const;
+
+  Scope& scope_;
+  Editor* editor_;
+  ObjectId model_;
+  std::vector<Column> columns_;
+  int64_t sample_count_ = 0;
+  Tensor order_;  // Empty until it is shuffled.
+  TracedStep step_;
+  Computation computation_;
+  std::vector<Sum> sums_;
+};
+
+}  // namespace tensord::core

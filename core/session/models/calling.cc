@@ -1,0 +1,55 @@
+#include "core/session/models/calling.h"
+
+#include <memory>
+#include <utility>
+
+#include "core/models/definition.h"
+#include "core/models/layer.h"
+#include "core/models/network/history.h"
+#include "core/models/network/run.h"
+#include "core/models/weights.h"
+#include "core/session/models/layer_editor.h"
+
+namespace tensord::core {
+
+Tracing ReadOnlyTracing(const Scope& scope) {
+  return {.objects = scope.state().objects,
+          .context = {scope.state().settings, scope.resources()},
+          .builder = [&scope]() -> Builder& { scope.RefuseToBuild(); }};
+}
+
+Argument CallLayerObject(const Scope& scope, Editor* editor, ObjectId layer, CallArguments arguments) {
+  CheckIsLayer(scope.state().objects[layer]);
+  if (editor == nullptr) {
+    Tracing tracing = ReadOnlyTracing(scope);
+    return CallWithHistory(tracing, layer, std::move(arguments));
+  }
+  ObjectEditor objects(*editor, scope);
+  LayerEditor layers(objects);
+  Tracing tracing = layers.NewTracing();
+  Argument outputs = CallWithHistory(tracing, layer, std::move(arguments));
+  objects.Finish();
+  return outputs;
+}
+
+const Function& InferenceFunction(const Scope& scope, ObjectId model) {
+  const Object& object = scope.state().objects[model];
+  CheckIsModel(object);
+  return object.definition->Inference([&] {
+    Tracing tracing = ReadOnlyTracing(scope);
+    const Network network(object.definition->json());
+    const std::vector<Expr> placeholders = InputPlaceholders(tracing, network);
+    std::vector<NamedTensor> inputs;
+    inputs.reserve(placeholders.size());
+    for (const Expr& input : placeholders) inputs.push_back({input.symbol().source->name, input.symbol()});
+    Computation computation;
+    for (const Expr& output : CallLayer(tracing, model, {{Expr(placeholders).value()}}).Leaves()) {
+      computation.outputs.push_back(output.symbol());
+    }
+    std::vector<std::string> output_names = OutputNames(network, computation.outputs.size());
+    return std::make_shared<const Function>(object.own_name, std::move(inputs), std::move(computation),
+                                            scope.resources(), std::move(output_names));
+  });
+}
+
+}  // namespace tensord::core

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "core/models/tracing.h"
+#include "core/ops/call.h"
+#include "core/session/function.h"
+#include "core/session/scope.h"
+
+// Layers and models in a session's calls.
+namespace tensord::core {
+
+// For calls that build nothing. Borrows `scope`.
+Tracing ReadOnlyTracing(const Scope& scope);
+
+// `layer(arguments...)` in an expression. What the call builds goes to `editor`, without which it is refused.
+Argument CallLayerObject(const Scope& scope, Editor* editor, ObjectId layer, CallArguments arguments);
+
+// A model in inference mode, which lasts as long as the scope's state. Throws Error(kFailedPrecondition) if it is not
+// built.
+const Function& InferenceFunction(const Scope& scope, ObjectId model);
+
+}  // namespace tensord::core

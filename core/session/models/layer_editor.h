@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/models/json.h"
+#include "core/models/tracing.h"
+#include "core/session/named_tensor.h"
+#include "core/session/objects/object_editor.h"
+
+namespace tensord::core {
+
+// Makes and changes a session's layers and models. Bad input throws Error(kInvalidArgument). Borrows `objects`, whose
+// Finish must come last.
+class LayerEditor final : public Builder {
+ public:
+  enum class Weights : uint8_t { kInitialized, kAssignedByCaller };
+
+  struct Named {
+    ObjectId id;
+    std::string name;
+  };
+
+  explicit LayerEditor(ObjectEditor& objects, Weights weights = Weights::kInitialized)
+      : objects_(objects), weights_(weights) {}
+
+  // These three name what they make. An empty name is generated.
+  Named CreateLayer(std::string_view name, std::string_view class_name, std::string_view config);
+  Named CreateSequential(std::string_view name, std::span<const ObjectId> layers,
+                         const std::optional<NamedTensor>& input);
+  Named CreateFunctional(std::string_view name, std::span<const NamedTensor> inputs, std::span<const Symbol> outputs);
+
+  // From a checked description. A model whose inputs are known is built.
+  ObjectId Create(Json description);
+
+  void SetTrainable(ObjectId layer, bool trainable);
+
+  // For calls that may build layers.
+  Tracing NewTracing();
+
+  Symbol AddWeight(ObjectId layer, std::string_view name, const TensorType& type, bool trainable,
+                   FunctionRef<Initializer()> initializer) override;
+  ObjectId AddInnerLayer(ObjectId layer, std::string_view name, const Json& description) override;
+  void Redefine(ObjectId layer, Json definition) override;
+
+ private:
+  ObjectId CreateTree(Json description, bool is_in_frozen_layer);
+  ObjectId CreateObject(const Json& description, std::span<const ObjectId> layers, bool frozen);
+  Named CreateModel(std::string_view name, std::string_view class_name, Json config, std::span<const ObjectId> layers);
+  void BuildIfPossible(ObjectId layer);
+  Named Name(std::string_view name, ObjectId layer);
+
+  ObjectEditor& objects_;
+  Weights weights_;
+};
+
+}  // namespace tensord::core

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/models/files/archive.h"
+#include "core/session/objects/object_editor.h"
+
+namespace tensord::core {
+
+struct LoadedModel {
+  ObjectId id;
+  std::vector<std::string> warnings;  // What was left out of the training settings.
+};
+
+// Makes the model that a file holds, which the caller has to name. Throws Error(kInvalidArgument), listing all that is
+// not supported.
+LoadedModel LoadModel(ObjectEditor& objects, const Archive& archive, bool with_compilation);
+
+}  // namespace tensord::core
