@@ -33,6 +33,7 @@ class GrpcExchange final : public Exchange {
   bool Receive(Message& request) override;
   void Reserve(const Message& response) override { meter_.Reserve(response); }
   void Send(Message&& response) override;
+  void RestartClock() override { transport_.watch.Restart(); }
 
  private:
   // Whether each request is a call of its own, with its own time.

@@ -40,6 +40,22 @@ void Call::ReadSession(const std::string& name, uint64_t generation, core::Funct
   read(scope);
 }
 
+void Call::ReadOrBuildSession(const std::string& name, uint64_t generation, google::protobuf::Message& response,
+                              core::FunctionRef<void(core::Scope&)> read) const {
+  bool must_build = false;
+  ReadSession(name, generation, [&](core::Scope& scope) {
+    try {
+      read(scope);
+    } catch (const core::Error&) {
+      must_build = scope.refused_to_build() && may_write();
+      if (!must_build) throw;
+    }
+  });
+  if (!must_build) return;
+  response.Clear();
+  WriteSession(name, {generation}, response, [&](core::Scope& scope, core::Editor&) { read(scope); });
+}
+
 void Call::WriteSession(const std::string& name, core::Session::WriteRequest request,
                         google::protobuf::Message& response,
                         core::FunctionRef<void(core::Scope&, core::Editor&)> edit) const {
@@ -47,7 +63,7 @@ void Call::WriteSession(const std::string& name, core::Session::WriteRequest req
   const std::shared_ptr<core::Session> session = Acquire(name);
   request.receipt = [&] { return ReceiptFor(response); };
   const std::optional<core::Receipt> earlier = session->Write(request, cancellation_, [&](core::Editor& editor) {
-    core::Scope scope(editor.state(), session->engine(), session->ResourcesFor(cancellation_));
+    core::Scope scope(editor, session->engine(), session->ResourcesFor(cancellation_));
     edit(scope, editor);
     exchange_.Reserve(response);
   });

@@ -51,6 +51,13 @@ class Call {
     ReadSession(request.session(), request.generation(), read);
   }
 
+  // The same, but if `read` calls a layer that is not built, it starts again as a write. Building twice does no harm,
+  // so this needs no request id.
+  void ReadOrBuild(const auto& request, google::protobuf::Message& response,
+                   core::FunctionRef<void(core::Scope&)> read) const {
+    ReadOrBuildSession(request.session(), request.generation(), response, read);
+  }
+
   // Commits what `edit` does to the session, unless it throws. It fills in `response`, which a retry of the same
   // request id gets instead of a second edit.
   void Write(const auto& request, google::protobuf::Message& response,
@@ -69,8 +76,13 @@ class Call {
     return Acquire(request.session())->NewBlob(cancellation_);
   }
 
+  // Gives a call that has committed a part of its work the whole of the server's time limit for the next.
+  void RestartClock() const { exchange_.RestartClock(); }
+
  private:
   void ReadSession(const std::string& name, uint64_t generation, core::FunctionRef<void(core::Scope&)> read) const;
+  void ReadOrBuildSession(const std::string& name, uint64_t generation, google::protobuf::Message& response,
+                          core::FunctionRef<void(core::Scope&)> read) const;
   void WriteSession(const std::string& name, core::Session::WriteRequest request, google::protobuf::Message& response,
                     core::FunctionRef<void(core::Scope&, core::Editor&)> edit) const;
 

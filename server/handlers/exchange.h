@@ -20,6 +20,8 @@ class Exchange {
   virtual void Reserve(const Message& response) = 0;
   // Frees a large `response` before it waits for the client to take it.
   virtual void Send(Message&& response) = 0;
+  // Starts the server's limit on the call's time anew, if there is one.
+  virtual void RestartClock() {}
 };
 
 }  // namespace tensord::server

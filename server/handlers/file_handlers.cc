@@ -9,6 +9,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "server/handlers/call.h"
+#include "server/handlers/incoming_upload.h"
 #include "server/handlers/paging.h"
 
 namespace tensord::server {
@@ -16,7 +17,6 @@ namespace {
 
 using core::Blob;
 using core::Files;
-using core::InvalidArgument;
 using core::Scope;
 
 void EncodeFile(const std::string& name, const Blob& contents, v1::FileInfo& info) {
@@ -24,27 +24,11 @@ void EncodeFile(const std::string& name, const Blob& contents, v1::FileInfo& inf
   info.set_size(contents.size());
 }
 
-// Appends the data of `message` and of those that follow it.
-void ReceiveContents(v1::UploadFileRequest& message, Receiver<v1::UploadFileRequest> receive,
-                     core::BlobWriter& writer) {
-  while (true) {
-    writer.Append(std::as_bytes(std::span(message.data())));
-    if (message.finish()) return;
-    if (!receive(message)) {
-      throw InvalidArgument("the upload ended without a message that says finish, and changed nothing");
-    }
-    if (message.has_header()) throw InvalidArgument("only the first message of an upload may have a header");
-  }
-}
-
 }  // namespace
 
 void UploadFile(const Call& call, Receiver<v1::UploadFileRequest> receive, v1::UploadFileResponse& response) {
-  v1::UploadFileRequest message;
-  if (!receive(message) || !message.has_header()) {
-    throw InvalidArgument("the first message of an upload must have a header");
-  }
-  const v1::UploadFileHeader header = message.header();
+  IncomingUpload upload(receive);
+  const v1::UploadFileHeader& header = upload.header();
   core::CheckFileName(header.name());
   core::ExpiryAfter(header.ttl_seconds());  // To check it.
 
@@ -53,7 +37,7 @@ void UploadFile(const Call& call, Receiver<v1::UploadFileRequest> receive, v1::U
   const std::shared_ptr<core::Session> session = call.Acquire(header.session());
   if (header.request_id().empty()) session->Read(header.generation(), call.cancellation());
   const std::unique_ptr<core::BlobWriter> writer = call.NewBlob(header);
-  ReceiveContents(message, receive, *writer);
+  while (const auto data = upload.Next()) writer->Append(std::as_bytes(std::span(*data)));
   const std::shared_ptr<const Blob> contents = writer->Finish();
 
   call.Write(header, response, [&](Scope&, core::Editor& editor) {

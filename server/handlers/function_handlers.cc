@@ -24,8 +24,8 @@ void EncodeFunction(const Function& function, uint64_t generation, v1::FunctionI
   info.set_name(function.name());
   info.set_generation(generation);
   for (const auto& [name, symbol] : function.inputs()) EncodeInfo(name, symbol, generation, *info.add_inputs());
-  for (const core::Symbol& output : function.computation().outputs) {
-    EncodeInfo("", output, generation, *info.add_outputs());
+  for (size_t i = 0; const core::Symbol& output : function.computation().outputs) {
+    EncodeInfo(function.output_names()[i++], output, generation, *info.add_outputs());
   }
   for (const auto& update : function.computation().updates) info.add_updates(update.variable.source->name);
 }
@@ -89,13 +89,13 @@ void CreateFunction(const Call& call, const v1::CreateFunctionRequest& request, 
 void DescribeFunction(const Call& call, const v1::DescribeFunctionRequest& request,
                       v1::DescribeFunctionResponse& response) {
   call.Read(request, [&](Scope& scope) {
-    EncodeFunction(scope.state().FindFunction(request.name()), scope.state().generation, *response.mutable_function());
+    EncodeFunction(scope.FindFunction(request.name()), scope.state().generation, *response.mutable_function());
   });
 }
 
 void CallFunction(const Call& call, const v1::CallRequest& request, v1::CallResponse& response) {
   const auto run = [&](Scope& scope, Editor* editor) {
-    const Function& function = scope.state().FindFunction(request.function());
+    const Function& function = scope.FindFunction(request.function());
     FeedInputs(scope, function, request.args(), request.kwargs());
     Respond(scope, editor, function.computation(), {request.raw(), request.max_response_bytes()},
             *response.mutable_values());
@@ -105,7 +105,7 @@ void CallFunction(const Call& call, const v1::CallRequest& request, v1::CallResp
   call.Read(request, [&](Scope& scope) {
     const bool gone =
         call.may_write() && !request.request_id().empty() && scope.state().names.Find(request.function()) == nullptr;
-    writes = gone || !scope.state().FindFunction(request.function()).computation().updates.empty();
+    writes = gone || !scope.FindFunction(request.function()).computation().updates.empty();
     if (!writes) run(scope, nullptr);
   });
   if (writes) call.Write(request, response, [&](Scope& scope, Editor& editor) { run(scope, &editor); });
@@ -134,7 +134,7 @@ void Explain(const Call& call, const v1::ExplainRequest& request, v1::ExplainRes
       computation = DecodeComputation(scope, graph, request.outputs(), request.updates());
       scope.CheckFeedsUsed();
     } else if (request.outputs().empty() && request.updates().empty() && request.nodes().empty()) {
-      const Function& function = scope.state().FindFunction(request.function());
+      const Function& function = scope.FindFunction(request.function());
       FeedInputs(scope, function, {}, request.feeds());
       computation = function.computation();
     } else {

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/language/lexer.h"
+#include "core/models/weights.h"
 #include "core/objects/subscript.h"
 #include "server/handlers/tensor_codec.h"
 
@@ -21,11 +22,22 @@ core::ObjectId DecodeObject(core::Scope& scope, core::ObjectGraph& objects, cons
   }
 }
 
+core::ObjectId DecodeLayer(core::Scope& scope, const std::string& expression, std::string_view field) {
+  core::ObjectGraph objects = scope.state().objects;
+  const core::ObjectId layer = DecodeObject(scope, objects, expression, field);
+  try {
+    CheckIsLayer(objects[layer]);
+  } catch (const core::Error& error) {
+    throw error.At(field);
+  }
+  return layer;
+}
+
 void EncodeObject(const core::Object& object, std::string_view expression, uint64_t generation, v1::ObjectInfo& info) {
   info.set_expression(std::string(expression));
   info.set_kind(static_cast<v1::ObjectKind>(object.kind));
   info.set_generation(generation);
-  info.set_scope_name(object.scope_name);
+  if (object.kind == core::ObjectKind::kTemplate) info.set_scope_name(object.own_name);
   info.set_length(object.length);
   if (!object.is_variable()) return;
   EncodeInfo(object.variable.source->name, object.variable, generation, *info.mutable_variable());

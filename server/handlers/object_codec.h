@@ -18,6 +18,9 @@ namespace tensord::server {
 core::ObjectId DecodeObject(core::Scope& scope, core::ObjectGraph& objects, const std::string& expression,
                             std::string_view field);
 
+// The same for a layer or a model.
+core::ObjectId DecodeLayer(core::Scope& scope, const std::string& expression, std::string_view field);
+
 void EncodeObject(const core::Object& object, std::string_view expression, uint64_t generation, v1::ObjectInfo& info);
 
 void EncodeLinks(const core::SavedGraph& graph, RowPager& pager,

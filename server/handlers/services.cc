@@ -10,9 +10,11 @@
 #include "server/handlers/exchange.h"
 #include "server/handlers/file_handlers.h"
 #include "server/handlers/function_handlers.h"
+#include "server/handlers/model_handlers.h"
 #include "server/handlers/object_handlers.h"
 #include "server/handlers/session_handlers.h"
 #include "server/handlers/tensor_handlers.h"
+#include "server/handlers/training_handlers.h"
 #include "server/handlers/transfer_handlers.h"
 
 namespace tensord::server {
@@ -104,14 +106,17 @@ std::vector<Method> ListMethods() {
       CreateVariable, CreatePlaceholder, Define, Cast, ToDense, Assign, Release, CreateFunction, Upload,  //
       UploadFile, DeleteFiles,                                                                            //
       CreateObject, NameObject, Attach, Detach, AddVariable, AddSlot, RunInitializers,                    //
-      SaveCheckpoint, RestoreCheckpoint, CreateFrozenSaver, ExpectPartial, InitializeOrRestore, CancelDeferredRestores);
+      SaveCheckpoint, RestoreCheckpoint, CreateFrozenSaver, ExpectPartial, InitializeOrRestore,
+      CancelDeferredRestores,  //
+      CreateLayer, CreateModel, LoadModel, SetTrainable, CompileModel, TrainOnBatch, Fit);
   add(Writes::kNotAlways,                        //
       ListSessions, DescribeSession, GetConfig,  //
       Describe, CastToFloatx, CountParams, IsSparse, Eval, DescribeFunction, CallFunction, CallStream, Download,
-      ListOps, Explain,                                 //
-      DownloadFile, ListFiles,                          //
-      DescribeObject, ListObjects, GatherInitializers,  //
-      LatestCheckpoint, ObjectMetadata, GetLoadStatus, AssertLoad);
+      ListOps, Explain,                                             //
+      DownloadFile, ListFiles,                                      //
+      DescribeObject, ListObjects, GatherInitializers,              //
+      LatestCheckpoint, ObjectMetadata, GetLoadStatus, AssertLoad,  //
+      SaveModel, DescribeLayer, EvaluateModel);
 
   for (const Method& method : methods) {
     if (!method.run) throw std::logic_error(fmt::format("{} has no handler", method.rpc.method));

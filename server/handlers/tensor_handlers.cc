@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/models/weights.h"
 #include "core/objects/object_walk.h"
 #include "core/ops/registry.h"
 #include "server/handlers/call.h"
@@ -41,7 +42,9 @@ bool HasObject(const Argument& value) {
 
 core::Dim ParamCount(Scope& scope, const Argument& value) {
   if (const auto* object = value.get<core::ObjectRef>()) {
-    return core::ObjectWalk(scope.state().objects, object->id, scope.resources()).CountParams();
+    const core::ObjectGraph& objects = scope.state().objects;
+    if (objects[object->id].is_layer()) return CountParameters(objects, object->id).all.elements;
+    return core::ObjectWalk(objects, object->id, scope.resources()).CountParams();
   }
   core::Dim count = 0;
   if (value.is<Argument::List>() && HasObject(value)) {
@@ -109,7 +112,7 @@ void Define(const Call& call, const v1::DefineRequest& request, v1::DefineRespon
 }
 
 void Describe(const Call& call, const v1::DescribeRequest& request, v1::DescribeResponse& response) {
-  call.Read(request, [&](Scope& scope) {
+  call.ReadOrBuild(request, response, [&](Scope& scope) {
     const Argument value = Subject(scope, request);
     const bool named = value.is<Symbol>() && scope.state().names.Find(request.x()) != nullptr;
     for (const Symbol& tensor : scope.Tensors(value)) {
@@ -158,7 +161,7 @@ void Eval(const Call& call, const v1::EvalRequest& request, v1::EvalResponse& re
             {request.raw(), request.max_response_bytes()}, *response.mutable_values());
   };
   if (request.updates().empty()) {
-    call.Read(request, [&](Scope& scope) { evaluate(scope, nullptr); });
+    call.ReadOrBuild(request, response, [&](Scope& scope) { evaluate(scope, nullptr); });
   } else {
     call.Write(request, response, [&](Scope& scope, Editor& editor) { evaluate(scope, &editor); });
   }

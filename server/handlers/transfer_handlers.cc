@@ -9,6 +9,7 @@
 #include "core/base/error.h"
 #include "server/handlers/call.h"
 #include "server/handlers/evaluation.h"
+#include "server/handlers/incoming_upload.h"
 #include "server/handlers/tensor_codec.h"
 
 namespace tensord::server {
@@ -22,8 +23,7 @@ using core::Tensor;
 // The `data` of an upload's messages as one run of bytes.
 class Incoming {
  public:
-  Incoming(v1::UploadRequest first, Receiver<v1::UploadRequest> receive)
-      : receive_(receive), message_(std::move(first)), unread_(message_.data()) {}
+  explicit Incoming(IncomingUpload<v1::UploadRequest>& upload) : upload_(upload) {}
 
   void Fill(Tensor& tensor) {
     for (int64_t done = 0; done < tensor.bytes();) {
@@ -44,18 +44,14 @@ class Incoming {
  private:
   bool HasMore() {
     while (unread_.empty()) {
-      if (message_.finish()) return false;
-      if (!receive_(message_)) {
-        throw InvalidArgument("the upload ended without a message that says finish, and changed nothing");
-      }
-      if (message_.has_header()) throw InvalidArgument("only the first message of an upload may have a header");
-      unread_ = message_.data();
+      const std::optional<std::string_view> data = upload_.Next();
+      if (!data) return false;
+      unread_ = *data;
     }
     return true;
   }
 
-  Receiver<v1::UploadRequest> receive_;
-  v1::UploadRequest message_;
+  IncomingUpload<v1::UploadRequest>& upload_;
   std::string_view unread_;
 };
 
@@ -110,11 +106,8 @@ void SendTensor(const core::AnyTensor& value, core::MemoryBudget& memory, Sender
 }  // namespace
 
 void Upload(const Call& call, Receiver<v1::UploadRequest> receive, v1::UploadResponse& response) {
-  v1::UploadRequest first;
-  if (!receive(first) || !first.has_header()) {
-    throw InvalidArgument("the first message of an upload must have a header");
-  }
-  const v1::UploadHeader header = first.header();
+  IncomingUpload upload(receive);
+  const v1::UploadHeader& header = upload.header();
 
   // The bytes arrive before the write begins, so a slow client holds up nobody. Looking at the session first spares it
   // sending them in vain; a retry is let through, since its name is rightly taken by then.
@@ -126,7 +119,7 @@ void Upload(const Call& call, Receiver<v1::UploadRequest> receive, v1::UploadRes
     dtype = DTypeOr(header.tensor().dtype(),
                     header.assign() ? scope.FindVariable(header.name()).type().dtype : state.settings.floatx);
   });
-  Incoming incoming(std::move(first), receive);
+  Incoming incoming(upload);
   const core::AnyTensor value =
       ReceiveTensor(header.tensor(), dtype, incoming, session->ResourcesFor(call.cancellation()).memory);
 

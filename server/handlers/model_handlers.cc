@@ -1,0 +1,191 @@
+#include "server/handlers/model_handlers.h"
+
+#include <algorithm>
+#include <optional>
+#include <unordered_set>
+#include <utility>
+#include <vector>
+
+#include "core/base/error.h"
+#include "core/models/definition.h"
+#include "core/models/network/network.h"
+#include "core/models/network/summary.h"
+#include "core/models/weights.h"
+#include "core/objects/subscript.h"
+#include "core/session/models/calling.h"
+#include "core/session/models/compiling.h"
+#include "core/session/models/layer_editor.h"
+#include "core/session/models/loading.h"
+#include "core/session/models/saving.h"
+#include "server/handlers/evaluation.h"
+#include "server/handlers/incoming_upload.h"
+#include "server/handlers/object_codec.h"
+#include "server/handlers/tensor_codec.h"
+
+namespace tensord::server {
+namespace {
+
+using core::InvalidArgument;
+using core::LayerEditor;
+using core::ObjectGraph;
+using core::ObjectId;
+using core::ObjectKind;
+using core::Scope;
+
+void EncodeLayer(const Scope& scope, ObjectId id, const std::string& expression, v1::LayerInfo& info) {
+  const ObjectGraph& objects = scope.state().objects;
+  const core::Object& layer = objects[id];
+  const uint64_t generation = scope.state().generation;
+  const core::ParameterCounts counts = CountParameters(objects, id);
+  info.set_expression(expression);
+  info.set_generation(generation);
+  info.set_name(layer.own_name);
+  info.set_class_name(std::string(layer.definition->class_name()));
+  info.set_trainable(!layer.frozen);
+  info.set_param_count(counts.all.elements);
+  info.set_trainable_param_count(counts.trainable.elements);
+  info.set_compiled(objects.FindChild(id, core::kOptimizerEdge) != core::kNoObject);
+  if (layer.kind != ObjectKind::kModel || !core::Network(layer.definition->json()).has_input_types()) return;
+
+  const core::Function& function = InferenceFunction(scope, id);
+  for (const auto& [name, input] : function.inputs()) EncodeInfo(name, input, generation, *info.add_inputs());
+  for (size_t i = 0; const core::Symbol& output : function.computation().outputs) {
+    EncodeInfo(function.output_names()[i++], output, generation, *info.add_outputs());
+  }
+}
+
+// By the layer's own name wherever that finds it.
+std::string ChildExpression(const ObjectGraph& objects, ObjectId parent, const ObjectGraph::Child& child) {
+  const std::string& name = objects[child.id].own_name;
+  const bool name_finds_it = objects[parent].kind == ObjectKind::kModel && !core::ListPosition(name) &&
+                             objects.FindChild(parent, name) == core::kNoObject;
+  return core::SpellSubscript(name_finds_it ? name : child.name);
+}
+
+void EncodeWeights(const Scope& scope, ObjectId id, const std::string& expression, std::unordered_set<ObjectId>& seen,
+                   v1::DescribeLayerResponse& response) {
+  const ObjectGraph& objects = scope.state().objects;
+  if (!objects[id].is_layer() || !seen.insert(id).second) return;
+  for (const ObjectGraph::Child& child : objects.Children(id)) {
+    const std::string inner = expression + ChildExpression(objects, id, child);
+    if (IsWeight(objects, child))
+      EncodeInfo(inner, objects[child.id].variable, scope.state().generation, *response.add_weights());
+    EncodeWeights(scope, child.id, inner, seen, response);
+  }
+}
+
+LayerEditor::Named CreateFromRequest(ObjectEdit& edit, const v1::CreateModelRequest& request) {
+  std::vector<core::NamedTensor> inputs;
+  for (const std::string& name : request.inputs()) {
+    inputs.push_back({name, edit.scope.OneTensor(edit.scope.state().Find(name).Tensors(name))});
+  }
+  LayerEditor editor(edit.objects);
+  if (request.layers().empty()) {
+    RequestGraph graph(edit.scope, request.nodes());
+    return editor.CreateFunctional(request.name(), inputs,
+                                   DecodeComputation(edit.scope, graph, request.outputs(), {}).outputs);
+  }
+  if (!request.outputs().empty() || !request.nodes().empty() || inputs.size() > 1) {
+    throw InvalidArgument("give either inputs and outputs, or layers and at most one input");
+  }
+  std::vector<ObjectId> layers;
+  for (const std::string& layer : request.layers()) layers.push_back(DecodeLayer(edit.scope, layer, "a layer"));
+  return editor.CreateSequential(request.name(), layers, inputs.empty() ? std::nullopt : std::optional(inputs.front()));
+}
+
+core::Choice Decode(const v1::KerasObject& object) { return {object.class_name(), object.config()}; }
+
+}  // namespace
+
+void CreateLayer(const Call& call, const v1::CreateLayerRequest& request, v1::CreateLayerResponse& response) {
+  EditObjects(call, request, response, [&](ObjectEdit& edit) {
+    const auto [id, name] =
+        LayerEditor(edit.objects).CreateLayer(request.name(), request.class_name(), request.config());
+    EncodeLayer(edit.scope, id, name, *response.mutable_layer());
+  });
+}
+
+void CreateModel(const Call& call, const v1::CreateModelRequest& request, v1::CreateModelResponse& response) {
+  EditObjects(call, request, response, [&](ObjectEdit& edit) {
+    const auto [id, name] = CreateFromRequest(edit, request);
+    EncodeLayer(edit.scope, id, name, *response.mutable_model());
+  });
+}
+
+void LoadModel(const Call& call, Receiver<v1::LoadModelRequest> receive, v1::LoadModelResponse& response) {
+  IncomingUpload upload(receive);
+  const v1::LoadModelHeader& header = upload.header();
+  if (!header.name().empty()) core::CheckName(header.name());
+
+  // The file arrives and is parsed before the write begins, so neither holds up other writers.
+  const std::shared_ptr<core::Session> session = call.Acquire(header.session());
+  const core::Resources resources = session->ResourcesFor(call.cancellation());
+  const core::Archive archive = [&] {
+    core::ModelFile file(resources.memory);
+    while (const auto data = upload.Next()) file.Append(*data);
+    return ReadArchive(file, resources);
+  }();
+
+  EditObjects(call, header, response, [&](ObjectEdit& edit) {
+    core::Editor& editor = edit.objects.editor();
+    if (header.replace() && editor.state().names.Find(header.name()) != nullptr) editor.Release(header.name());
+    editor.state().CheckFree(header.name());
+    const core::LoadedModel model = core::LoadModel(edit.objects, archive, !header.skip_compile());
+    EncodeLayer(edit.scope, model.id, editor.Name(header.name(), "model", core::ObjectRef{model.id}),
+                *response.mutable_model());
+    response.mutable_warnings()->Assign(model.warnings.begin(), model.warnings.end());
+  });
+}
+
+void SaveModel(const Call& call, const v1::SaveModelRequest& request, Sender<v1::SaveModelResponse> send) {
+  core::Archive archive;
+  call.Read(request, [&](Scope& scope) {
+    archive = ArchiveModel(scope, DecodeLayer(scope, request.model(), "model"), !request.skip_compile());
+  });
+  WriteKerasArchive(archive, call.resources(), [&](std::string_view bytes) {
+    v1::SaveModelResponse part;
+    part.set_data(bytes.data(), bytes.size());
+    send(std::move(part));
+  });
+}
+
+void DescribeLayer(const Call& call, const v1::DescribeLayerRequest& request, v1::DescribeLayerResponse& response) {
+  call.Read(request, [&](Scope& scope) {
+    const ObjectGraph& objects = scope.state().objects;
+    const ObjectId id = DecodeLayer(scope, request.layer(), "layer");
+    EncodeLayer(scope, id, request.layer(), *response.mutable_layer());
+    response.set_config(ConfigText(scope, id));
+    std::unordered_set<ObjectId> seen;
+    EncodeWeights(scope, id, request.layer(), seen, response);
+    if (objects[id].kind != ObjectKind::kModel) return;
+
+    for (const ObjectGraph::Child& child : objects.Children(id)) {
+      if (!objects[child.id].is_layer()) continue;
+      EncodeLayer(scope, child.id, request.layer() + ChildExpression(objects, id, child), *response.add_layers());
+    }
+    core::Tracing tracing = ReadOnlyTracing(scope);
+    response.set_summary(SummarizeModel(tracing, id));
+  });
+}
+
+void SetTrainable(const Call& call, const v1::SetTrainableRequest& request, v1::SetTrainableResponse& response) {
+  EditObjects(call, request, response, [&](ObjectEdit& edit) {
+    const ObjectId id = DecodeLayer(edit.scope, request.layer(), "layer");
+    LayerEditor(edit.objects).SetTrainable(id, request.trainable());
+    EncodeLayer(edit.scope, id, request.layer(), *response.mutable_layer());
+  });
+}
+
+void CompileModel(const Call& call, const v1::CompileModelRequest& request, v1::CompileModelResponse& response) {
+  EditObjects(call, request, response, [&](ObjectEdit& edit) {
+    core::CompileChoices choices{.optimizer = Decode(request.optimizer()),
+                                 .loss_weights = {request.loss_weights().begin(), request.loss_weights().end()}};
+    for (const v1::KerasObject& loss : request.losses()) choices.losses.push_back(Decode(loss));
+    for (const v1::KerasObject& metric : request.metrics()) choices.metrics.push_back(Decode(metric));
+    const ObjectId id = DecodeLayer(edit.scope, request.model(), "model");
+    core::CompileModel(edit.objects, id, choices);
+    EncodeLayer(edit.scope, id, request.model(), *response.mutable_model());
+  });
+}
+
+}  // namespace tensord::server
