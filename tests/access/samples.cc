@@ -1,6 +1,20 @@
 #include "tests/access/samples.h"
 
+#include <fstream>
+#include <sstream>
+
 namespace tensord::testing {
+namespace {
+
+// As a string of the text format, in octal.
+std::string EscapedContents(const std::string& path) {
+  std::ostringstream escaped;
+  std::ifstream file(path, std::ios::binary);
+  for (int byte = file.get(); file; byte = file.get()) escaped << '\\' << std::oct << byte;
+  return escaped.str();
+}
+
+}  // namespace
 
 using enum Effect;
 
@@ -75,6 +89,19 @@ const std::vector<Sample>& Samples() {
       {"ExpectPartial", kWrites, "$ status: 'load'"},
       {"InitializeOrRestore", kWrites, "$ status: 'load'"},
       {"CancelDeferredRestores", kWrites, "$ root: 'model'"},
+
+      {"CreateLayer", kWrites, "$ class_name: 'Flatten'"},
+      {"CreateModel", kWrites, "$ layers: 'layer'"},
+      {"LoadModel", kWrites,
+       "header { $ } finish: true data: '" + EscapedContents("tests/data/models/mlp.keras") + "'"},
+      {"SaveModel", kReads, "$ model: 'net'"},
+      {"DescribeLayer", kReads, "$ layer: 'net'"},
+      {"SetTrainable", kWrites, "$ layer: 'net'"},
+      {"CompileModel", kWrites, "$ model: 'net' losses { class_name: 'mae' }"},
+      {"TrainOnBatch", kWrites, "$ model: 'net' data { x: '[[1.0]]' y: '[2.0]' }"},
+      {"Fit", kWrites, "$ model: 'net' data { x: '[[1.0]]' y: '[2.0]' }"},
+      {"EvaluateModel", kReads, "$ model: 'net' data { x: '[[1.0]]' y: '[2.0]' }"},
+      {"Eval", kReads, "$ outputs: 'net([[1.0]])'"},
   };
   return samples;
 }
@@ -93,6 +120,10 @@ void Furnish(const Visitor& owner, const std::string& session) {
       {"RestoreCheckpoint", kWrites, "$ root: 'model' prefix: 'saved' keep_status_as: 'load'"},
       {"Assign", kWrites, "$ name: 'kernel' expression: '[7.0, 8.0]'"},
       {"GetUid", kWrites, "$ prefix: 'dense'"},
+      {"CreatePlaceholder", kWrites, "$ name: 'rows' shape: [-1, 1]"},
+      {"CreateLayer", kWrites, R"($ name: 'layer' class_name: 'Dense' config: '{"units": 1}')"},
+      {"CreateModel", kWrites, "$ name: 'net' inputs: 'rows' layers: 'layer'"},
+      {"CompileModel", kWrites, "$ model: 'net' losses { class_name: 'mse' }"},
   };
   for (const Sample& step : steps) owner(step.rpc, step.RequestIn(session));
 }
@@ -107,6 +138,8 @@ std::string Inventory(const Visitor& owner, const std::string& session) {
       {"ListObjects", kReads, "$ root: 'model'"},
       {"ListObjects", kReads, "$ root: 'optimizer'"},
       {"GetLoadStatus", kReads, "$ status: 'load'"},
+      {"DescribeLayer", kReads, "$ layer: 'net'"},
+      {"Eval", kReads, "$ outputs: 'net([[1.0]])'"},
   };
   std::string inventory;
   for (const Sample& view : views) inventory += owner(view.rpc, view.RequestIn(session)) + "\n";

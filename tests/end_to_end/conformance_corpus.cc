@@ -19,27 +19,6 @@ std::vector<std::string> ReadLines(const std::string& name) {
   return lines;
 }
 
-v1::Tensor ToTensor(const Json& json) {
-  v1::Tensor tensor;
-  tensor.set_dtype(json.at("dtype").get<std::string>());
-  for (const Json& size : json.at("shape")) tensor.add_shape(size.is_null() ? -1 : size.get<std::int64_t>());
-
-  tensor.set_sparse(json.contains("indices") || json.value("sparse", false));
-  for (const Json& element : json.value("indices", Json::array())) {
-    for (const Json& coordinate : element) tensor.add_indices(coordinate.get<std::int64_t>());
-  }
-
-  const bool is_float = tensor.dtype().find("float") != std::string::npos;
-  for (const Json& value : json.value("values", Json::array())) {
-    if (is_float) {
-      tensor.add_values(value.is_string() ? std::stod(value.get<std::string>()) : value.get<double>());
-    } else {
-      tensor.add_int_values(value.is_boolean() ? static_cast<int>(value.get<bool>()) : value.get<std::int64_t>());
-    }
-  }
-  return tensor;
-}
-
 v1::CreatePlaceholderRequest ToPlaceholder(const std::string& name, const v1::Tensor& type) {
   v1::CreatePlaceholderRequest request;
   request.set_name(name);
@@ -75,6 +54,27 @@ ConformanceCase ToCase(const Json& json) {
 }
 
 }  // namespace
+
+v1::Tensor ToTensor(const Json& json) {
+  v1::Tensor tensor;
+  tensor.set_dtype(json.at("dtype").get<std::string>());
+  for (const Json& size : json.at("shape")) tensor.add_shape(size.is_null() ? -1 : size.get<std::int64_t>());
+
+  tensor.set_sparse(json.contains("indices") || json.value("sparse", false));
+  for (const Json& element : json.value("indices", Json::array())) {
+    for (const Json& coordinate : element) tensor.add_indices(coordinate.get<std::int64_t>());
+  }
+
+  const bool is_float = tensor.dtype().find("float") != std::string::npos;
+  for (const Json& value : json.value("values", Json::array())) {
+    if (is_float) {
+      tensor.add_values(value.is_string() ? std::stod(value.get<std::string>()) : value.get<double>());
+    } else {
+      tensor.add_int_values(value.is_boolean() ? static_cast<int>(value.get<bool>()) : value.get<std::int64_t>());
+    }
+  }
+  return tensor;
+}
 
 std::vector<ConformanceCase> ReadConformanceCases(const std::string& name) {
   std::vector<ConformanceCase> cases;

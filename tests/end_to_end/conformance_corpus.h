@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,6 +10,9 @@
 #include "tensord/v1/tensor_service.pb.h"
 
 namespace tensord::testing {
+
+// From the form that all recorded results have.
+v1::Tensor ToTensor(const nlohmann::json& json);
 
 // One line of a file in tests/data/conformance, whose README gives the format.
 struct ConformanceCase {
