@@ -27,7 +27,7 @@ class PostgresConnection {
     core::Duration silence = core::Duration::max();  // After this long without a byte, it counts as unavailable.
   };
 
-  // Blocks for up to the URL's `connect_timeout`, or 5 s, for each host.
+  // For each host, blocks while its name is looked up, and then for up to the URL's `connect_timeout`, or 5 s.
   explicit PostgresConnection(const std::string& url);
 
   // As in Transaction. Rows are taken as they arrive.

@@ -33,16 +33,17 @@ SELECT set_config('tcp_keepalives_idle', '5', false),
        set_config('default_transaction_isolation', 'read committed', false),
        set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false))sql";
 
-// Being one statement, it cannot keep its lock if the server that sent it stalls.
+// Being one statement, it cannot keep its lock if the server that sent it stalls. It is never freed, since an
+// attempt to connect may outlast `main`.
 const char* SetUpStatement() {
-  static const std::string statement = fmt::format(R"sql(
+  static const auto* const statement = new std::string(fmt::format(R"sql(
 DO $set_up$ BEGIN
   PERFORM pg_advisory_xact_lock({}, 0);
   IF NOT EXISTS (SELECT FROM pg_tables WHERE tablename = 'tensord_format' AND schemaname = ANY (current_schemas(false)))
   THEN {} END IF;
 END $set_up$)sql",
-                                                   kSetUpLock, PostgresSchemaScript());
-  return statement.c_str();
+                                                                   kSetUpLock, PostgresSchemaScript()));
+  return statement->c_str();
 }
 
 // Each statement commits by itself.
@@ -93,9 +94,10 @@ class PooledTransaction final : public Statements {
   bool open_;
 };
 
-std::unique_ptr<PostgresConnection> Connect(const std::string& url, const core::Cancellation& cancellation) {
+std::unique_ptr<PostgresConnection> Connect(const std::string& url) {
+  const core::Cancellation never;
   auto connection = std::make_unique<PostgresConnection>(url);
-  Statements statements(*connection, {cancellation, kLongestRead});
+  Statements statements(*connection, {never, kLongestRead});
   for (const char* sql : {kSettings, SetUpStatement()}) {
     statements.Execute(sql, {});
     statements.Commit();

@@ -1,6 +1,7 @@
 #include "server/stores/postgres_pool.h"
 
 #include <chrono>
+#include <thread>
 #include <utility>
 
 #include "server/stores/failures.h"
@@ -12,27 +13,48 @@ using namespace std::chrono_literals;
 
 constexpr core::Duration kLongestIdle = 1min;
 constexpr core::Duration kPauseBetweenAttempts = 100ms;
-constexpr core::Duration kUsualLongestAttempt = 5s;
 
 }  // namespace
 
-PostgresPool::Loan PostgresPool::Borrow(const core::Cancellation& cancellation) {
-  std::unique_ptr<PostgresConnection> connection = TakePlace(cancellation);
-  try {
-    if (!connection) connection = Connect(cancellation);
-  } catch (...) {
-    FreePlace(nullptr);
-    throw;
-  }
-  return {connection.release(), [this](auto* lent) { FreePlace(std::unique_ptr<PostgresConnection>(lent)); }};
+// An attempt that is getting on should be out of libpq and OpenSSL before the process exits. One that hangs is left.
+PostgresPool::~PostgresPool() {
+  if (attempt_.valid()) attempt_.wait_until(attempt_started_ + 1s);
 }
 
-std::unique_ptr<PostgresConnection> PostgresPool::TakePlace(const core::Cancellation& cancellation) {
+PostgresPool::Loan PostgresPool::Borrow(const core::Cancellation& cancellation) {
   std::unique_lock lock(mutex_);
-  while (!freed_.wait_for(lock, core::Cancellation::kPollInterval, [&] { return free_places_ > 0; })) {
-    cancellation.Check();
+  for (std::optional<core::TimePoint> own_attempt;; cancellation.Check()) {
+    CollectAttempt();
+    if (std::unique_ptr<PostgresConnection> connection = TakeIdle()) {
+      ++lent_;
+      return {connection.release(), [this](auto* lent) { TakeBack(std::unique_ptr<PostgresConnection>(lent)); }};
+    }
+    if (lent_ < size_) {
+      CheckOutage(own_attempt);
+      if (!attempt_.valid()) {
+        StartAttempt();
+        own_attempt = attempt_started_;
+      }
+    }
+    freed_.wait_for(lock, core::Cancellation::kPollInterval);
   }
-  --free_places_;
+}
+
+void PostgresPool::TakeBack(std::unique_ptr<PostgresConnection> connection) {
+  if (connection->broken()) connection.reset();
+  const std::lock_guard lock(mutex_);
+  --lent_;
+  freed_.notify_one();
+  if (connection) idle_.push_back({std::move(connection), core::Now()});
+}
+
+void PostgresPool::CloseIdle() {
+  const std::lock_guard lock(mutex_);
+  CollectAttempt();
+  while (!idle_.empty() && core::Now() - idle_.front().since >= kLongestIdle) idle_.pop_front();
+}
+
+std::unique_ptr<PostgresConnection> PostgresPool::TakeIdle() {
   while (!idle_.empty()) {
     std::unique_ptr<PostgresConnection> connection = std::move(idle_.back().connection);
     idle_.pop_back();
@@ -41,35 +63,34 @@ std::unique_ptr<PostgresConnection> PostgresPool::TakePlace(const core::Cancella
   return nullptr;
 }
 
-void PostgresPool::FreePlace(std::unique_ptr<PostgresConnection> connection) {
-  if (connection && connection->broken()) connection.reset();
-  const std::lock_guard lock(mutex_);
-  ++free_places_;
-  freed_.notify_one();
-  if (connection) idle_.push_back({std::move(connection), core::Now()});
+void PostgresPool::StartAttempt() {
+  std::packaged_task connect(connect_);
+  auto attempt = connect.get_future();
+  std::thread(std::move(connect)).detach();
+  attempt_ = std::move(attempt);
+  attempt_started_ = core::Now();
 }
 
-void PostgresPool::CloseIdle() {
-  const std::lock_guard lock(mutex_);
-  while (!idle_.empty() && core::Now() - idle_.front().since >= kLongestIdle) idle_.pop_front();
-}
-
-std::unique_ptr<PostgresConnection> PostgresPool::Connect(const core::Cancellation& cancellation) {
-  if (const std::lock_guard lock(mutex_); outage_) {
-    if (core::Now() < next_attempt_) FailStore(*outage_);
-    next_attempt_ = core::Now() + kUsualLongestAttempt;
-  }
+void PostgresPool::CollectAttempt() {
+  if (!attempt_.valid() || attempt_.wait_for(0s) != std::future_status::ready) return;
   try {
-    std::unique_ptr<PostgresConnection> connection = connect_(cancellation);
-    const std::lock_guard lock(mutex_);
+    idle_.push_back({attempt_.get(), core::Now()});
     outage_.reset();
-    return connection;
   } catch (const core::Error& error) {
-    const std::lock_guard lock(mutex_);
-    if (error.code() != core::Code::kCancelled && error.code() != core::Code::kDeadlineExceeded) outage_ = error;
-    next_attempt_ = core::Now() + kPauseBetweenAttempts;
-    throw;
+    outage_ = error;
   }
+}
+
+void PostgresPool::CheckOutage(std::optional<core::TimePoint> own_attempt) const {
+  const core::Duration elapsed = core::Now() - attempt_started_;
+  if (attempt_.valid() && elapsed >= longest_attempt_) {
+    FailStore(core::Unavailable(
+        "the PostgreSQL store is unavailable: connecting has taken over {} s; check that DNS answers for its host",
+        longest_attempt_ / 1s));
+  }
+  const bool its_turn =
+      attempt_.valid() ? own_attempt == attempt_started_ : !own_attempt && elapsed >= kPauseBetweenAttempts;
+  if (outage_ && !its_turn) FailStore(*outage_);
 }
 
 }  // namespace tensord::server

@@ -88,7 +88,8 @@ class Manifests:
 
     def templates(self) -> dict[str, Json]:
         """The pod template of each workload, by the workload's name."""
-        return {item["metadata"]["name"]: item["spec"]["template"] for item in self.all("StatefulSet", "Deployment")}
+        workloads = self.all("StatefulSet", "Deployment", "Job")
+        return {item["metadata"]["name"]: item["spec"]["template"] for item in workloads}
 
     def selected(self, labels: dict[str, str]) -> set[str]:
         """The workloads whose pods have all those labels."""

@@ -79,7 +79,9 @@ def test_the_container_has_room_beside_the_memory_limit(folder: str) -> None:
     pod = render(folder).templates()["tensord"]
     limit = mebibytes(settings(pod)["TENSORD_MEMORY_LIMIT"])
     grpc_buffers = max(limit // 4, 2 * mebibytes(settings(pod)["TENSORD_MAX_MESSAGE_SIZE"])) + 64
-    assert mebibytes(pod["spec"]["containers"][0]["resources"]["limits"]["memory"]) >= limit + grpc_buffers + 512
+    model_file_helpers, process = 4 * 128, 256
+    container = mebibytes(pod["spec"]["containers"][0]["resources"]["limits"]["memory"])
+    assert container >= limit + grpc_buffers + model_file_helpers + process
 
 
 def test_grace_periods_cover_the_drain() -> None:
@@ -88,6 +90,14 @@ def test_grace_periods_cover_the_drain() -> None:
     assert pods["tensord"]["spec"]["terminationGracePeriodSeconds"] > delay + grace + 3
     (hard_stop,) = re.findall(r"hard-stop-after (\d+)s", (DEPLOY / "kubernetes/replicated/haproxy.cfg").read_text())
     assert pods["tensord-proxy"]["spec"]["terminationGracePeriodSeconds"] > int(hard_stop) >= delay + grace
+
+
+def test_a_replica_counts_as_ready_only_once_the_proxies_can_have_found_it() -> None:
+    manifests = render("replicated")
+    (container,) = manifests.templates()["tensord"]["spec"]["containers"]
+    cluster_dns_lifetime = 30
+    assert container["readinessProbe"]["initialDelaySeconds"] > cluster_dns_lifetime
+    assert manifests.get("Service", "tensord-replicas")["spec"]["publishNotReadyAddresses"]
 
 
 def test_the_proxy_knows_every_replica_that_the_autoscaler_may_make() -> None:

@@ -2,11 +2,13 @@
 
 #include <gmock/gmock.h>
 
+#include <atomic>
 #include <future>
 #include <thread>
 
 #include "core/base/error.h"
 #include "server/stores/postgres_database.h"
+#include "server/stores/postgres_pool.h"
 #include "tests/server/store_fixture.h"
 #include "tests/support/postgres_server.h"
 
@@ -154,6 +156,38 @@ TEST_F(PostgresStore, WaitsForTheDiskWhateverTheDatabasePrefers) {
   EXPECT_EQ(is_synchronous(server::Database::Access::kLazyWrite), 0);
   EXPECT_EQ(is_synchronous(server::Database::Access::kWrite), 1);
   EXPECT_EQ(is_synchronous(server::Database::Access::kLongWrite), 1);
+}
+
+// Connects only once `thawed` is ready, as when DNS is frozen.
+server::PostgresPool::Connector AfterThaw(const std::shared_future<void>& thawed, const std::string& url,
+                                          std::atomic<int>& attempts) {
+  return [thawed, url, &attempts] {
+    ++attempts;
+    thawed.get();
+    return std::make_unique<server::PostgresConnection>(url);
+  };
+}
+
+TEST_F(PostgresStore, AnAttemptToConnectThatHangsHoldsNobodyAndServesTheNext) {
+  std::promise<void> thaw;
+  const std::shared_future<void> thawed = thaw.get_future();
+  std::atomic<int> attempts = 0;
+  server::PostgresPool patient(2, AfterThaw(thawed, database_.url(), attempts), 1h);
+  server::PostgresPool hasty(2, AfterThaw(thawed, database_.url(), attempts), 20ms);
+  for (int i = 0; i < 3; ++i) {
+    const core::Cancellation soon(core::Now() + 20ms);
+    EXPECT_THAT([&] { patient.Borrow(soon); }, ThrowsError(Code::kDeadlineExceeded, ""));
+    EXPECT_THAT([&] { hasty.Borrow(a_.never); }, ThrowsError(Code::kUnavailable, "check that DNS answers"));
+  }
+  ASSERT_TRUE(Eventually([&] { return attempts >= 2; }));
+
+  thaw.set_value();
+  const auto first = patient.Borrow(a_.never);
+  EXPECT_EQ(attempts, 2) << "one for each pool";
+  const auto second = patient.Borrow(a_.never);
+  const core::Cancellation soon(core::Now() + 20ms);
+  EXPECT_THAT([&] { patient.Borrow(soon); }, ThrowsError(Code::kDeadlineExceeded, ""));
+  EXPECT_EQ(attempts, 3) << "the pool is full";
 }
 
 }  // namespace

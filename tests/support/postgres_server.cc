@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <stdexcept>
@@ -15,6 +16,7 @@ namespace fs = std::filesystem;
 
 // Debian keeps them off the PATH.
 std::string PathOf(const std::string& program) {
+  if (const char* folder = std::getenv("POSTGRES_BIN")) return fs::path(folder) / program;
   std::error_code ignored;
   for (const fs::directory_entry& release : fs::directory_iterator("/usr/lib/postgresql", ignored)) {
     if (fs::exists(release.path() / "bin/postgres")) return release.path() / "bin" / program;

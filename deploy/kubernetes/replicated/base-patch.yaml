@@ -5,8 +5,6 @@ metadata:
   name: tensord
 spec:
   replicas: null # The autoscaler's to set.
-  # Cluster DNS may give a replaced pod's old address for 30 s, and a rollout must not outrun the proxies.
-  minReadySeconds: 35
   template:
     spec:
       topologySpreadConstraints:
@@ -27,6 +25,9 @@ spec:
               valueFrom:
                 secretKeyRef: {name: tensord-database, key: url}
             - {name: TENSORD_DATA_DIR, $patch: delete}
+          # Cluster DNS may give a replaced pod's old address for 30 s, and neither a rollout nor a drain must outrun the
+          # proxies. Drains ignore minReadySeconds, as do many releases' rollouts of Parallel pods. This delays no call.
+          readinessProbe: {initialDelaySeconds: 35}
           volumeMounts:
             - {mountPath: /var/lib/tensord, $patch: delete}
       volumes:

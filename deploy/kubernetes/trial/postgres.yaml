@@ -94,4 +94,6 @@ spec:
     - from:
         - podSelector:
             matchLabels: {app.kubernetes.io/name: tensord}
+        - podSelector:
+            matchLabels: {app.kubernetes.io/name: tensord-import}
       ports: [{port: postgres}]
