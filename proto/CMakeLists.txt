@@ -33,3 +33,17 @@ target_compile_options(tensord_messages PRIVATE -w)
 add_library(tensord_services STATIC ${service_sources})
 target_link_libraries(tensord_services PUBLIC tensord_messages gRPC::grpc++)
 target_compile_options(tensord_services PRIVATE -w)
+
+# The Open Inference Protocol stays out of the client, whose users may link a copy of their own.
+if(TENSORD_BUILD_SERVER)
+  add_custom_command(
+    OUTPUT ${generated}/inference/inference.pb.cc ${generated}/inference/inference.pb.h
+    COMMAND protobuf::protoc -I. --cpp_out=${generated} inference/inference.proto
+    DEPENDS inference/inference.proto
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+    VERBATIM)
+  add_library(tensord_inference_messages STATIC ${generated}/inference/inference.pb.cc)
+  target_include_directories(tensord_inference_messages SYSTEM PUBLIC ${generated})
+  target_link_libraries(tensord_inference_messages PUBLIC protobuf::libprotobuf)
+  target_compile_options(tensord_inference_messages PRIVATE -w)
+endif()

@@ -11,13 +11,15 @@ die() {
   exit 1
 }
 
-# Starts the built server on free loopback ports and sets server_address. It is stopped when the script exits.
+# start_server [FLAGS] starts the built server on free loopback ports and sets server_address. It is stopped when the
+# script exits.
+# shellcheck disable=SC2120 # Most callers have no flags.
 start_server() {
   server_folder=$(mktemp -d)
   server_log=$server_folder/log
   touch "$server_log"
   build/bin/tensord --listen=127.0.0.1:0 --metrics-listen=127.0.0.1:0 --log-level=info --data-dir="$server_folder" \
-    2>"$server_log" &
+    "$@" 2>"$server_log" &
   server_pid=$!
   trap stop_server EXIT
 

@@ -27,12 +27,12 @@ add_library(tensord_stores STATIC ${sources})
 target_compile_definitions(tensord_stores PUBLIC TENSORD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tensord_stores PUBLIC tensord_core PRIVATE PostgreSQL::PostgreSQL SQLite::SQLite3)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cc access/*.cc handlers/*.cc)
+file(GLOB sources CONFIGURE_DEPENDS *.cc access/*.cc handlers/*.cc serving/*.cc)
 list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
 add_library(tensord_server STATIC ${sources})
 target_link_libraries(
   tensord_server
-  PUBLIC tensord_core tensord_services tensord_stores prometheus-cpp::core
+  PUBLIC tensord_core tensord_inference_messages tensord_services tensord_stores prometheus-cpp::core
   PRIVATE civetweb::civetweb CLI11::CLI11 gRPC::grpc++_reflection nlohmann_json::nlohmann_json OpenSSL::SSL spdlog::spdlog)
 # Flags are parsed once, and optimising CLI11 would cost more build time than it could ever save.
 set_source_files_properties(options.cc PROPERTIES COMPILE_OPTIONS -O0)

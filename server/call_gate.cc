@@ -5,6 +5,7 @@
 #include <chrono>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "server/access/authenticator.h"
 #include "server/call_metadata.h"
@@ -49,10 +50,12 @@ void LogCall(const RpcInfo& rpc, const grpc::ServerContext& context, std::string
 }  // namespace
 
 CallGate::CallGate(const Options& options, const Authenticator& authenticator, core::SessionTable& sessions,
-                   Metrics& metrics)
+                   const ModelFolder& models, Metrics& metrics, std::function<bool()> ready)
     : authenticator_(authenticator),
       sessions_(sessions),
+      models_(models),
       metrics_(metrics),
+      ready_(std::move(ready)),
       max_message_size_(options.max_message_size),
       calls_(Admission::Kind::kCalls, options.calls),
       streams_(Admission::Kind::kStreams, options.streams) {}
@@ -102,7 +105,8 @@ void CallGate::Run(const Method& method, const Transport& transport, const Calle
     throw core::Error(core::Code::kUnauthenticated, "the token's tenant or role has changed; open the stream again");
   };
   GrpcExchange exchange(method.rpc, transport, meter, check_caller);
-  const Call call(sessions_, caller, cancellation, exchange);
+  const Call call(sessions_, caller, cancellation, exchange,
+                  {.folder = &models_, .session = SessionOf(transport.context), .ready = ready_()});
 
   if (method.writes == Writes::kAlways) call.CheckMayWrite();
   if (watch.stopping()) watch.Fail();

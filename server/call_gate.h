@@ -1,6 +1,8 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
+
 #include "core/base/clock.h"
 #include "server/access/caller.h"
 #include "server/admission.h"
@@ -17,6 +19,7 @@ namespace tensord::server {
 
 class Authenticator;
 class Metrics;
+class ModelFolder;
 struct Method;
 struct Options;
 struct Transport;
@@ -25,8 +28,9 @@ struct Transport;
 // Any thread may call any method.
 class CallGate {
  public:
-  // Borrows all but `options`.
-  CallGate(const Options& options, const Authenticator& authenticator, core::SessionTable& sessions, Metrics& metrics);
+  // Borrows all but the first and the last. `ready` is only reported: calls are served whatever it says.
+  CallGate(const Options& options, const Authenticator& authenticator, core::SessionTable& sessions,
+           const ModelFolder& models, Metrics& metrics, std::function<bool()> ready);
 
   // Identifies the caller, checks its role and admits the call, all before a byte of the request is read. Then runs
   // the handler, turns whatever it throws into a status, and counts and logs the call.
@@ -40,7 +44,9 @@ class CallGate {
 
   const Authenticator& authenticator_;
   core::SessionTable& sessions_;
+  const ModelFolder& models_;
   Metrics& metrics_;
+  const std::function<bool()> ready_;
   const int max_message_size_;
   Admission calls_;
   Admission streams_;

@@ -46,6 +46,8 @@ std::string_view TraceparentOf(const grpc::ServerContext& context) {
   return IsTraceparent(given) ? given : std::string_view();
 }
 
+std::string_view SessionOf(const grpc::ServerContext& context) { return ValueOf(context, "tensord-session"); }
+
 Caller ActingCaller(Caller caller, const grpc::ServerContext& context) {
   const std::string_view named = ValueOf(context, "tensord-tenant");
   if (named.empty() || named == SpellTenant(caller.tenant)) return caller;

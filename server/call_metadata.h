@@ -20,6 +20,9 @@ std::string RequestIdOf(const grpc::ServerContext& context);
 // The caller's traceparent if it is valid, and otherwise nothing. It lives as long as `context`.
 std::string_view TraceparentOf(const grpc::ServerContext& context);
 
+// The session that tensord-session names, if any. It lives as long as `context`.
+std::string_view SessionOf(const grpc::ServerContext& context);
+
 // `caller`, with the tenant that tensord-tenant names, if any. Throws core::Error(kPermissionDenied) if that is
 // another's and `caller` is no admin.
 Caller ActingCaller(Caller caller, const grpc::ServerContext& context);

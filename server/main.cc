@@ -26,6 +26,7 @@
 #include "server/periodic_task.h"
 #include "server/rpc_catalog.h"
 #include "server/rpc_server.h"
+#include "server/serving/model_folder.h"
 #include "server/status_pages.h"
 #include "server/stop_signals.h"
 #include "server/store_choice.h"
@@ -35,9 +36,10 @@ namespace tensord::server {
 namespace {
 
 Usage ReadUsage(const Options& options, const core::Engine& engine, const core::SessionTable& sessions,
-                const CallGate& gate) {
+                const ModelFolder& folder, const CallGate& gate) {
   const auto totals = sessions.totals();
   const auto plans = engine.plans().stats();
+  const auto models = folder.stats();
   return {.sessions = totals.sessions,
           .variables = totals.variables,
           .variable_bytes = totals.variable_bytes,
@@ -53,7 +55,12 @@ Usage ReadUsage(const Options& options, const core::Engine& engine, const core::
           .plan_hits = plans.hits,
           .plan_misses = plans.misses,
           .plan_evictions = plans.evictions,
-          .store_failures = StoreFailures()};
+          .store_failures = StoreFailures(),
+          .model_versions = models.versions,
+          .model_bytes = models.bytes,
+          .broken_model_files = models.broken_files,
+          .model_loads = models.loads,
+          .model_load_failures = models.load_failures};
 }
 
 core::TenantLimits LimitsOfATenant(const Options& options) {
@@ -115,15 +122,20 @@ void Run(const Options& options) {
   std::atomic<bool> store_reached = !store || !store->shared();
   const std::vector<std::jthread> housekeepers = StartHousekeeping(sessions, store.get(), store_reached);
 
-  CallGate gate(options, authenticator, sessions, metrics);
+  ModelFolder models(options.model_dir, engine);
   std::atomic<bool> ready = false;
+  const auto is_ready = [&] { return ready && store_reached; };
+  CallGate gate(options, authenticator, sessions, models, metrics, is_ready);
   std::optional<StatusPages> pages;
   if (options.metrics_listen) {
-    const auto render = [&] { return metrics.Render(ReadUsage(options, engine, sessions, gate)); };
-    pages.emplace(*options.metrics_listen,
-                  StatusPages::Sources{.metrics = render, .ready = [&] { return ready && store_reached; }});
+    const auto render = [&] { return metrics.Render(ReadUsage(options, engine, sessions, models, gate)); };
+    pages.emplace(*options.metrics_listen, StatusPages::Sources{.metrics = render, .ready = is_ready});
     Log(LogLevel::kInfo, "serving metrics on {}", pages->address().ToString());
   }
+
+  models.Load();
+  const std::jthread model_watcher =
+      RunPeriodically("polling the models", options.model_poll_interval, std::bind_front(&ModelFolder::Poll, &models));
 
   RpcServer rpc_server(options, gate);
   ready = true;

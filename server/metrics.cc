@@ -59,6 +59,13 @@ constexpr auto kUsageSeries = std::to_array<Series<std::int64_t Usage::*>>({
     {"tensord_plan_cache_evictions_total", MetricType::Counter, &Usage::plan_evictions, "Plans dropped to make room."},
     {"tensord_store_failures_total", MetricType::Counter, &Usage::store_failures,
      "Operations on the store that failed because it was unreachable, full or damaged."},
+    {"tensord_model_versions", MetricType::Gauge, &Usage::model_versions, "Versions served from --model-dir."},
+    {"tensord_model_bytes", MetricType::Gauge, &Usage::model_bytes, "Bytes that the models of --model-dir hold."},
+    {"tensord_model_broken_files", MetricType::Gauge, &Usage::broken_model_files,
+     "Files now in --model-dir that could not be loaded."},
+    {"tensord_model_loads_total", MetricType::Counter, &Usage::model_loads, "Files loaded from --model-dir."},
+    {"tensord_model_load_failures_total", MetricType::Counter, &Usage::model_load_failures,
+     "Files of --model-dir that failed to load, each counted once until it changes."},
 });
 
 // Under the names that Prometheus's own client libraries give them.

@@ -37,6 +37,11 @@ struct Usage {
   std::int64_t plan_misses = 0;
   std::int64_t plan_evictions = 0;
   std::int64_t store_failures = 0;
+  std::int64_t model_versions = 0;
+  std::int64_t model_bytes = 0;
+  std::int64_t broken_model_files = 0;
+  std::int64_t model_loads = 0;
+  std::int64_t model_load_failures = 0;
 };
 
 // A canonical status code as metrics and the log spell it: "OK", "InvalidArgument".

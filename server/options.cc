@@ -183,6 +183,10 @@ std::vector<Flag> Flags() {
        }},
       {"unload-after", "DURATION", "10m", "How long a stored session may be idle before it leaves memory",
        [](Options& o, Text text) { o.unload_after = ParseDuration(text); }},
+      {"model-dir", "DIR", "", "A folder of models to serve: NAME.keras, or NAME/VERSION/model.keras",
+       [](Options& o, Text text) { o.model_dir = text; }},
+      {"model-poll-interval", "DURATION", "1s", "How often to look for changes in --model-dir",
+       [](Options& o, Text text) { o.model_poll_interval = ParsePositiveDuration(text); }},
   };
 }
 

@@ -42,6 +42,8 @@ struct Options {
   std::string data_dir;
   std::string import_from;
   std::chrono::milliseconds unload_after{};
+  std::string model_dir;
+  std::chrono::milliseconds model_poll_interval{};
 };
 
 // The process should end with this status: help, the version or a usage error has been printed.

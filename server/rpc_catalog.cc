@@ -16,7 +16,7 @@ std::vector<RpcInfo> ListRpcs() {
 
   std::vector<RpcInfo> rpcs;
   for (const std::string& file_name : file_names) {
-    if (!file_name.starts_with("tensord/v1/")) continue;
+    if (!file_name.starts_with("tensord/v1/") && !file_name.starts_with("inference/")) continue;
     const pb::FileDescriptor& file = *pb::DescriptorPool::generated_pool()->FindFileByName(file_name);
     for (int s = 0; s < file.service_count(); ++s) {
       const pb::ServiceDescriptor& service = *file.service(s);

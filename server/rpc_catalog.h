@@ -19,7 +19,7 @@ struct RpcInfo {
   bool server_streams = false;
 };
 
-// Every RPC of package tensord.v1 that is linked into this program, read from its descriptors.
+// Every RPC of the packages tensord.v1 and inference that is linked into this program, read from its descriptors.
 std::vector<RpcInfo> ListRpcs();
 
 }  // namespace tensord::server

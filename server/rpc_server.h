@@ -17,7 +17,7 @@ namespace tensord::server {
 
 class CallGate;
 
-// Serves gRPC from construction on: tensord.v1, reflection and the standard health service.
+// Serves gRPC from construction on: tensord.v1, inference, reflection and the standard health service.
 class RpcServer {
  public:
   // Borrows `gate`. Throws std::runtime_error if it cannot listen.

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/base/cancellation.h"
@@ -15,13 +16,23 @@
 
 namespace tensord::server {
 
+class ModelFolder;
+
+// What the Open Inference Protocol needs to know that is not in its requests.
+struct Serving {
+  const ModelFolder* folder = nullptr;
+  std::string_view session;  // From the call's metadata.
+  bool ready = false;
+};
+
 // One RPC in progress, and the two ways in which a handler reaches the session that its request names. It sees
 // only the caller's tenant, and each method that can change anything checks the caller's role.
 class Call {
  public:
-  // Borrows all four.
-  Call(core::SessionTable& sessions, const Caller& caller, const core::Cancellation& cancellation, Exchange& exchange)
-      : sessions_(sessions), caller_(caller), cancellation_(cancellation), exchange_(exchange) {}
+  // Borrows everything.
+  Call(core::SessionTable& sessions, const Caller& caller, const core::Cancellation& cancellation, Exchange& exchange,
+       Serving serving = {})
+      : sessions_(sessions), caller_(caller), cancellation_(cancellation), exchange_(exchange), serving_(serving) {}
 
   bool may_write() const { return caller_.role >= Role::kReadWrite; }
   // Throws core::Error(kPermissionDenied).
@@ -40,6 +51,7 @@ class Call {
   core::Resources resources() const { return {sessions_.TenantMemory(caller_.tenant), cancellation_}; }
 
   const core::Cancellation& cancellation() const { return cancellation_; }
+  const Serving& serving() const { return serving_; }
   // The caller's session of that name.
   core::SessionKey KeyOf(const std::string& name) const { return {.tenant = caller_.tenant, .name = name}; }
   std::shared_ptr<core::Session> Acquire(const std::string& name) const {
@@ -90,6 +102,7 @@ class Call {
   const Caller& caller_;
   const core::Cancellation& cancellation_;
   Exchange& exchange_;
+  Serving serving_;
 };
 
 }  // namespace tensord::server

@@ -10,6 +10,7 @@
 #include "server/handlers/exchange.h"
 #include "server/handlers/file_handlers.h"
 #include "server/handlers/function_handlers.h"
+#include "server/handlers/inference_handlers.h"
 #include "server/handlers/model_handlers.h"
 #include "server/handlers/object_handlers.h"
 #include "server/handlers/session_handlers.h"
@@ -117,6 +118,7 @@ std::vector<Method> ListMethods() {
       DescribeObject, ListObjects, GatherInitializers,              //
       LatestCheckpoint, ObjectMetadata, GetLoadStatus, AssertLoad,  //
       SaveModel, DescribeLayer, EvaluateModel);
+  add(Writes::kNotAlways, ServerLive, ServerReady, ServerMetadata, ModelReady, ModelMetadata, ModelInfer);
 
   for (const Method& method : methods) {
     if (!method.run) throw std::logic_error(fmt::format("{} has no handler", method.rpc.method));

@@ -22,7 +22,7 @@ struct Method {
   std::function<void(const Call&, Exchange&)> run;
 };
 
-// Every RPC of tensord.v1. Throws std::logic_error if the descriptors have one that no handler fits.
+// Every RPC of ListRpcs. Throws std::logic_error if the descriptors have one that no handler fits.
 std::vector<Method> ListMethods();
 
 }  // namespace tensord::server

@@ -25,7 +25,8 @@ const pb::DescriptorPool& Pool() { return *pb::DescriptorPool::generated_pool();
 const std::map<std::string, const pb::MethodDescriptor*>& Methods() {
   static const auto methods = [] {
     std::map<std::string, const pb::MethodDescriptor*> found;
-    for (const auto& entry : std::filesystem::directory_iterator("proto/tensord/v1")) {
+    for (const auto& entry : std::filesystem::recursive_directory_iterator("proto")) {
+      if (entry.path().extension() != ".proto") continue;
       const pb::FileDescriptor* file = Pool().FindFileByName(entry.path().lexically_relative("proto"));
       if (file == nullptr) throw std::logic_error(entry.path().string() + " is not linked into this test");
       for (int s = 0; s < file->service_count(); ++s) {
@@ -53,6 +54,15 @@ std::shared_ptr<grpc::Channel> ChannelTo(const std::string& address) {
     channel = grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
   }
   return channel;
+}
+
+// Takes a leading `session: 'NAME'` out of `request`, and gives the rest.
+std::string MoveSession(const std::string& request, Metadata& metadata) {
+  const std::string start = "session: '";
+  if (!request.starts_with(start)) return request;
+  const std::size_t end = request.find('\'', start.size());
+  metadata.emplace_back("tensord-session", request.substr(start.size(), end - start.size()));
+  return request.substr(end + 1);
 }
 
 }  // namespace
@@ -124,8 +134,11 @@ Answer AnyRpc::Finish() {
 }
 
 Answer Visitor::Try(const std::string& name, const std::string& request) const {
-  AnyRpc rpc(address, name, metadata);
-  rpc.Write(request);
+  Metadata sent = metadata;
+  const bool has_no_session_field = name != "Check" && Methods().at(name)->file()->package() == "inference";
+  const std::string rest = has_no_session_field ? MoveSession(request, sent) : request;
+  AnyRpc rpc(address, name, sent);
+  rpc.Write(rest);
   return rpc.Finish();
 }
 

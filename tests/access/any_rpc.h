@@ -44,7 +44,7 @@ class AnyRpc {
   std::unique_ptr<State> state_;
 };
 
-// Someone who calls a server.
+// Someone who calls a server. For the Open Inference Protocol, a leading `session: 'NAME'` is sent as metadata.
 struct Visitor {
   Answer Try(const std::string& name, const std::string& request = "") const;
   // The responses. Throws std::runtime_error, which fails the test, unless the call succeeds.

@@ -102,6 +102,14 @@ const std::vector<Sample>& Samples() {
       {"Fit", kWrites, "$ model: 'net' data { x: '[[1.0]]' y: '[2.0]' }"},
       {"EvaluateModel", kReads, "$ model: 'net' data { x: '[[1.0]]' y: '[2.0]' }"},
       {"Eval", kReads, "$ outputs: 'net([[1.0]])'"},
+
+      {"ServerLive", kReads, ""},
+      {"ServerReady", kReads, ""},
+      {"ServerMetadata", kReads, ""},
+      {"ModelReady", kReads, "name: 'peek'"},  // It has no NOT_FOUND, and so a test of its own for other tenants.
+      {"ModelMetadata", kReads, "$ name: 'peek'"},
+      {"ModelInfer", kReads, "$ model_name: 'peek'"},
+      {"ModelMetadata", kReads, "$ name: 'net'"},
   };
   return samples;
 }

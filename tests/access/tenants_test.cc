@@ -131,6 +131,13 @@ TEST_F(Tenants, AreNotOfferedEachOthersNames) {
   EXPECT_THAT(The("stranger").Try("Eval", "outputs: 'salarie'").text, Not(HasSubstr("salaries")));
 }
 
+TEST_F(Tenants, AreNotToldThatEachOthersModelsAreReady) {
+  The("owner")("CreateSession", "session: 'secret'");
+  Furnish(The("owner"), "secret");
+  EXPECT_EQ(The("reader")("ModelReady", "session: 'secret' name: 'peek'"), "ready: true");
+  EXPECT_EQ(The("stranger")("ModelReady", "session: 'secret' name: 'peek'"), "");
+}
+
 TEST_F(Tenants, EachHaveTheirOwnSessionsAndFilesAcrossARestart) {
   const std::vector<std::pair<std::string, std::string>> numbers{{"owner", "1"}, {"stranger", "2"}, {"admin", "3"}};
   const std::vector<std::string> sessions{"", "session: 'same' "};

@@ -2,16 +2,15 @@
 
 #include <google/protobuf/text_format.h>
 #include <grpcpp/create_channel.h>
-#include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/security/credentials.h>
 
-#include <future>
 #include <memory>
 #include <ostream>
 
 #include "tensord/v1/session_service.grpc.pb.h"
 #include "tensord/v1/tensor_service.grpc.pb.h"
 #include "tests/end_to_end/bind_rpc.h"
+#include "tests/end_to_end/call_by_path.h"
 
 namespace tensord::testing {
 namespace {
@@ -22,11 +21,7 @@ using grpc::health::v1::HealthCheckResponse;
 // The health service has no generated stub here, since gRPC itself implements it.
 grpc::Status CheckHealth(const std::shared_ptr<grpc::Channel>& channel, grpc::ClientContext* context,
                          const HealthCheckRequest& request, HealthCheckResponse* response) {
-  const auto status = std::make_shared<std::promise<grpc::Status>>();
-  grpc::TemplatedGenericStub<HealthCheckRequest, HealthCheckResponse>(channel).UnaryCall(
-      context, "/grpc.health.v1.Health/Check", {}, &request, response,
-      [status](const grpc::Status& result) { status->set_value(result); });
-  return status->get_future().get();
+  return CallByPath(channel, "/grpc.health.v1.Health/Check", context, request, response);
 }
 
 }  // namespace

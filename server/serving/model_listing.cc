@@ -1,0 +1,97 @@
+#include "server/serving/model_listing.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <charconv>
+#include <system_error>
+#include <vector>
+
+#include "core/base/error.h"
+
+namespace tensord::server {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::array kExtensions{".keras", ".h5"};  // In order of preference.
+
+bool MeansAbsent(int error) { return error == ENOENT || error == ENOTDIR; }
+
+int64_t Nanoseconds(const timespec& time) {
+  return static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec);  // It may wrap.
+}
+
+// Sorted, so that the same folder always gives the same listing.
+std::vector<fs::path> VisibleEntries(const fs::path& folder, std::error_code& error) {
+  std::vector<fs::path> paths;
+  for (fs::directory_iterator entry(folder, error); !error && entry != end(entry); entry.increment(error)) {
+    const std::string name = entry->path().filename();
+    if (!name.starts_with('.') && name != "lost+found") paths.push_back(entry->path());
+  }
+  std::ranges::sort(paths);
+  return paths;
+}
+
+// Lists `stem` with the first extension under which it exists, unless that version has a file already.
+void AddFile(ModelListing& listing, const std::string& name, int64_t version, const fs::path& stem) {
+  for (const char* extension : kExtensions) {
+    const fs::path path = fs::path(stem).concat(extension);
+    if (const auto stamp = FileStamp::Of(path)) listing[name].try_emplace(version, ListedFile{path, *stamp});
+  }
+}
+
+void AddVersions(ModelListing& listing, const fs::path& folder) {
+  std::error_code error;
+  const std::vector<fs::path> entries = VisibleEntries(folder, error);
+  if (error && !MeansAbsent(error.value())) {
+    // As a file that fails to load, it is reported once, and is not taken for a model that was removed.
+    listing[folder.filename()].try_emplace(kSoleVersion, ListedFile{.path = folder});
+    return;
+  }
+  for (const fs::path& entry : entries) {
+    if (const auto version = ParseVersion(entry.filename().native())) {
+      AddFile(listing, folder.filename(), *version, entry / "model");
+    }
+  }
+}
+
+}  // namespace
+
+std::optional<int64_t> ParseVersion(std::string_view text) {
+  int64_t version = 0;
+  const auto [rest, error] = std::from_chars(text.begin(), text.end(), version);
+  if (error != std::errc() || rest != text.end() || text.starts_with('-')) return std::nullopt;
+  return version;
+}
+
+std::optional<FileStamp> FileStamp::Of(const fs::path& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return MeansAbsent(errno) ? std::nullopt : std::optional(FileStamp());
+  if (S_ISDIR(status.st_mode)) return std::nullopt;
+  return FileStamp{.device = status.st_dev,
+                   .inode = status.st_ino,
+                   .size = status.st_size,
+                   .modified_ns = Nanoseconds(status.st_mtim),
+                   .changed_ns = Nanoseconds(status.st_ctim)};
+}
+
+ModelListing ListModels(const fs::path& folder) {
+  std::error_code error;
+  const std::vector<fs::path> entries = VisibleEntries(folder, error);
+  if (error) {
+    throw core::FailedPrecondition("cannot read the folder {}: {}; check --model-dir", folder.string(),
+                                   error.message());
+  }
+  ModelListing listing;
+  for (const fs::path& entry : entries) AddVersions(listing, entry);
+  for (const fs::path& entry : entries) {
+    if (std::ranges::count(kExtensions, entry.extension().native()) == 0) continue;
+    AddFile(listing, entry.stem(), kSoleVersion, folder / entry.stem());
+  }
+  return listing;
+}
+
+}  // namespace tensord::server

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+// What a model folder holds at one moment, as far as names and file attributes tell.
+namespace tensord::server {
+
+// The version of a model that has no folder of versions.
+inline constexpr int64_t kSoleVersion = 1;
+
+// Nothing unless `text` is all decimal digits.
+std::optional<int64_t> ParseVersion(std::string_view text);
+
+// Differs once a file has been written to, replaced, or reached through a link that now leads elsewhere.
+struct FileStamp {
+  // Nothing if there is no such file. One that cannot be examined has a stamp of zeros.
+  static std::optional<FileStamp> Of(const std::filesystem::path& path);
+
+  friend bool operator==(const FileStamp&, const FileStamp&) = default;
+
+  uint64_t device = 0;
+  uint64_t inode = 0;
+  int64_t size = 0;
+  int64_t modified_ns = 0;
+  int64_t changed_ns = 0;
+};
+
+struct ListedFile {
+  std::filesystem::path path;
+  FileStamp stamp;
+};
+
+// By name, and then by version.
+using ModelListing = std::map<std::string, std::map<int64_t, ListedFile>>;
+
+// Finds NAME.keras and NAME/VERSION/model.keras, or .h5 in their place, following links and skipping hidden names.
+// Throws core::Error(kFailedPrecondition) if `folder` itself cannot be read.
+ModelListing ListModels(const std::filesystem::path& folder);
+
+}  // namespace tensord::server
