@@ -24,7 +24,7 @@ target_compile_options(tensorctl PRIVATE -O0)
 find_package(CLI11 CONFIG REQUIRED)
 target_link_libraries(tensorctl PRIVATE tensord::client tensord_messages CLI11::CLI11 fmt::fmt)
 
-foreach(example demo train_digits)
+foreach(example demo fine_tune train_digits)
   add_executable(tensord_${example} examples/${example}.cc)
   target_link_libraries(tensord_${example} PRIVATE tensord::client)
 endforeach()

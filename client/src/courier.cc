@@ -35,7 +35,7 @@ v1::UploadHeader HeaderFor(const auto& request) {
   return header;
 }
 
-v1::DownloadRequest AsDownload(const v1::EvalRequest& request) {
+v1::DownloadRequest AsDownload(const v1::EvalRequest& request, const CallRoute& /*route*/) {
   v1::DownloadRequest download;
   *download.mutable_outputs() = request.outputs();
   *download.mutable_feeds() = request.feeds();
@@ -43,11 +43,13 @@ v1::DownloadRequest AsDownload(const v1::EvalRequest& request) {
   return download;
 }
 
-v1::DownloadRequest AsDownload(const v1::CallRequest& request) {
+v1::DownloadRequest AsDownload(const v1::CallRequest& request, const CallRoute& route) {
   v1::DownloadRequest download;
   v1::Node& node = *download.add_nodes();
   node.set_op(request.function());
-  for (const v1::Tensor& value : request.args()) *node.add_args()->mutable_tensor() = value;
+  const bool as_list = route.is_model && request.args_size() > 1;
+  auto& args = as_list ? *node.add_args()->mutable_list()->mutable_items() : *node.mutable_args();
+  for (const v1::Tensor& value : request.args()) *args.Add()->mutable_tensor() = value;
   for (const auto& [name, value] : request.kwargs()) *(*node.mutable_kwargs())[name].mutable_tensor() = value;
   return download;
 }
@@ -140,17 +142,17 @@ void Courier::Send(v1::AssignRequest& request, v1::AssignResponse& response) {
 
 // The server refuses a response for its size before it computes, wherever the shapes tell that size.
 template <class Request, class Response, class Exchange>
-void Courier::Compute(Request& request, Response& response, bool has_updates, const Exchange& exchange) {
-  const bool can_download = request.raw() && !has_updates;
+void Courier::Compute(Request& request, Response& response, const CallRoute& route, const Exchange& exchange) {
+  const bool can_download = request.raw() && !route.has_updates;
   request.set_max_response_bytes(can_download ? kLargestInlineResponse : kLargestMessage);
-  Deliver(request.generation(), kMostInline, [&] {
+  Deliver(request.generation(), [&] {
     try {
       response = exchange();
     } catch (const Overload&) {
       throw;
     } catch (const ResourceExhaustedError& error) {
       if (!can_download || IsRequestTooLarge(error)) throw;
-      v1::DownloadRequest download = AsDownload(request);
+      v1::DownloadRequest download = AsDownload(request, route);
       download.set_session(request.session());
       download.set_generation(request.generation());
       *response.mutable_values() = Download(transport_, download, options_);
@@ -159,14 +161,14 @@ void Courier::Compute(Request& request, Response& response, bool has_updates, co
 }
 
 void Courier::Send(v1::EvalRequest& request, v1::EvalResponse& response) {
-  Compute(request, response, !request.updates().empty(),
+  Compute(request, response, {.has_updates = !request.updates().empty()},
           [&] { return transport_.Call<v1::EvalResponse>(request, options_); });
 }
 
 void Courier::Send(v1::CallRequest& request, v1::CallResponse& response, const CallRoute& route) {
   CallOptions options = options_;
   options.reads_only = !route.has_updates;
-  Compute(request, response, route.has_updates, [&] {
+  Compute(request, response, route, [&] {
     if (route.stream == nullptr) return transport_.Call<v1::CallResponse>(request, options);
     const Effect effect = transport_.Identify(request, options);
     v1::CallStreamRequest question;

@@ -17,6 +17,7 @@ namespace tensord::internal {
 // What a call of a function depends on besides its request.
 struct CallRoute {
   bool has_updates = false;
+  bool is_model = false;                      // As an op, a model takes several inputs in one list.
   std::unique_ptr<Stream>* stream = nullptr;  // If given, the CallStream to use. It is opened and dropped as needed.
 };
 
@@ -46,6 +47,9 @@ class Courier {
   void Send(v1::EvalRequest& request, v1::EvalResponse& response);
   void Send(v1::CallRequest& request, v1::CallResponse& response, const CallRoute& route);
 
+  // Fills in the slots and leaves the sending to `send`, which is called once more if the request was too large.
+  void Deliver(std::uint64_t generation, const std::function<void()>& send) { Deliver(generation, kMostInline, send); }
+
  private:
   static constexpr std::size_t kMostInline = std::size_t{128} << 20;
 
@@ -54,7 +58,7 @@ class Courier {
     v1::Tensor* slot;
   };
 
-  // Fills in the slots, with at most `room` bytes inline, and calls `send`: once more if the request was too large.
+  // At most `room` bytes go inline.
   void Deliver(std::uint64_t generation, std::size_t room, const std::function<void()>& send);
   void Pack(std::uint64_t generation, std::size_t room);
   const std::string& Stage(const Array& value, std::uint64_t generation);
@@ -67,7 +71,7 @@ class Courier {
   template <class Request>
   const Array* LargeValue(const Request& request) const;
   template <class Request, class Response, class Exchange>
-  void Compute(Request& request, Response& response, bool has_updates, const Exchange& exchange);
+  void Compute(Request& request, Response& response, const CallRoute& route, const Exchange& exchange);
 
   const Transport& transport_;
   CallOptions options_;

@@ -16,34 +16,10 @@ std::size_t HashOf(const v1::DownloadFileResponse& part) { return std::hash<std:
 
 v1::UploadFileResponse UploadFile(const RemoteSession& session, FileReader& file, const std::string& name,
                                   ProgressMeter& meter, std::optional<Timeout> timeout, std::chrono::seconds ttl) {
-  const CallOptions options = OptionsFor(session, timeout);
   v1::UploadFileRequest first;
-  first.mutable_header()->set_session(session.name);
   first.mutable_header()->set_name(name);
   first.mutable_header()->set_ttl_seconds(ttl.count());
-  v1::UploadFileResponse response;
-  std::int64_t read = 0;
-  std::int64_t reported = 0;  // Progress does not go back when the upload starts over.
-  session.transport->Retry(session.transport->Identify(*first.mutable_header(), options), options, [&] {
-    if (std::exchange(read, 0) > 0 && !file.Rewind()) {
-      throw UnavailableError(fmt::format("the upload of '{}' was cut off, and a pipe cannot be read again", name));
-    }
-    Stream stream(*session.transport, first, response, options);
-    stream.Write(first);
-    meter.Advance(0);
-    v1::UploadFileRequest message;
-    for (message.set_data(file.Read(kChunkBytes)); !message.data().empty(); message.set_data(file.Read(kChunkBytes))) {
-      read += std::ssize(message.data());
-      stream.Write(message);
-      if (read > reported) meter.Advance(read - std::exchange(reported, read));
-    }
-    message.set_finish(true);
-    stream.Write(message);
-    stream.CloseWrites();
-    stream.ReadAnswer(response);
-    stream.Finish();
-  });
-  return response;
+  return StreamFile<v1::UploadFileResponse>(session, std::move(first), file, meter, timeout);
 }
 
 FileDownload::FileDownload(const RemoteSession& session, const std::string& name, ProgressMeter& meter,

@@ -11,6 +11,7 @@
 #include "client/src/file.h"
 #include "client/src/term.h"
 #include "client/src/transport.h"
+#include "tensord/error.h"
 #include "tensord/files.h"
 #include "tensord/v1/file_service.pb.h"
 
@@ -33,6 +34,37 @@ class ProgressMeter {
   ProgressCallback callback_;
   Progress progress_;
 };
+
+// For an RPC that takes a header, which is in `first`, then chunks of `data`, then `finish`.
+template <class Response, class Request>
+Response StreamFile(const RemoteSession& session, Request first, FileReader& file, ProgressMeter& meter,
+                    std::optional<Timeout> timeout) {
+  const CallOptions options = OptionsFor(session, timeout);
+  first.mutable_header()->set_session(session.name);
+  Response response;
+  std::int64_t read = 0;
+  std::int64_t reported = 0;  // Progress does not go back when the upload starts over.
+  session.transport->Retry(session.transport->Identify(*first.mutable_header(), options), options, [&] {
+    if (std::exchange(read, 0) > 0 && !file.Rewind()) {
+      throw UnavailableError("the upload was cut off, and a pipe cannot be read again");
+    }
+    Stream stream(*session.transport, first, response, options);
+    stream.Write(first);
+    meter.Advance(0);
+    Request message;
+    for (message.set_data(file.Read(kChunkBytes)); !message.data().empty(); message.set_data(file.Read(kChunkBytes))) {
+      read += std::ssize(message.data());
+      stream.Write(message);
+      if (read > reported) meter.Advance(read - std::exchange(reported, read));
+    }
+    message.set_finish(true);
+    stream.Write(message);
+    stream.CloseWrites();
+    stream.ReadAnswer(response);
+    stream.Finish();
+  });
+  return response;
+}
 
 // A `ttl` of zero keeps the file until it is deleted.
 v1::UploadFileResponse UploadFile(const RemoteSession& session, FileReader& file, const std::string& name,

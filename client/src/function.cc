@@ -32,14 +32,16 @@ std::vector<Array> Function::CallOn(std::unique_ptr<internal::Stream>* stream, c
   call.AddArguments(args, kwargs);
   call->set_request_id(options.request_id);
   call->set_raw(true);
-  const internal::CallRoute route{.has_updates = !info().updates.empty(), .stream = stream};
+  const internal::CallRoute route{
+      .has_updates = !info().updates.empty(), .is_model = remote_->is_model, .stream = stream};
   return internal::DecodeAll(*call.Send<v1::CallResponse>(route).mutable_values());
 }
 
 CallStream Function::OpenStream() const { return CallStream(*this); }
 
 Tensor Function::Apply(const std::vector<Argument>& args, const std::vector<Keyword>& kwargs) const {
-  return Tensor(internal::MakeCall({.op = name(), .is_function = true}, args, kwargs, remote_->name->session,
+  const std::vector inputs = remote_->is_model && args.size() > 1 ? std::vector{Argument(args)} : args;
+  return Tensor(internal::MakeCall({.op = name(), .is_function = true}, inputs, kwargs, remote_->name->session,
                                    remote_->name->generation));
 }
 

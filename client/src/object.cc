@@ -66,8 +66,9 @@ std::vector<Object> HandlesOf(const ObjectCall<Request>& call,
 }  // namespace
 
 std::string_view ToString(ObjectKind kind) {
-  constexpr std::array<std::string_view, 9> kNames{"unknown",  "object",   "list",         "dict",       "checkpoint",
-                                                   "template", "variable", "frozen_saver", "load_status"};
+  constexpr std::array<std::string_view, 12> kNames{"unknown",     "object",   "list",     "dict",
+                                                    "checkpoint",  "template", "variable", "frozen_saver",
+                                                    "load_status", "layer",    "model",    "optimizer"};
   const auto index = static_cast<std::size_t>(kind);
   return kNames[index < kNames.size() ? index : 0];
 }

@@ -8,6 +8,7 @@ namespace tensord::internal {
 struct RemoteFunction {
   TermPtr name;  // Ties the function to a session and a generation.
   FunctionInfo info;
+  bool is_model = false;  // As in CallRoute.
 };
 
 }  // namespace tensord::internal

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -64,14 +65,24 @@ class SessionCall {
   // `route` is for a call of a function.
   template <class Response>
   Response Send(const auto&... route) {
-    request_.set_generation(graph_.generation());
-    if constexpr (requires { request_.nodes(); }) request_.mutable_nodes()->Swap(&graph_.nodes());
+    Seal();
     Response response;
     courier_.Send(request_, response, route...);
     return response;
   }
 
+  // For a streaming RPC, which `send` runs on the finished request.
+  void SendWith(const std::function<void(Request&)>& send) {
+    Seal();
+    courier_.Deliver(request_.generation(), [&] { send(request_); });
+  }
+
  private:
+  void Seal() {
+    request_.set_generation(graph_.generation());
+    if constexpr (requires { request_.nodes(); }) request_.mutable_nodes()->Swap(&graph_.nodes());
+  }
+
   void PlaceByName(const Feeds& feeds, google::protobuf::Map<std::string, v1::Tensor>& slots) {
     for (const auto& [target, value] : feeds) courier_.Place(value, NewEntry(slots, NameOf(target, "fed"), "fed"));
   }

@@ -33,7 +33,7 @@ struct Term {
   struct OpCall {
     std::string op;
     std::vector<std::string> keywords;
-    bool is_function = false;  // `op` names a function of the session.
+    bool is_function = false;  // `op` is sent as it is: a function of the session, or `__call__`.
   };
   // Its children are the items; those of a slice are start, stop and step.
   enum class Sequence : std::uint8_t { kList, kTuple, kSlice };

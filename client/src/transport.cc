@@ -174,8 +174,14 @@ void Transport::Exchange(const Message& request, Message& response, Effect effec
 }
 
 void Transport::Retry(Effect effect, const CallOptions& options, const std::function<void()>& attempt) const {
-  Backoff backoff(retry_, effect, TimeoutOf(options, *this));
-  RetryUntil(DeadlineAfter(kNoTimeout), backoff, attempt);
+  Resume(effect, options, [&](const std::function<void()>& /*advanced*/) { attempt(); });
+}
+
+void Transport::Resume(Effect effect, const CallOptions& options,
+                       const std::function<void(const std::function<void()>&)>& attempt) const {
+  const Backoff fresh(retry_, effect, TimeoutOf(options, *this));
+  Backoff backoff = fresh;
+  RetryUntil(DeadlineAfter(kNoTimeout), backoff, [&] { attempt([&] { backoff = fresh; }); });
 }
 
 void Transport::RetryUntil(std::chrono::system_clock::time_point deadline, Backoff& backoff,

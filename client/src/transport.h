@@ -104,6 +104,10 @@ class Transport {
 
   // Runs `attempt`, which uses a Stream, and again after each Setback that the policy and `effect` allow.
   void Retry(Effect effect, const CallOptions& options, const std::function<void()>& attempt) const;
+  // The same for long work that goes on where it was. `attempt` calls its argument whenever a part is done for good,
+  // and the policy's waits start afresh.
+  void Resume(Effect effect, const CallOptions& options,
+              const std::function<void(const std::function<void()>&)>& attempt) const;
 
  private:
   friend class Stream;

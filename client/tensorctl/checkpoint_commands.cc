@@ -11,8 +11,8 @@
 #include "client/src/temporary_name.h"
 #include "client/tensorctl/command.h"
 #include "client/tensorctl/invocation.h"
+#include "client/tensorctl/progress_display.h"
 #include "client/tensorctl/table.h"
-#include "client/tensorctl/transfer_display.h"
 
 namespace tensord::ctl {
 namespace {
@@ -59,7 +59,7 @@ void Save(const Invocation& in) {
   request.set_numbered(in.Has("--numbered") || in.Has("--keep"));
   if (in.Has("--keep")) request.set_max_to_keep(ParseKeep(in.Get("--keep")));
   request.set_name_based(in.Has("--name-based"));
-  const auto response = SaveCheckpoint(RouteOf(in, TransferDisplay("downloading").callback()), request);
+  const auto response = SaveCheckpoint(RouteOf(in, ProgressDisplay("downloading").callback()), request);
   in.PrintLine(in.Shown(response).prefix());
 }
 
@@ -95,7 +95,7 @@ void Restore(const Invocation& in) {
   std::optional<internal::TemporaryName> temporary;
   v1::RestoreCheckpointResponse response;
   const std::string prefix = WithCheckpoint(
-      RouteOf(in, TransferDisplay("uploading").callback()), in.Get("PREFIX"), [&](const std::string& on_server) {
+      RouteOf(in, ProgressDisplay("uploading").callback()), in.Get("PREFIX"), [&](const std::string& on_server) {
         if (!in.Has("--keep-status")) {
           temporary.emplace(std::make_shared<internal::RemoteSession>(in.session()), "_tensord_status_");
         }
@@ -129,14 +129,14 @@ void Latest(const Invocation& in) {
 }
 
 void Metadata(const Invocation& in) {
-  const auto response = ReadMetadata(RouteOf(in, TransferDisplay("uploading").callback()), in.Get("PREFIX"));
+  const auto response = ReadMetadata(RouteOf(in, ProgressDisplay("uploading").callback()), in.Get("PREFIX"));
   in.Shown(response);
   for (const std::string& line : response.lines()) in.PrintLine(line);
 }
 
 void ListVariables(const Invocation& in) {
   const auto response =
-      ReadMetadata(RouteOf(in, TransferDisplay("uploading").callback()), in.Get("PREFIX"), /*entries_only=*/true);
+      ReadMetadata(RouteOf(in, ProgressDisplay("uploading").callback()), in.Get("PREFIX"), /*entries_only=*/true);
   in.Shown(response);
   std::vector<Row> rows;
   for (const v1::CheckpointEntry& entry : response.entries()) {

@@ -41,11 +41,16 @@ using Arguments = std::map<std::string_view, std::vector<std::string>, std::less
 
 CommandGroup TensorCommands();
 CommandGroup FunctionCommands();
+CommandGroup LayerCommands();
+CommandGroup ModelCommands();
 CommandGroup ObjectCommands();
 CommandGroup CheckpointCommands();
 CommandGroup FileCommands();
 CommandGroup SessionCommands();
 CommandGroup ConfigCommands();
 CommandGroup UidCommands();
+
+// Those of ModelCommands that train.
+std::vector<Command> TrainingCommands();
 
 }  // namespace tensord::ctl

@@ -5,8 +5,8 @@
 #include "client/src/file_transfer.h"
 #include "client/tensorctl/command.h"
 #include "client/tensorctl/invocation.h"
+#include "client/tensorctl/progress_display.h"
 #include "client/tensorctl/table.h"
-#include "client/tensorctl/transfer_display.h"
 
 namespace tensord::ctl {
 namespace {
@@ -17,7 +17,7 @@ Row Cells(const v1::FileInfo& file) { return {file.name(), std::to_string(file.s
 
 v1::UploadFileResponse SendFile(const Invocation& in, const fs::path& path) {
   internal::FileReader file(path);
-  TransferDisplay display("uploading");
+  ProgressDisplay display("uploading");
   internal::ProgressMeter meter(display.callback());
   meter.Expect(file.size());
   return internal::UploadFile(in.session(), file, in.Get("--as", path.filename().string()), meter);
@@ -28,7 +28,7 @@ v1::DownloadFileResponse FetchFile(const Invocation& in, const std::string& name
   fs::path path = in.Get("--out", last_part.string());
   if (in.Has("--out") && fs::is_directory(path)) path /= last_part;
   internal::CheckWritable(path);
-  TransferDisplay display("downloading");
+  ProgressDisplay display("downloading");
   internal::ProgressMeter meter(display.callback());
   internal::FileDownload download(in.session(), name, meter);
   internal::FileWriter file(path);

@@ -17,8 +17,8 @@ void Run(std::span<char* const> words) {
       .version = TENSORD_VERSION,
       .summary = "Calls a tensord server. An EXPR is a name, or Python over keras.ops such as 'relu(x @ w + b)[:, 0]'.",
       .flags = GlobalFlags(),
-      .groups = {TensorCommands(), FunctionCommands(), ObjectCommands(), CheckpointCommands(), FileCommands(),
-                 SessionCommands(), ConfigCommands(), UidCommands()},
+      .groups = {TensorCommands(), FunctionCommands(), LayerCommands(), ModelCommands(), ObjectCommands(),
+                 CheckpointCommands(), FileCommands(), SessionCommands(), ConfigCommands(), UidCommands()},
   };
   if (auto line = ParseCommandLine(program, words)) line->command->run(Invocation(std::move(line->arguments)));
   if (!std::cout.flush()) throw FailedPreconditionError("cannot write to standard output");

@@ -32,6 +32,11 @@ double ParseNumber(std::string_view text) {
   Refuse("'{}' is not a number; write one as 0.001 or 1e-3", text);
 }
 
+std::int64_t ParseInteger(std::string_view text) {
+  if (const auto number = NumberIn<std::int64_t>(text)) return *number;
+  Refuse("'{}' is not a whole number; write one as 32", text);
+}
+
 std::chrono::milliseconds ParseDuration(std::string_view text) {
   constexpr auto kMillisecondsIn = std::to_array<std::pair<std::string_view, double>>(
       {{"ms", 1}, {"s", 1e3}, {"m", 60e3}, {"h", 3600e3}, {"", 1e3}});
@@ -60,6 +65,15 @@ Shape ParseShape(std::string_view text) {
     shape.push_back(*size);
   }
   return shape;
+}
+
+KerasObject ParseKerasObject(std::string_view text) {
+  const std::size_t brace = std::min(text.find('{'), text.size());
+  const std::string_view name = Trimmed(text.substr(0, brace));
+  if (name.empty() || name.find_first_of("(=") != std::string_view::npos) {
+    Refuse(R"('{}' is not a class and its config; write one as adam or 'SGD{{"momentum": 0.9}}')", text);
+  }
+  return {std::string(name), std::string(text.substr(brace))};
 }
 
 std::pair<std::string, std::string> ParseBinding(std::string_view text, std::string_view form) {

@@ -11,6 +11,7 @@
 // The parameters by which values enter and leave a computation.
 namespace tensord::ctl {
 
+inline constexpr Parameter kModel{"MODEL", "A name, or a path such as m[\"backbone\"]", Occurs::kOnce};
 inline constexpr Parameter kOutputs{"EXPR", "What to compute", Occurs::kAnyNumber};
 inline constexpr Parameter kFeed{"--feed", "Give a name the value in a .npy file, for this call", Occurs::kAnyNumber,
                                  "NAME=FILE"};

@@ -90,6 +90,7 @@ void DescribeFunction(const Call& call, const v1::DescribeFunctionRequest& reque
                       v1::DescribeFunctionResponse& response) {
   call.Read(request, [&](Scope& scope) {
     EncodeFunction(scope.FindFunction(request.name()), scope.state().generation, *response.mutable_function());
+    response.mutable_function()->set_name(request.name());  // A model's own name would not reach it.
   });
 }
 

@@ -1,4 +1,4 @@
-tensord_add_test(client_value_test SOURCES array_test.cc npy_test.cc LIBRARIES tensord::client)
+tensord_add_test(client_value_test SOURCES array_test.cc keras_config_test.cc npy_test.cc LIBRARIES tensord::client)
 tensord_add_test(client_wire_test SOURCES wire_test.cc LIBRARIES tensord::client tensord_services)
 
 tensord_add_test(
@@ -10,6 +10,14 @@ target_compile_definitions(
   client_test PRIVATE TENSORCTL_PATH="$<TARGET_FILE:tensorctl>" TENSORD_DEMO_PATH="$<TARGET_FILE:tensord_demo>"
                       TENSORD_TRAIN_DIGITS_PATH="$<TARGET_FILE:tensord_train_digits>")
 add_dependencies(client_test tensorctl tensord_demo tensord_train_digits)
+
+tensord_add_test(
+  client_model_test
+  SOURCES model_test.cc tensorctl_models_test.cc training_test.cc
+  LIBRARIES tensord::client tensord_test_support)
+target_compile_definitions(client_model_test PRIVATE TENSORCTL_PATH="$<TARGET_FILE:tensorctl>"
+                                                     TENSORD_FINE_TUNE_PATH="$<TARGET_FILE:tensord_fine_tune>")
+add_dependencies(client_model_test tensorctl tensord_fine_tune)
 
 tensord_add_test(client_retry_test SOURCES retry_test.cc LIBRARIES tensord::client tensord_test_support)
 

@@ -17,7 +17,7 @@ struct FileInfo {
 // How far a transfer has come, over all of its files.
 struct Progress {
   std::int64_t done_bytes = 0;
-  std::int64_t total_bytes = 0;  // Zero while a pipe is read, since its size is unknown.
+  std::int64_t total_bytes = 0;  // Zero if it is unknown, as while a pipe is read.
 };
 
 // Called on the transferring thread, at the start and after each chunk. To give up the transfer, throw.

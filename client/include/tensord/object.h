@@ -24,6 +24,9 @@ enum class ObjectKind : std::uint8_t {
   kVariable,
   kFrozenSaver,
   kLoadStatus,
+  kLayer,  // The edges of these three cannot be changed.
+  kModel,
+  kOptimizer,
 };
 
 // Such as "list" or "frozen_saver".
@@ -33,7 +36,7 @@ struct ObjectInfo {
   ObjectKind kind;
   std::vector<std::string> children;   // The names of its edges, in order.
   std::string scope_name;              // Of a template.
-  std::int64_t length;                 // Of a list: one more than its last position.
+  std::int64_t length;                 // Of a list: one more than its last position. Of a model: its layers.
   std::optional<TensorInfo> variable;  // Its `name` is the variable's own, which need not be unique.
   std::string initializer;             // Of a variable that has one: its text, or "value".
 };

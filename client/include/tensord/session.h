@@ -17,6 +17,9 @@
 #include "tensord/expression.h"
 #include "tensord/files.h"
 #include "tensord/function.h"
+#include "tensord/keras_config.h"
+#include "tensord/layer.h"
+#include "tensord/model.h"
 #include "tensord/object.h"
 #include "tensord/shape.h"
 #include "tensord/tensor.h"
@@ -179,6 +182,19 @@ class Session {
   Object NameObject(const Expression& object, std::string_view name = "") const;
   // A variable with no parent but the template that captures it, if any. Its name in the session is generated.
   Object AddVariable(std::string_view variable_name, const AddVariableOptions& options = {}) const;
+
+  // One of Keras's layers, such as "Dense". Without `name` it takes the config's, or one such as `dense_1`.
+  Layer CreateLayer(std::string_view class_name, const KerasConfig& config = {}, std::string_view name = "") const;
+  // A Functional model of the layer calls and ops between named tensors, usually placeholders, and `outputs`.
+  Model CreateModel(const std::vector<Expression>& inputs, const std::vector<Expression>& outputs,
+                    std::string_view name = "") const;
+  // A model shares its layers with whatever else has them.
+  Model CreateSequential(const std::vector<Expression>& layers, const SequentialOptions& options = {}) const;
+  // Streams a local `.keras` or `.h5` file to the server.
+  Model LoadModel(const std::filesystem::path& path, const LoadModelOptions& options = {}) const;
+  // What a name or a path leads to now. They throw if that is no layer, or no model.
+  Layer LookupLayer(std::string_view path) const;
+  Model LookupModel(std::string_view path) const;
 
   // Restores nothing, though a local checkpoint's files do go to the server and are deleted again. `prefix` is as for
   // Checkpoint::Read.

@@ -1,4 +1,4 @@
-#include "client/tensorctl/transfer_display.h"
+#include "client/tensorctl/progress_display.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -35,24 +35,32 @@ double Mebibytes(std::int64_t bytes) { return static_cast<double>(bytes) / (1 <<
 
 }  // namespace
 
-TransferDisplay::TransferDisplay(std::string_view verb) : verb_(verb), on_terminal_(isatty(STDERR_FILENO) != 0) {
+ProgressDisplay::ProgressDisplay(std::string_view verb) : verb_(verb), on_terminal_(isatty(STDERR_FILENO) != 0) {
   HandleStopSignals(Interrupt);
 }
 
-TransferDisplay::~TransferDisplay() {
+ProgressDisplay::~ProgressDisplay() {
   HandleStopSignals(SIG_DFL);
+  Erase();
+}
+
+void ProgressDisplay::Show(std::string_view state, bool is_last) {
+  if (interrupted) throw CancelledError(verb_ + " was interrupted");
+  const auto now = std::chrono::steady_clock::now();
+  if (!on_terminal_ || (now < next_line_ && !is_last)) return;
+  next_line_ = now + kRefreshInterval;
+  std::cerr << fmt::format("{}{} {}", kEraseLine, verb_, state);
+}
+
+void ProgressDisplay::Erase() const {
   if (on_terminal_) std::cerr << kEraseLine;
 }
 
-void TransferDisplay::Show(const Progress& progress) {
-  if (interrupted) throw CancelledError("the transfer was interrupted");
+void ProgressDisplay::ShowTransfer(const Progress& progress) {
   const auto [done, total] = progress;
-  const auto now = std::chrono::steady_clock::now();
-  if (!on_terminal_ || (now < next_line_ && done != total)) return;
-  next_line_ = now + kRefreshInterval;
   const std::string whole =
       total > 0 ? fmt::format(" of {:.1f} MiB ({}%)", Mebibytes(total), 100 * done / total) : " MiB";
-  std::cerr << fmt::format("{}{} {:.1f}{}", kEraseLine, verb_, Mebibytes(done), whole);
+  Show(fmt::format("{:.1f}{}", Mebibytes(done), whole), done == total);
 }
 
 }  // namespace tensord::ctl

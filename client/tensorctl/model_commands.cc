@@ -1,0 +1,170 @@
+// The commands that make, describe, load and save layers and models.
+
+#include <iostream>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "client/src/codec.h"
+#include "client/src/model_calls.h"
+#include "client/src/refuse.h"
+#include "client/tensorctl/command.h"
+#include "client/tensorctl/invocation.h"
+#include "client/tensorctl/progress_display.h"
+#include "client/tensorctl/table.h"
+#include "client/tensorctl/values.h"
+
+namespace tensord::ctl {
+namespace {
+
+constexpr Parameter kLayer{"LAYER", "A layer or a model: a name, or a path such as m[\"dense\"]", Occurs::kOnce};
+constexpr Parameter kAs{.name = "--as", .help = "Its name in the session. Default: a generated one", .value = "NAME"};
+constexpr Parameter kNoCompile{"--no-compile", "Leave out the loss, the metrics and the optimizer"};
+
+// `m["dense"]  Dense  330 params  frozen`.
+Row Cells(const v1::LayerInfo& info) {
+  Row row{info.expression(), info.class_name(), Counted(info.param_count(), "param")};
+  if (!info.trainable()) {
+    row.emplace_back("frozen");
+  } else if (info.trainable_param_count() != info.param_count()) {
+    row.push_back(fmt::format("{} trainable", info.trainable_param_count()));
+  }
+  if (info.compiled()) row.emplace_back("compiled");
+  return row;
+}
+
+void AddRows(const std::string& role, const google::protobuf::RepeatedPtrField<v1::TensorInfo>& tensors,
+             std::vector<Row>& rows) {
+  for (const TensorInfo& tensor : internal::DecodeAll(tensors)) {
+    rows.push_back({role, tensor.name, std::string(ToString(tensor.dtype)), ToString(tensor.shape)});
+  }
+}
+
+void Print(const Invocation& in, const v1::LayerInfo& info) {
+  std::vector<Row> rows;
+  AddRows("input", info.inputs(), rows);
+  AddRows("output", info.outputs(), rows);
+  in.Print(Table({Cells(info)}) + Table(rows));
+}
+
+void CreateLayer(const Invocation& in) {
+  v1::CreateLayerRequest request;
+  request.set_name(in.Get("--as"));
+  request.set_class_name(in.Get("CLASS"));
+  request.set_config(in.Get("CONFIG"));
+  Print(in, in.Call<v1::CreateLayerResponse>(request).layer());
+}
+
+void Describe(const Invocation& in) {
+  const auto response = in.Shown(internal::DescribeLayer(in.session(), in.Get("LAYER")));
+  if (in.Has("--config")) return in.PrintLine(response.config());
+  Print(in, response.layer());
+  std::vector<Row> layers;
+  for (const v1::LayerInfo& layer : response.layers()) {
+    layers.push_back(Cells(layer));
+    layers.back().insert(layers.back().begin(), "layer");
+  }
+  std::vector<Row> weights;
+  AddRows("weight", response.weights(), weights);
+  in.Print(Table(layers) + Table(weights));
+}
+
+template <bool kTrainable>
+void SetTrainable(const Invocation& in) {
+  v1::SetTrainableRequest request;
+  request.set_layer(in.Get("LAYER"));
+  request.set_trainable(kTrainable);
+  in.Print(Table({Cells(in.Call<v1::SetTrainableResponse>(request).layer())}));
+}
+
+void CreateModel(const Invocation& in) {
+  if (in.Has("LAYER") == in.Has("--output")) {
+    internal::Refuse("give either a LAYER for each of a Sequential model, or the --input and --output of a Functional");
+  }
+  v1::CreateModelRequest request;
+  request.set_name(in.Get("--as"));
+  for (const std::string& layer : in.GetAll("LAYER")) request.add_layers(layer);
+  for (const std::string& input : in.GetAll("--input")) request.add_inputs(input);
+  for (const std::string& output : in.GetAll("--output")) request.add_outputs(output);
+  Print(in, in.Call<v1::CreateModelResponse>(request).model());
+}
+
+v1::LoadModelResponse SendModel(const Invocation& in) {
+  ProgressDisplay display("uploading");
+  return internal::LoadModel(in.session(), in.Get("FILE"),
+                             {.name = in.Get("--as"),
+                              .replace = in.Has("--replace"),
+                              .skip_compile = in.Has("--no-compile"),
+                              .progress = display.callback()});
+}
+
+void Load(const Invocation& in) {
+  const auto response = in.Shown(SendModel(in));
+  for (const std::string& warning : response.warnings()) std::cerr << "tensorctl: warning: " << warning << '\n';
+  Print(in, response.model());
+}
+
+void FetchModel(const Invocation& in) {
+  ProgressDisplay display("downloading");
+  internal::SaveModel(in.session(), in.Get("MODEL"), in.Get("FILE"),
+                      {.skip_compile = in.Has("--no-compile"), .progress = display.callback()});
+}
+
+void Save(const Invocation& in) {
+  FetchModel(in);
+  in.Shown(v1::SaveModelResponse());  // It has nothing but the bytes.
+}
+
+void Summary(const Invocation& in) {
+  const std::string table = in.Shown(internal::DescribeModel(in.session(), in.Get("MODEL"))).summary();
+  in.Print(table.ends_with('\n') ? table : table + '\n');
+}
+
+// A model is a layer, so both groups have these.
+std::vector<Command> WithCommonCommands(std::vector<Command> commands) {
+  commands.insert(commands.end(),
+                  {{"describe",
+                    "Show its inputs, outputs, layers and weights",
+                    {kLayer, {"--config", "Print its config in JSON instead"}},
+                    Describe},
+                   {"freeze", "Keep training from changing it", {kLayer}, SetTrainable<false>},
+                   {"unfreeze", "Let training change all that is in it", {kLayer}, SetTrainable<true>}});
+  return commands;
+}
+
+}  // namespace
+
+CommandGroup LayerCommands() {
+  return {"layer", "Create, describe and freeze Keras layers",
+          WithCommonCommands({{"create",
+                               "Create a layer, which its first call builds",
+                               {{"CLASS", "Such as Dense", Occurs::kOnce},
+                                {"CONFIG", R"(Its arguments in JSON, such as '{"units": 8}')"},
+                                kAs},
+                               CreateLayer}})};
+}
+
+CommandGroup ModelCommands() {
+  std::vector<Command> commands = WithCommonCommands({
+      {"load",
+       "Load a Keras model, which any EXPR can then call",
+       {{"FILE", "A local .keras or .h5 file", Occurs::kOnce},
+        kAs,
+        {"--replace", "Take the name from whatever has it, without a moment in between"},
+        kNoCompile},
+       Load},
+      {"save", "Write a .keras file", {kModel, {"FILE", "The local file", Occurs::kOnce}, kNoCompile}, Save},
+      {"create",
+       "Make a Sequential model of layers, or a Functional one of inputs and outputs",
+       {{"LAYER", "The layers in order", Occurs::kAnyNumber},
+        {"--input", "A placeholder. With layers, it builds the model at once", Occurs::kAnyNumber, "NAME"},
+        {"--output", "Such as 'dense(x)'", Occurs::kAnyNumber, "EXPR"},
+        kAs},
+       CreateModel},
+      {"summary", "Print the table of its layers, as Keras does", {kModel}, Summary},
+  });
+  for (Command& command : TrainingCommands()) commands.push_back(std::move(command));
+  return {"model", "Load, create, train and save Keras models", std::move(commands)};
+}
+
+}  // namespace tensord::ctl
