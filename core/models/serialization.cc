@@ -31,7 +31,7 @@ Json SerializeLayer(const ObjectGraph& objects, ObjectId layer, const Cancellati
   Json config = object.definition->config();
   EraseOwnOptions(config);
   config["name"] = object.own_name;
-  config["trainable"] = !object.frozen;
+  if (!kind.name.starts_with("SpatialDropout")) config["trainable"] = !object.frozen;  // Keras refuses it there.
 
   for (const auto& [edge, option] : kInnerLayers) {
     const ObjectId inner = objects.FindChild(layer, edge);

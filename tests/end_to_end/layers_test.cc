@@ -69,7 +69,7 @@ TEST_F(Layers, ListAllThatIsWrongWithAConfig) {
   }
   EXPECT_THAT(TryLayer("Dense", std::string(100'000, '[')), FailsWith(grpc::INVALID_ARGUMENT, {"nests"}));
   EXPECT_THAT(TryLayer("LSTM", R"({"units": 2, "stateful": true})"), FailsWith(grpc::INVALID_ARGUMENT, {"stateful"}));
-  EXPECT_THAT(api_.Names(), IsEmpty());
+  EXPECT_THAT(api_.describe_session().objects(), IsEmpty());
 }
 
 TEST_F(Layers, FollowTheModeOfTheCall) {
@@ -204,6 +204,7 @@ TEST_F(Layers, ABadFileChangesNothing) {
   }
   EXPECT_THAT(models_.TryLoad(file), FailsWith(grpc::ALREADY_EXISTS));
   EXPECT_THAT(models_.load.Try("header { name: 'other' } data: 'abc'"), FailsWith(grpc::INVALID_ARGUMENT, {"finish"}));
+  EXPECT_THAT(api_.describe_session().objects(), ElementsAre("m"));
   EXPECT_EQ(Count("m"), model.param_count());
   EXPECT_EQ(models_.Load(file, "").model().expression(), "model");
 }

@@ -119,7 +119,7 @@ class RefusedModel : public ModelServerTest, public ::testing::WithParamInterfac
 TEST_P(RefusedModel, IsRefusedByName) {
   EXPECT_THAT(models_.TryLoad(ContentsOf(GetParam())),
               FailsWith(grpc::INVALID_ARGUMENT, RecordOf(GetParam())["error_mentions"]));
-  EXPECT_THAT(api_.Names(), IsEmpty());
+  EXPECT_THAT(api_.describe_session().objects(), IsEmpty());
 }
 
 INSTANTIATE_TEST_SUITE_P(Files, RefusedModel, ::testing::ValuesIn(ModelFilesIn(kModels / "refused")), TestName);

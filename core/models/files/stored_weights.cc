@@ -41,7 +41,8 @@ class GroupWalk {
         Walk(child.id, group.owner, PathInList(layer, path, stem, counts[stem]++));
       } else {
         const std::string hidden = fmt::format("{}_{}/", path, child.name);
-        Walk(child.id, group.owner, HasGroup(hidden) ? hidden : fmt::format("{}{}/", path, child.name));
+        const bool is_hidden = child.name == "gate_dense" || HasGroup(hidden);  // It has no public name in Keras.
+        Walk(child.id, group.owner, is_hidden ? hidden : fmt::format("{}{}/", path, child.name));
       }
     }
     visit_(group);

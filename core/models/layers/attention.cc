@@ -32,7 +32,7 @@ Expr Project(const Layer& layer, std::string_view part, const Expr& x, int64_t c
 Expr AttentionMask(const Layer& layer, const Expr& query, const Expr& value) {
   const auto along = [](const Expr& mask, int64_t new_axis) { return mask ? ExpandDims(mask, new_axis) : Expr(); };
   const auto given_or_own = [&](std::string_view mask, const Expr& x) {
-    return layer[mask] || !x ? layer[mask] : layer.MaskOf(x);
+    return layer[mask] || !x ? layer[mask] : layer.AttachedMaskOf(x);
   };
   // Keras takes the query's mask from the tensor, whatever the argument says.
   Expr mask = along(layer.AttachedMaskOf(query), -1);
