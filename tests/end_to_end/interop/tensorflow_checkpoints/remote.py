@@ -3,21 +3,10 @@
 import json
 import subprocess
 
-import grpc
 import numpy as np
 import tensorflow as tf
-from google.protobuf import message_factory
-from google.protobuf.message import Message
-from tensord.v1 import object_service_pb2, session_service_pb2, tensor_service_pb2
+from remote_session import DEADLINE_SECONDS, RemoteSession
 from tensord.v1.tensor_pb2 import Tensor
-
-DEADLINE_SECONDS = 120
-METHODS = {
-    method.name: method
-    for messages in (object_service_pb2, session_service_pb2, tensor_service_pb2)
-    for service in messages.DESCRIPTOR.services_by_name.values()
-    for method in service.methods
-}
 
 
 def to_tensor(variable: tf.Variable) -> Tensor:
@@ -43,27 +32,10 @@ def slots_of(objects: list[object]) -> list[tuple[object, tf.Variable, str, tf.V
     ]
 
 
-class Remote:
-    def __init__(self, address: str, session: str) -> None:
-        self._address = address
-        self._session = session
-        self._channel = grpc.insecure_channel(address, options=[("grpc.enable_http_proxy", 0)])
-        self.call("CreateSession")
-
-    def close(self) -> None:
-        self.call("DeleteSession")
-        self._channel.close()
-
-    def call(self, name: str, /, **fields: object) -> Message:
-        method = METHODS[name]
-        request, response = map(message_factory.GetMessageClass, (method.input_type, method.output_type))
-        path = f"/{method.containing_service.full_name}/{name}"
-        rpc = self._channel.unary_unary(path, request.SerializeToString, response.FromString)
-        return rpc(request(session=self._session, **fields), timeout=DEADLINE_SECONDS)
-
+class Remote(RemoteSession):
     def checkpoint(self, *arguments: object) -> dict:
         """Runs `tensorctl checkpoint`, and gives its response."""
-        tensorctl = ["build/bin/tensorctl", f"--server={self._address}", f"--session={self._session}", "--json"]
+        tensorctl = ["build/bin/tensorctl", f"--server={self.address}", f"--session={self.session}", "--json"]
         command = [*tensorctl, "checkpoint", *map(str, arguments)]
         return json.loads(subprocess.check_output(command, timeout=DEADLINE_SECONDS))
 
