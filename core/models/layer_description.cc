@@ -66,8 +66,9 @@ class Checker {
   // An option that names a class or a function.
   void CheckNamed(std::string_view kind, Json& value) {
     const Identifier identifier(value);
-    if (kind == "layer" || (kind == "activation" && IsLayerDescription(value))) {
-      if (!value.is_array()) return CheckLayer(value);
+    if ((kind == "layer" && value.is_object()) || (kind == "activation" && IsLayerDescription(value))) {
+      CheckLayer(value);
+    } else if (kind == "layers" && value.is_array()) {
       for (Json& item : value) CheckLayer(item);
     } else if (kind == "activation") {
       CheckFromKeras(identifier, kind);

@@ -60,6 +60,8 @@ std::optional<std::string> Expectation(const Option& option, const Json& value) 
   if (kind == "number" && !value.is_number()) return "a number";
   if (kind == "fraction" && !(value.is_number() && value >= 0 && value <= 1)) return "a number from 0 to 1";
   if (kind == "text" && !value.is_string()) return "a string";
+  if (kind == "layer" && !value.is_object()) return "a layer, as an object with its class_name and config";
+  if (kind == "layers" && !value.is_array()) return "a list of layers";
   return std::nullopt;
 }
 

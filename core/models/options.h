@@ -14,13 +14,15 @@ class Problems;
 
 // The options of one of Keras's classes, from a list of them with spaces between:
 //
-//   units:count                 required, and of a kind: count, integer, number, fraction, text, activation, layer or
-//   any use_bias=true               optional, and a flag or a number like its default seed:integer=null optional, and
-//   of a kind padding=valid|same          one of these, and by default the first stateful==false             supported
-//   only with this value *kernel=glorot_uniform      a weight, with kernel_initializer, kernel_regularizer and
-//   kernel_constraint
+//   units:count              required, and of that kind
+//   use_bias=true            optional, and a flag or a number like its default
+//   seed:integer=null        optional, and of that kind
+//   padding=valid|same       one of these, and by default the first
+//   stateful==false          supported only with this value
+//   *kernel=glorot_uniform   a weight, with kernel_initializer, kernel_regularizer and kernel_constraint
 //
-// A count or an integer may also be a list of them.
+// The kinds are count, integer, number, fraction, text, activation, layer, layers and any. A count or an integer may
+// also be a list of them.
 class Options {
  public:
   struct Option {

@@ -208,7 +208,7 @@ void DefineRecurrentLayers(LayerTable& table) {
   table.Define("SimpleRNNCell", simple, RefuseCell);
   table.Define("LSTMCell", lstm, RefuseCell);
   table.Define("GRUCell", gru, RefuseCell);
-  table.Define("StackedRNNCells", "cells:layer", RefuseCell);
+  table.Define("StackedRNNCells", "cells:layers", RefuseCell);
   define("Bidirectional", "layer:layer backward_layer:layer=null merge_mode=concat|sum|mul|ave|null", Bidirectional);
   table.Define("TimeDistributed", "layer:layer", TimeDistributed)
       .CalledWith({"inputs", "training", "mask"})

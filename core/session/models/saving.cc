@@ -38,8 +38,7 @@ void CheckExpressible(const Scope& scope, ObjectId model) {
   if (tracing.differs_from_keras_3) {
     throw FailedPrecondition(
         "the model relies on Keras 2's hard_sigmoid or on how it passes masks, so Keras 3 would give other answers; "
-        "save "
-        "a checkpoint instead");
+        "save a checkpoint instead");
   }
 }
 
