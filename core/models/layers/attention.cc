@@ -29,14 +29,12 @@ Expr Project(const Layer& layer, std::string_view part, const Expr& x, int64_t c
 }
 
 // Which keys each query may attend to, as (batch, queries, keys), or None.
-Expr AttentionMask(const Layer& layer, const Expr& query, const Expr& value) {
+Expr AttentionMask(const Layer& layer, const Expr& query, const Expr& value, const Expr& query_mask) {
   const auto along = [](const Expr& mask, int64_t new_axis) { return mask ? ExpandDims(mask, new_axis) : Expr(); };
   const auto given_or_own = [&](std::string_view mask, const Expr& x) {
     return layer[mask] || !x ? layer[mask] : layer.AttachedMaskOf(x);
   };
-  // Keras takes the query's mask from the tensor, whatever the argument says.
-  Expr mask = along(layer.AttachedMaskOf(query), -1);
-  mask = BothMasks(mask, along(given_or_own("value_mask", value), -2));
+  Expr mask = BothMasks(along(query_mask, -1), along(given_or_own("value_mask", value), -2));
   mask = BothMasks(mask, along(given_or_own("key_mask", layer["key"]), -2));
   mask = BothMasks(mask, CausalMask(layer, query, value));
   if (layer.config().Has("sliding_window")) {
@@ -79,11 +77,15 @@ std::vector<Expr> Attend(const Layer& layer, const Expr& query, const Expr& key,
   return {Op("dot_product_attention", {query, key, value}, {{"mask", mask}})};
 }
 
-Expr MultiHeadAttention(Layer& layer, const Expr& query) {
-  const Config& config = layer.config();
+std::pair<Expr, Expr> KeyAndValue(const Layer& layer) {
   const Expr value = layer["value"];
   if (!value) throw InvalidArgument("it takes a query and a value; for self-attention give the same tensor twice");
-  const Expr key = layer["key"] ? layer["key"] : value;
+  return {layer["key"] ? layer["key"] : value, value};
+}
+
+Expr MultiHeadAttention(Layer& layer, const Expr& query) {
+  const Config& config = layer.config();
+  const auto [key, value] = KeyAndValue(layer);
   constexpr int64_t kHighestRank = 16;
   for (const Expr& x : {query, key, value}) layer.CheckRank(x, 2, kHighestRank);
 
@@ -93,7 +95,9 @@ Expr MultiHeadAttention(Layer& layer, const Expr& query) {
   const Expr keys = Project(layer, "key_dense", key, 1, key_sizes);
   const Expr gate = config.Flag("use_gate") ? Project(layer, "gate_dense", query, 1, value_sizes) : Expr();
   const Expr values = Project(layer, "value_dense", value, 1, value_sizes);
-  std::vector<Expr> results = Attend(layer, queries, keys, values, AttentionMask(layer, query, value));
+  // Keras takes the query's mask from the tensor, whatever the argument says.
+  const Expr allowed = AttentionMask(layer, query, value, layer.AttachedMaskOf(query));
+  std::vector<Expr> results = Attend(layer, queries, keys, values, allowed);
 
   const Shape output_sizes = config.Has("output_shape") ? ToShape(config.List("output_shape")) : Shape{query.dim(-1)};
   Expr& y = results.front();
@@ -106,6 +110,33 @@ Expr MultiHeadAttention(Layer& layer, const Expr& query) {
   for (const Expr& x : {query, key, value}) {
     if (const auto mask = masks.find(x.symbol()); mask != masks.end()) mask->second.detached = true;
   }
+  return layer.IsSet("return_attention_scores") ? results : y;
+}
+
+Expr GroupedQueryAttention(Layer& layer, const Expr& query) {
+  const Config& config = layer.config();
+  const auto [key, value] = KeyAndValue(layer);
+  for (const Expr& x : {query, key, value}) layer.CheckRank(x, 3);
+  const int64_t heads = config.Int("num_query_heads");
+  const int64_t groups = config.Int("num_key_value_heads");
+  if (heads % groups != 0) {
+    throw InvalidArgument("num_key_value_heads is {}, but must divide num_query_heads, {}", groups, heads);
+  }
+
+  const Shape sizes{heads, config.Int("head_dim")};
+  const auto shared = [&](std::string_view part, const Expr& x) {
+    return Op("repeat", {Project(layer, part, x, 1, {groups, sizes[1]}), heads / groups, 2});
+  };
+  const Expr queries = Project(layer, "_query_dense", query, 1, sizes);
+  const Expr keys = shared("_key_dense", key);
+  const Expr gate = config.Flag("use_gate") ? Project(layer, "_gate_dense", query, 1, sizes) : Expr();
+  const Expr values = shared("_value_dense", value);
+  const Expr query_mask = layer["query_mask"] ? layer["query_mask"] : layer.AttachedMaskOf(query);
+  std::vector<Expr> results = Attend(layer, queries, keys, values, AttentionMask(layer, query, value, query_mask));
+
+  Expr& y = results.front();
+  y = Project(layer, "_output_dense", gate ? y * Op("sigmoid", {gate}) : y, 2, {query.dim(-1)});
+  layer.WithMask(y, layer.MaskOf(query));
   return layer.IsSet("return_attention_scores") ? results : y;
 }
 
@@ -150,15 +181,19 @@ Expr SingleHeadAttention(Layer& layer, const Expr& inputs) {
 
 void DefineAttentionLayers(LayerTable& table) {
   const std::string dropout = " dropout:fraction=0 seed:integer=null";
-  table
-      .Define("MultiHeadAttention",
-              "num_heads:count key_dim:count value_dim:count=null use_bias=true use_gate=false output_shape:count=null "
-              "attention_axes:integer=null sliding_window:count=null flash_attention=null *kernel=glorot_uniform "
-              "*bias=zeros" +
-                  dropout,
-              MultiHeadAttention)
-      .CalledWith({"query", "value", "key", "query_mask", "value_mask", "key_mask", "attention_mask",
-                   "return_attention_scores", "training", "use_causal_mask"});
+  const auto define_with_heads = [&](const char* name, const char* options, LayerClass::Function function) -> auto& {
+    const char* common =
+        " use_bias=true use_gate=false sliding_window:count=null flash_attention=null *kernel=glorot_uniform *bias=zeros";
+    return table.Define(name, options + dropout + common, function)
+        .CalledWith({"query", "value", "key", "query_mask", "value_mask", "key_mask", "attention_mask",
+                     "return_attention_scores", "training", "use_causal_mask"});
+  };
+  define_with_heads("MultiHeadAttention",
+                    "num_heads:count key_dim:count value_dim:count=null output_shape:count=null attention_axes:integer=null",
+                    MultiHeadAttention);
+  define_with_heads("GroupedQueryAttention", "head_dim:count num_query_heads:count num_key_value_heads:count", GroupedQueryAttention)
+      .In("keras.src.layers.attention.grouped_query_attention")
+      .alias = "GroupQueryAttention";
 
   const auto define = [&](const char* name, const char* options, LayerClass::Function function) {
     table.Define(name, options + dropout, function)

@@ -196,6 +196,16 @@ def attention() -> Model:
 
 
 @variant
+def grouped_attention() -> Model:
+    (left, a), (right, b) = masked("left"), masked("right")
+    outputs = [
+        layers.GroupQueryAttention(3, 4, 2)(a, b, return_attention_scores=True),
+        layers.GlobalAveragePooling1D()(layers.GroupQueryAttention(2, 2, 1, use_gate=True)(a, a, use_causal_mask=True)),
+    ]
+    return Model([left, right], keras.tree.flatten(outputs))
+
+
+@variant
 def partly_frozen() -> Model:
     x = Input((3,))
     base = Model(x, layers.Dense(3)(layers.BatchNormalization(trainable=False)(layers.Dense(3, trainable=False)(x))))
