@@ -14,13 +14,14 @@
 #include <optional>
 #include <span>
 
+#include "core/models/files/archive.h"
 #include "tests/fuzz/mutator.h"
 #include "tests/fuzz/target.h"
 
 namespace tensord::fuzz {
 namespace {
 
-constexpr std::array kTargets{&kExpression, &kNodes, &kTensor, &kCheckpointIndex, &kCheckpoint, &kTextFiles, &kNpy};
+constexpr std::array kTargets{&kExpression, &kNodes, &kTensor, &kCheckpointIndex, &kCheckpoint, &kModel, &kTextFiles, &kNpy};
 
 const Target* target = nullptr;
 Strings words;
@@ -55,6 +56,7 @@ void Initialize(std::span<char*> arguments) {
 }  // namespace
 
 extern "C" int LLVMFuzzerInitialize(const int* argc, char*** argv) {
+  core::RunModelFileHelperIfAsked(*argc, *argv);
   Initialize({*argv, static_cast<size_t>(*argc)});
   return 0;
 }

@@ -27,6 +27,7 @@ extern const Target kNodes;
 extern const Target kTensor;
 extern const Target kCheckpointIndex;
 extern const Target kCheckpoint;
+extern const Target kModel;
 extern const Target kTextFiles;
 extern const Target kNpy;
 
