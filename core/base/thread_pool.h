@@ -51,7 +51,10 @@ class ThreadPool {
   void Grant(CoreShare& share);
   void HandOnCore(CoreShare& share);
   void Dequeue(const Waiter& waiter);
-  void Work();
+
+  void Work(int seat);
+  // Waits for a job to be posted, or a core to be freed for one. It watches for a moment before it sleeps.
+  void AwaitWork(std::unique_lock<std::mutex>& lock);
 
   const int threads_;
   std::mutex mutex_;
@@ -61,6 +64,7 @@ class ThreadPool {
   std::deque<Waiter*> queue_;
   std::atomic<int> waiting_ = 0;  // The size of `queue_`, readable without the lock.
   std::vector<Job*> jobs_;
+  std::atomic<uint64_t> offers_ = 0;  // Counts the reasons for workers to look at `jobs_`. Changed under the lock.
   std::condition_variable work_available_;
   bool stopping_ = false;
   std::vector<std::jthread> workers_;
@@ -83,7 +87,8 @@ class ThreadPool::Turn {
   void Checkpoint();
 
   // Runs task(0) to task(count - 1), with a checkpoint before each, here and on idle cores. The first exception stops
-  // the tasks not yet started, and is rethrown once the others have ended.
+  // the tasks not yet started, and is rethrown once the others have ended. Each thread begins with the same part of the
+  // range every time, so that it finds in its own cache what it used for the last range.
   void ForEach(int64_t count, FunctionRef<void(int64_t)> task);
 
  private:
