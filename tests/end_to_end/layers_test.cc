@@ -72,6 +72,26 @@ TEST_F(Layers, ListAllThatIsWrongWithAConfig) {
   EXPECT_THAT(api_.describe_session().objects(), IsEmpty());
 }
 
+TEST_F(Layers, RefuseToWrapWhatIsNoLayer) {
+  for (const std::string inner : {"null", "[]", "[null]", "3", "{}"}) {
+    EXPECT_THAT(TryLayer("TimeDistributed", R"({"layer": )" + inner + "}"), FailsWith(grpc::INVALID_ARGUMENT)) << inner;
+    EXPECT_THAT(TryLayer("Bidirectional", R"({"layer": )" + inner + "}"), FailsWith(grpc::INVALID_ARGUMENT)) << inner;
+    EXPECT_THAT(TryLayer("RNN", R"({"cell": )" + inner + "}"), FailsWith(grpc::INVALID_ARGUMENT)) << inner;
+  }
+  EXPECT_THAT(TryLayer("StackedRNNCells", R"({"cells": 3})"), FailsWith(grpc::INVALID_ARGUMENT));
+}
+
+TEST_F(Layers, ShareKeysAndValuesAmongGroupsOfHeads) {
+  const std::string config =
+      R"({"head_dim": 3, "num_query_heads": 4, "kernel_initializer": "ones", "num_key_value_heads": )";
+  models_.Layer("GroupQueryAttention", config + "2}", "attend");
+  // Each of the 4 * 3 channels holds the sum of a value's two features.
+  EXPECT_THAT(api_.Floats("attend(ones((1, 1, 2)), ones((1, 4, 2)))"), ElementsAre(24, 24));
+  EXPECT_EQ(Count("attend"), 36 + 18 + 18 + 26);
+  models_.Layer("GroupQueryAttention", config + "3}", "uneven");
+  EXPECT_THAT(TryEval("uneven(ones((1, 1, 2)), ones((1, 4, 2)))"), FailsWith(grpc::INVALID_ARGUMENT, {"must divide"}));
+}
+
 TEST_F(Layers, FollowTheModeOfTheCall) {
   models_.Layer("Dropout", R"({"rate": 0.5})");
   EXPECT_THAT(api_.Floats("dropout(ones((100,)))"), Each(1));

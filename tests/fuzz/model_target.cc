@@ -173,7 +173,7 @@ Strings Seeds() {
 
 // About as many plain values as classes and options.
 Strings Words() {
-  const Strings values{"",   "null", "true",   "false", "0",      "1",        "-1",       "2.5",
+  const Strings values{"",   "null", "true",   "false", "0",      "1",        "-1",      "2.5",
                        "[]", "{}",   R"("x")", "[0]",   "[null]", "[[1], 2]", "[1, -1]", "4611686018427387904"};
   std::set<std::string> named;
   for (const core::LayerClass& kind : core::AllLayerClasses()) {

@@ -183,15 +183,18 @@ void DefineAttentionLayers(LayerTable& table) {
   const std::string dropout = " dropout:fraction=0 seed:integer=null";
   const auto define_with_heads = [&](const char* name, const char* options, LayerClass::Function function) -> auto& {
     const char* common =
-        " use_bias=true use_gate=false sliding_window:count=null flash_attention=null *kernel=glorot_uniform *bias=zeros";
+        " use_bias=true use_gate=false sliding_window:count=null flash_attention=null *kernel=glorot_uniform "
+        "*bias=zeros";
     return table.Define(name, options + dropout + common, function)
         .CalledWith({"query", "value", "key", "query_mask", "value_mask", "key_mask", "attention_mask",
                      "return_attention_scores", "training", "use_causal_mask"});
   };
-  define_with_heads("MultiHeadAttention",
-                    "num_heads:count key_dim:count value_dim:count=null output_shape:count=null attention_axes:integer=null",
-                    MultiHeadAttention);
-  define_with_heads("GroupedQueryAttention", "head_dim:count num_query_heads:count num_key_value_heads:count", GroupedQueryAttention)
+  define_with_heads(
+      "MultiHeadAttention",
+      "num_heads:count key_dim:count value_dim:count=null output_shape:count=null attention_axes:integer=null",
+      MultiHeadAttention);
+  define_with_heads("GroupedQueryAttention", "head_dim:count num_query_heads:count num_key_value_heads:count",
+                    GroupedQueryAttention)
       .In("keras.src.layers.attention.grouped_query_attention")
       .alias = "GroupQueryAttention";
 
