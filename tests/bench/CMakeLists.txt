@@ -1,4 +1,7 @@
 find_package(Eigen3 CONFIG REQUIRED)
+# oneDNN is only a reference. Its own CMake package also asks for OpenCL, which we do not use.
+find_path(DNNL_INCLUDE_DIR dnnl.hpp)
+find_library(DNNL_LIBRARY dnnl)
 
 # The code to beat gets every advantage that this machine offers.
 add_library(tensord_bench_references OBJECT EXCLUDE_FROM_ALL references.cc)
@@ -15,3 +18,4 @@ target_compile_definitions(tensord_bench PRIVATE TENSORCTL_PATH="$<TARGET_FILE:t
 add_dependencies(tensord_bench tensorctl)
 
 add_subdirectory(load)
+add_subdirectory(peers)

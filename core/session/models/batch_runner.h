@@ -21,6 +21,8 @@ class BatchRunner {
   BatchRunner(Scope& scope, Editor* editor, ObjectId model, const Samples<Symbol>& samples);
 
   int64_t sample_count() const { return sample_count_; }
+  // Of one step.
+  const Computation& computation() const { return computation_; }
 
   // Puts the samples in an order that follows from `seed` and the optimizer's step.
   void Shuffle(int64_t seed);
