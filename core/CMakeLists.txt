@@ -8,14 +8,6 @@ find_library(ISAL_LIBRARY isal REQUIRED)
 find_path(HDF5_INCLUDE_DIR hdf5.h PATH_SUFFIXES hdf5/serial REQUIRED)
 find_library(HDF5_LIBRARY NAMES hdf5_serial hdf5 REQUIRED)
 find_library(ZIP_LIBRARY zip REQUIRED)
-# oneDNN's own CMake package also asks for OpenCL, which we do not use.
-find_path(DNNL_INCLUDE_DIR dnnl.hpp REQUIRED)
-find_library(DNNL_LIBRARY dnnl REQUIRED)
-if(TENSORD_SANITIZER)
-  set(OpenMP_CXX_LIBRARIES gomp)  # That of Debian's oneDNN, and not Clang's own.
-else()
-  find_package(OpenMP REQUIRED COMPONENTS CXX)
-endif()
 
 # The messages of the formats that core reads and writes. They are no part of the API.
 file(GLOB_RECURSE protos CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} *.proto)
@@ -40,12 +32,11 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 list(FILTER sources EXCLUDE REGEX "/kernels/cpu/")
 add_library(tensord_core STATIC ${sources})
 target_include_directories(tensord_core PUBLIC ${PROJECT_SOURCE_DIR})
-target_include_directories(tensord_core SYSTEM PRIVATE ${DNNL_INCLUDE_DIR} ${HDF5_INCLUDE_DIR})
+target_include_directories(tensord_core SYSTEM PRIVATE ${HDF5_INCLUDE_DIR})
 target_link_libraries(
   tensord_core
   PUBLIC fmt::fmt tensord_formats Threads::Threads
-  PRIVATE leveldb::leveldb nlohmann_json::nlohmann_json Snappy::snappy ${DNNL_LIBRARY} ${HDF5_LIBRARY} ${ISAL_LIBRARY}
-          ${OpenMP_CXX_LIBRARIES} ${ZIP_LIBRARY})
+  PRIVATE leveldb::leveldb nlohmann_json::nlohmann_json Snappy::snappy ${HDF5_LIBRARY} ${ISAL_LIBRARY} ${ZIP_LIBRARY})
 # Its loops copy elements of any dtype as integers.
 set_source_files_properties(kernels/layout.cc PROPERTIES COMPILE_OPTIONS "-O3;-fno-strict-aliasing")
 # It uses Eigen only on small blocks, so one build serves every instruction set.

@@ -147,6 +147,10 @@ Value Power(const Operand& base, const Operand& exponent) {
   return Apply(ScalarOp::kPower, {base, exponent});
 }
 
+std::optional<ScalarOp> ScalarOpOf(const Node& node) {
+  return &node.primitive == &kMap ? std::optional(OpOf(node)) : std::nullopt;
+}
+
 std::string ElementwiseName(const Node& node) {
   return &node.primitive == &kMap ? std::string(FunctionOf(OpOf(node)).name) : fmt::format("cast({})", node.dtype);
 }

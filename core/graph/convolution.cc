@@ -1,13 +1,17 @@
 #include "core/graph/convolution.h"
 
 #include <algorithm>
+#include <limits>
+#include <optional>
 #include <utility>
+#include <vector>
 
 #include "core/graph/arithmetic.h"
 #include "core/graph/matmul.h"
 #include "core/graph/primitive.h"
 #include "core/graph/reduce.h"
 #include "core/graph/surrogate.h"
+#include "core/kernels/channel_windows.h"
 #include "core/kernels/convolution.h"
 
 namespace tensord::core {
@@ -45,6 +49,14 @@ Value KernelGradient(Value images, Value kernel, Value dy, Slides slides) {
   return MoveAxis(Convolve(by_channel, MoveAxis(dy, 0, channels), slides), 0, channels);
 }
 
+std::vector<ConvolutionAxis> AxesOf(const Ints& encoded_slides, const Ints& images) {
+  std::vector<ConvolutionAxis> axes;
+  for (const auto& [taps, stride, dilation, before, windows] : DecodeSlides(encoded_slides)) {
+    axes.push_back({images[axes.size() + 1], windows.value(), taps.value(), stride, dilation, before.value()});
+  }
+  return axes;
+}
+
 constexpr Primitive kConvolution{
     .name = "convolution",
     .gradient =
@@ -59,13 +71,47 @@ constexpr Primitive kConvolution{
           const Ints& kernel = call.inputs[1].sizes();
           const int64_t channels = kernel.end()[-2];
           const int64_t groups = images.back() / channels;
-          ConvolutionShape shape{images.front(), {}, groups, channels, kernel.back() / groups};
-          for (size_t axis = 1; const auto& [taps, stride, dilation, before, windows] : DecodeSlides(call.attributes)) {
-            shape.axes.push_back({images[axis++], windows.value(), taps.value(), stride, dilation, before.value()});
-          }
-          RunConvolution(call.context, shape, call.inputs[0], call.inputs[1], call.result);
+          RunConvolution(call.context,
+                         {images.front(), AxesOf(call.attributes, images), groups, channels, kernel.back() / groups},
+                         call.inputs[0], call.inputs[1], call.result, call.epilogue);
         },
+    .takes_epilogue = true,
 };
+
+// Its attributes are those of a convolution, and then the op.
+constexpr Primitive kPool{
+    .name = "pool",
+    .gradient = NoGradient,
+    .kernel =
+        [](const KernelCall& call) {
+          const Ints& images = call.inputs[0].sizes();
+          const Ints slides(call.attributes.begin(), call.attributes.end() - 1);
+          RunChannelWindows(call.context, {images.front(), AxesOf(slides, images), images.back(), 1, 1},
+                            static_cast<ScalarOp>(call.attributes.back()), call.inputs[0], nullptr, call.result,
+                            call.epilogue);
+        },
+    .takes_epilogue = true,
+};
+
+bool SuitsChannelWindows(Value images, const Slides& slides) {
+  Shape taps;
+  for (const Slide& slide : slides) taps.push_back(slide.taps);
+  const Dim count = ElementCount(taps);
+  return images.count() > 0 && count > 0 && core::SuitsChannelWindows(images.dtype(), count.value());
+}
+
+// A convolution that reads round the zeros that were put about its images, so that the padded copy is not made.
+Value ConvolveDirectly(Value images, Value kernel, const Slides& slides, const Shape& shape) {
+  Graph& graph = images.graph();
+  const Value padded = graph.Add(kConvolution, {images, kernel}, images.dtype(), shape, EncodeSlides(slides));
+  const std::optional<Ints> margins = LeadingMargins(images);
+  if (!margins || !(images.input(0).count() > 0)) return padded;
+  const Value inner = images.input(0);
+  if (!(inner.size(0) == images.size(0)) || !(inner.size(-1) == images.size(-1))) return padded;
+  Slides wider = slides;
+  for (size_t axis = 1; Slide& slide : wider) slide.before = slide.before + (*margins)[axis++];
+  return WithGradientOf(padded, graph.Add(kConvolution, {inner, kernel}, images.dtype(), shape, EncodeSlides(wider)));
+}
 
 // With one channel to a group there is no matrix to multiply, only a sum over taps.
 Value ConvolveEachChannel(Value images, Value kernel, const Slides& slides, Shape shape) {
@@ -96,14 +142,23 @@ Value Convolve(Value images, Value kernel, const Slides& slides) {
     return MatMul(pixels, Reshape(kernel, {kernel.size(-2), kernel.size(-1)}));
   }
 
-  const Value direct = graph.Add(kConvolution, {images, kernel}, images.dtype(), shape, EncodeSlides(slides));
+  const Value direct = ConvolveDirectly(images, kernel, slides, shape);
   if (!grouped || kernel.size(-2) > 1) return direct;
 
-  // For groups of one channel the fused sum is faster, except where oneDNN has code made for them. That is for one
-  // filter to a group, and it serves the gradient too unless there are strides.
+  // For groups of one channel the fused sum is faster, except where each has one filter, for which there is a
+  // kernel. That serves the gradient too unless there are strides.
   const Value fused = ConvolveEachChannel(images, kernel, slides, std::move(shape));
-  if (images.dtype() != DType::kFloat32 || !IsDepthwise(images, kernel)) return fused;
+  if (!IsDepthwise(images, kernel) || !SuitsChannelWindows(images, slides)) return fused;
   return std::ranges::max(slides, {}, &Slide::stride).stride == 1 ? direct : WithGradientOf(fused, direct);
+}
+
+Value FoldWindows(ScalarOp op, Value images, const Slides& slides) {
+  const Scalar fill = op == ScalarOp::kAdd ? 0 : -std::numeric_limits<double>::infinity();
+  const Value folded = RemoveAxes(Reduce(op, Windows(images, slides, fill), TapAxes(slides)), TapAxes(slides));
+  if (!SuitsChannelWindows(images, slides)) return folded;
+  Ints attributes = EncodeSlides(slides);
+  attributes.push_back(static_cast<int64_t>(op));
+  return WithGradientOf(folded, images.graph().Add(kPool, {images}, images.dtype(), folded.shape(), attributes));
 }
 
 Value ConvolveBackwards(Value y, Value kernel, const Slides& slides, const Shape& shape) {

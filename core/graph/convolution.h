@@ -2,6 +2,7 @@
 
 #include "core/graph/graph.h"
 #include "core/graph/windows.h"
+#include "core/kernels/scalar_op.h"
 
 // Convolutions, on operands of one compute type whose shapes the caller has checked against each other.
 namespace tensord::core {
@@ -12,5 +13,8 @@ Value Convolve(Value images, Value kernel, const Slides& slides);
 
 // Its transpose, which takes a tensor shaped like that result to images of `shape`.
 Value ConvolveBackwards(Value y, Value kernel, const Slides& slides, const Shape& shape);
+
+// Pooling: the sum (kAdd) or the largest (kMaximum) of each window, padding aside.
+Value FoldWindows(ScalarOp op, Value images, const Slides& slides);
 
 }  // namespace tensord::core

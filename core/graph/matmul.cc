@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/graph/arithmetic.h"
+#include "core/graph/reduce.h"
 #include "core/graph/views.h"
 #include "core/kernels/matmul.h"
 
@@ -24,6 +25,10 @@ Value MultiplyStacks(Value a, Value b) {
   const Shape batch = BroadcastShapes(BatchOf(a), BatchOf(b));
   Shape shape = Stacked(batch, m, n);
   if (k == 0) return Full(graph, std::move(shape), 0, a.dtype());
+  // An inner product would use one lane of the matrix kernel's vectors.
+  if (m == 1 && n == 1 && ElementCount(BatchOf(a)) == ElementCount(BatchOf(b))) {
+    return Reduce(ScalarOp::kAdd, a * MatrixTranspose(b), {std::ssize(shape) - 1});
+  }
   if (ElementCount(BatchOf(b)) == 1) {
     // One tall product is faster than many short ones, and its gradient needs no sum over the batch.
     const Dim rows = ElementCount(batch) * m;
@@ -47,8 +52,9 @@ const Primitive kMatMul{
           const Tensor& a = call.inputs[0];
           const Tensor& b = call.inputs[1];
           MultiplyMatrices(call.context, {a, Layout::RowMajor(a.sizes())}, {b, Layout::RowMajor(b.sizes())},
-                           call.result);
+                           call.result, call.epilogue);
         },
+    .takes_epilogue = true,
 };
 
 Value MatMul(Value a, Value b) {

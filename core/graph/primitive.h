@@ -13,12 +13,14 @@
 namespace tensord::core {
 
 struct Context;
+struct Epilogue;
 
 struct KernelCall {
   const Context& context;
   std::span<const Tensor> inputs;
   const Ints& attributes;
   Tensor& result;  // Allocated, uninitialised and never empty.
+  const Epilogue& epilogue;
 };
 
 // One of the few operations that all ops are made of. Each is defined in one place, beside the function that checks its
@@ -37,6 +39,8 @@ struct Primitive {
   // Its inputs all have the result's shape.
   MapKernel (*elementwise)(const Node& node, const KernelSet& kernels) = nullptr;
   void (*kernel)(const KernelCall& call) = nullptr;
+  // The element-wise work that follows it can be done as it goes: its kernel runs the call's epilogue.
+  bool takes_epilogue = false;
 };
 
 // The gradient of a primitive that has none. Throws Error(kInvalidArgument), naming the op.

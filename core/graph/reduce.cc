@@ -41,21 +41,6 @@ Value ReduceGradient(Value y, Value dy, size_t /*input*/) {
 // A row has to fit one task, which cannot be cancelled halfway.
 constexpr int64_t kLongestSoftmaxRow = int64_t{1} << 18;
 
-constexpr Primitive kSoftmax{
-    .name = "softmax",
-    .gradient = [](Value y, Value dy, size_t) { return y * (dy - Reduce(kAdd, dy * y, {y.rank() - 1})); },
-    .kernel =
-        [](const KernelCall& call) {
-          const Tensor& x = call.inputs[0];
-          const int64_t columns = x.sizes().back();
-          const int64_t row_bytes = columns * SizeOf(x.dtype());
-          call.context.ParallelFor(x.count() / columns, columns, [&](int64_t begin, int64_t end) {
-            call.context.kernels.softmax(x.dtype(), x.data() + begin * row_bytes,
-                                         call.result.mutable_data() + begin * row_bytes, end - begin, columns);
-          });
-        },
-};
-
 // Folds the adjacent axes from `first` up to `last`.
 Value ReduceRun(ScalarOp op, Value x, int64_t first, int64_t last) {
   const Dim rows = ElementCount(SubShape(x.shape(), first, last));
@@ -79,6 +64,21 @@ const Primitive kReduce{
           const Tensor& x = call.inputs[0];
           RunReduction(call.context, ReductionOf(call.attributes, x.sizes()),
                        BlockProgram::Identity(x.dtype(), x.count()), std::array{x.data()}, call.result);
+        },
+};
+
+const Primitive kSoftmax{
+    .name = "softmax",
+    .gradient = [](Value y, Value dy, size_t) { return y * (dy - Reduce(kAdd, dy * y, {y.rank() - 1})); },
+    .kernel =
+        [](const KernelCall& call) {
+          const Tensor& x = call.inputs[0];
+          const int64_t columns = x.sizes().back();
+          const int64_t row_bytes = columns * SizeOf(x.dtype());
+          call.context.ParallelFor(x.count() / columns, columns, [&](int64_t begin, int64_t end) {
+            call.context.kernels.softmax(x.dtype(), x.data() + begin * row_bytes,
+                                         call.result.mutable_data() + begin * row_bytes, end - begin, columns);
+          });
         },
 };
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "core/graph/graph.h"
@@ -29,5 +30,8 @@ struct ScalarFunction {
 };
 
 const ScalarFunction& FunctionOf(ScalarOp op);
+
+// The function that a node applies to each element, if it is that kind of node.
+std::optional<ScalarOp> ScalarOpOf(const Node& node);
 
 }  // namespace tensord::core

@@ -214,4 +214,14 @@ Value Embed(Value x, Shape shape, const Region& region) {
   return x.graph().Add(kEmbed, {x}, x.dtype(), std::move(shape), std::move(attributes));
 }
 
+std::optional<Ints> LeadingMargins(Value padded) {
+  if (&padded.node().primitive != &kEmbed) return std::nullopt;
+  Ints margins;
+  for (const Range& range : DecodeRegion(padded.attributes(), padded.input(0).shape())) {
+    if (range.step != 1) return std::nullopt;
+    margins.push_back(range.start.value());
+  }
+  return margins;
+}
+
 }  // namespace tensord::core

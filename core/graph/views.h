@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "core/graph/graph.h"
 
 // Operations that pick and arrange elements without computing any. Unless a result is asked for, they copy nothing.
@@ -43,5 +45,8 @@ Value SliceAxis(Value x, int64_t axis, const Range& range);
 
 // The reverse of Slice: zeros of `shape` with `x` at `region`. This one does copy.
 Value Embed(Value x, Shape shape, const Region& region);
+
+// If `padded` is an Embed without gaps: how many zeros come before its input along each axis.
+std::optional<Ints> LeadingMargins(Value padded);
 
 }  // namespace tensord::core

@@ -1,24 +1,20 @@
 #pragma once
 
-#include <array>
-#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <vector>
 
-#include "core/kernels/context.h"
+#include "core/base/function_ref.h"
 #include "core/kernels/kernel_set.h"
 #include "core/kernels/layout.h"
-#include "core/tensor/buffer.h"
-#include "core/tensor/tensor.h"
 
 namespace tensord::core {
 
-// The buffers that a block program's loads refer to, by position.
-using Sources = std::span<const std::byte* const>;
-
 // A fused element-wise expression. It runs one tile of consecutive elements at a time through all its instructions, so
 // that intermediate results stay in the L1 cache. The last value added is the result.
+//
+// Runs of plain arithmetic become one instruction, a chain. Chains see the elements as rows of one width, and so read a
+// bias, a factor for each row or a slice of columns where it lies.
 class BlockProgram {
  public:
   static constexpr int64_t kTile = 512;
@@ -29,18 +25,28 @@ class BlockProgram {
   // Each returns the number of the new value. Every load yields the same number of elements.
   int Load(int source, DType dtype, const Layout& layout);
   int Apply(MapKernel kernel, DType dtype, std::span<const int> operands);
+  // For an op that can be a link.
+  int Apply(ChainKernel kernel, ScalarOp op, DType dtype, std::span<const int> operands);
 
-  // Assigns scratch registers. Call it once, after the last value is added.
+  // Call it once, after the last value is added.
   void Finish();
 
   DType dtype() const { return values_.back().dtype; }
   int64_t count() const { return count_; }
-  int64_t size() const { return std::ssize(values_); }
+  void ForEachLoad(FunctionRef<void(int source, DType dtype, const Layout& layout)> visit) const;
 
  private:
   friend class BlockRunner;
 
-  enum class Kind : uint8_t { kContiguous, kRepeated, kStrided, kComputed };
+  enum class Kind : uint8_t {
+    kContiguous,  // A load that is read where it lies.
+    kRows,        // Likewise, but only by chains. Its layout has two axes.
+    kRepeated,    // A load of one element, which fills a register.
+    kStrided,     // Any other load, which is copied to a register.
+    kMapped,
+    kChained,
+    kAbsorbed,  // It has become the start of a later chain.
+  };
 
   struct Value {
     Kind kind;
@@ -48,47 +54,26 @@ class BlockProgram {
     int64_t element_size;
     int source = 0;
     Layout layout;
-    MapKernel kernel = nullptr;
-    std::array<int, 3> operands{};
-    int arity = 0;
+    MapKernel map = nullptr;
+    ChainKernel chain = nullptr;
+    std::vector<int> operands;  // For a chain: where it starts, and then one for each link.
+    std::vector<Link> links;    // Without their operands.
     int scratch = -1;
+
+    bool is_instruction() const { return kind == Kind::kMapped || kind == Kind::kChained; }
   };
+
+  int Add(Value value);
+  std::vector<int> CountUses() const;
+  void JoinChains();
+  void ReadRowsInPlace();
+  void AssignRegisters();
 
   std::vector<Value> values_;
+  int64_t count_ = 0;
+  int64_t width_ = 0;           // Of a row.
   int64_t prefetch_share_ = 0;  // How many elements of each contiguous load an instruction prefetches.
   int registers_ = 0;
-  int64_t count_ = 0;
 };
-
-// One thread's scratch space for running a program. Borrows the program and the sources.
-class BlockRunner {
- public:
-  BlockRunner(const BlockProgram& program, Sources sources, MemoryBudget& memory);
-
-  // Computes at most kTile elements, and returns where they are until the next call. That is `out` if it is given.
-  const std::byte* Tile(int64_t begin, int64_t count, std::byte* out = nullptr);
-
-  // Computes any range into the same range of `result`. That may be a source that is only loaded as it is.
-  void Write(int64_t begin, int64_t end, std::byte* result);
-
- private:
-  struct Stream {
-    const std::byte* start;
-    int64_t element_size;
-  };
-
-  void Prefetch(int64_t begin, int64_t instruction) const;
-  std::byte* Register(const BlockProgram::Value& value);
-  const std::byte* LoadStrided(const BlockProgram::Value& load, int64_t begin, int64_t count, std::byte* scratch) const;
-
-  const BlockProgram& program_;
-  Sources sources_;
-  Buffer scratch_;
-  std::vector<const std::byte*> locations_;
-  std::vector<Stream> streams_;
-};
-
-// Runs `program` over all its elements.
-void RunProgram(const Context& context, const BlockProgram& program, Sources sources, Tensor& result);
 
 }  // namespace tensord::core

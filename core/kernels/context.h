@@ -11,6 +11,8 @@
 
 namespace tensord::core {
 
+inline constexpr int64_t kCacheLine = 64;
+
 // For positive `b`.
 constexpr int64_t DivideRoundingUp(int64_t a, int64_t b) { return a / b + (a % b > 0 ? 1 : 0); }
 

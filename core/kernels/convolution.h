@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/kernels/block_runner.h"
 #include "core/kernels/context.h"
 #include "core/tensor/tensor.h"
 
@@ -19,9 +20,8 @@ struct ConvolutionAxis {
   int64_t dilation = 1;
   int64_t before = 0;
 
-  int64_t Span() const { return (taps - 1) * dilation + 1; }
-  // How far the last window reaches past the input; negative if it stops short.
-  int64_t After() const { return (outputs - 1) * stride + Span() - before - inputs; }
+  int64_t InputOf(int64_t output, int64_t tap) const { return output * stride + tap * dilation - before; }
+  bool Has(int64_t input) const { return input >= 0 && input < inputs; }
 };
 
 // An input of (images, inputs..., groups * channels) and a kernel of (taps..., channels, groups * filters) give
@@ -32,10 +32,18 @@ struct ConvolutionShape {
   int64_t groups;
   int64_t channels;
   int64_t filters;
+
+  // Over all axes.
+  int64_t ProductOf(int64_t ConvolutionAxis::* size) const;
 };
 
-// For any compute type. Beyond the packed kernel, the memory that it takes does not grow with the sizes.
+// A line is the pixels, or the taps, along the last axis. This gives the number of the input line that one line of taps
+// falls on for one line of outputs, or kPadding.
+int64_t InputLine(const ConvolutionShape& shape, int64_t output_line, int64_t tap_line);
+inline constexpr int64_t kPadding = -1;
+
+// For any compute type. Beyond a rearranged kernel, the memory that it takes does not grow with the sizes.
 void RunConvolution(const Context& context, const ConvolutionShape& shape, const Tensor& x, const Tensor& kernel,
-                    Tensor& result);
+                    Tensor& result, const Epilogue& epilogue = {});
 
 }  // namespace tensord::core

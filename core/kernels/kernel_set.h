@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -13,8 +15,36 @@ namespace tensord::core {
 // depend on where in the range it lies, so any way of cutting up the work gives the same bits.
 using MapKernel = void (*)(const void* const* inputs, void* out, int64_t count);
 
+// Rows of elements that lie anywhere, or with `repeats`, one element for each row. The stride is in bytes.
+struct RowOperand {
+  const std::byte* data;
+  int64_t row_stride;
+  bool repeats;
+};
+
+// One step of a chain, which turns the running value x into op(x, operand), or op(operand, x) if it is `swapped`.
+struct Link {
+  ScalarOp op;
+  bool swapped;
+  RowOperand operand;  // Unused by an op of one number.
+};
+
+// Takes each element of `first` through all links without leaving the processor's registers, and writes the rows one
+// after another. It gives the same bits as a MapKernel for each link, and `out` may likewise be an operand.
+using ChainKernel = void (*)(const RowOperand& first, std::span<const Link> links, void* out, int64_t rows,
+                             int64_t width);
+
 // Reduces the middle axis of a contiguous (outer, rows, inner) array, which has at least one row.
 using FoldKernel = void (*)(const void* in, void* out, int64_t outer, int64_t rows, int64_t inner);
+
+// One position of a window: the channels of the pixel that it falls on, and their weights if it has any.
+struct Tap {
+  const std::byte* pixel;
+  const std::byte* weights;
+};
+
+// Combines the taps of some windows, channel by channel. From one window to the next, each tap moves by `step` elements.
+using TapKernel = void (*)(std::span<const Tap> taps, int64_t step, int64_t windows, int64_t channels, void* out);
 
 // One of the two strides of a factor is 1, and the other steps over at least a whole row or column.
 struct MatrixStrides {
@@ -22,7 +52,11 @@ struct MatrixStrides {
   int64_t column;
 };
 
-// c = a @ b, or c += a @ b, for a of (m, k), b of (k, n) and a row-major c.
+// A packed right factor is cut into strips of columns, each one cache line wide, whose rows lie one after another.
+inline constexpr int64_t kStripBytes = 64;
+
+// c = a @ b, or c += a @ b, for a of (m, k), b of (k, n) and a row-major c. An element's bits depend on k, but not on m,
+// n or the layouts, so any way of cutting up c gives the same result.
 struct GemmShape {
   int64_t m;
   int64_t n;
@@ -31,20 +65,27 @@ struct GemmShape {
   MatrixStrides b;
   int64_t c_row_stride;
   bool accumulate;
+  int64_t b_strip_stride = 0;  // If b is packed: the elements from one strip to the next.
 };
 
 // The innermost loops, built once for each instruction set from the sources in cpu/. They run on the calling thread,
 // on pieces that the callers keep short. Dtypes are compute types, except in `cast`.
 struct KernelSet {
   std::string_view name;
-  bool uses_onednn;
   // `dtype` is that of the last operand.
   MapKernel (*map)(ScalarOp op, DType dtype);
   MapKernel (*cast)(DType from, DType to);
+  // Null if `op` cannot be a link. One kernel serves all the ops that can.
+  ChainKernel (*chain)(ScalarOp op, DType dtype);
   // For kAdd, kMultiply, kMaximum and kMinimum.
   FoldKernel (*fold)(ScalarOp op, DType dtype);
+  // For floats: the sum with kAdd, the weighted sum with kMultiply, and the largest with kMaximum.
+  TapKernel (*taps)(ScalarOp op, DType dtype);
   void (*softmax)(DType dtype, const void* in, void* out, int64_t rows, int64_t columns);
   void (*gemm)(DType dtype, const GemmShape& shape, const void* a, const void* b, void* c);
+  // Packs a (k, n) right factor of floats, filling the last strip with zeros.
+  void (*pack)(DType dtype, int64_t k, int64_t n, MatrixStrides strides, const void* b, void* packed,
+               int64_t strip_stride);
 };
 
 // The names of the builds that this CPU can run, from the plainest to the fastest.

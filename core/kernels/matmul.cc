@@ -1,202 +1,175 @@
 #include "core/kernels/matmul.h"
 
 #include <algorithm>
-#include <memory>
 #include <optional>
+#include <cstdlib>
 
-#include "core/kernels/onednn.h"
 #include "core/tensor/buffer.h"
 
 namespace tensord::core {
 namespace {
 
-// A product is cut into pieces of at most this size. They are the units of threading and cancellation, and cutting the
-// depth keeps long sums accurate. Only the rows vary with the call, so that one packing of `b` serves every batch size.
-constexpr int64_t kMostRows = 256;
-// Where oneDNN has no packed form, as with AVX2, it packs on the fly only for taller pieces, and is otherwise half as
-// fast.
-constexpr int64_t kMostUnpackedRows = 512;
-constexpr int64_t kFewestRows = 32;
-constexpr int64_t kPanelColumns = 1024;
-constexpr int64_t kPanelDepth = 1024;
+int64_t Tune(const char* name, int64_t usual) { const char* v = getenv(name); return v ? atoi(v) : usual; }
 
-// Below this many multiplications a piece, oneDNN's cost per call outweighs its speed.
-constexpr int64_t kSmallestForOneDnn = 1 << 15;
-// From this many rows on, packing `b` pays within a single call.
-constexpr int64_t kRowsWorthPacking = 128;
-// A vector unit does about this many multiplications in the time that an element-wise op takes for an element.
-constexpr int64_t kMultiplicationsPerElement = 16;
-
-struct Matrices {
-  explicit Matrices(const Layout& layout)
-      : rows(layout.sizes.end()[-2]),
-        columns(layout.sizes.back()),
-        strides{layout.strides.end()[-2], layout.strides.back()},
-        stack{layout.offset,
-              {layout.sizes.begin(), layout.sizes.end() - 2},
-              {layout.strides.begin(), layout.strides.end() - 2}} {
-    // The stride of a single row or column means nothing, so make it one that libraries accept.
-    if (columns == 1) strides.column = 1;
-    if (rows == 1) strides.row = strides.column == 1 ? columns : 1;
-  }
-
-  int64_t OffsetOf(int64_t matrix, int64_t row, int64_t column) const {
-    return stack.OffsetOf(matrix) + row * strides.row + column * strides.column;
-  }
-
+// A product is cut into pieces, which are the units of threading and cancellation. Only the cuts in depth bear on the
+// result, and those are the same for any number of threads.
+struct PieceLimits {
   int64_t rows;
   int64_t columns;
-  MatrixStrides strides;
-  Layout stack;
+  int64_t depth;
 };
 
+// A piece's part of `a` and of the result stay in the L2 cache. But a piece that has to rearrange a factor first is made
+// large the other way, so that this is done seldom.
+const PieceLimits kWithPackedFactor{Tune("PR", 96), Tune("PC", 512), 1024};
+const PieceLimits kWithPlainFactor{Tune("UR", 256), Tune("UC", 1024), 1024};
+const PieceLimits kWithMadeFactor{Tune("MR", 96), 1024, Tune("MD", 256)};
+constexpr int64_t kMostIntegerRows = 32;  // Integer products are slow.
+
+// Each piece reads all its columns of `b`, which shorter pieces would wait for.
+constexpr int64_t kFewestRows = 48;
+// A multiple of the width of a strip.
+constexpr int64_t kFewestColumns = 64;
+
+// A vector unit does about this many multiplications in the time that an element-wise op takes for an element.
+constexpr int64_t kMultiplicationsPerElement = 16;
+// With fewer rows than this, reading `b` takes longer than multiplying by it.
+constexpr int64_t kRowsPerRead = 8;
+
+using Block = MadeFactor::Block;
+
+class StoredLeft {
+ public:
+  explicit StoredLeft(const Factor& factor)
+      : matrices_(factor.layout), data_(factor.storage.data()), element_size_(SizeOf(factor.storage.dtype())) {}
+
+  static constexpr bool kIsMade = false;
+  int64_t rows() const { return matrices_.rows; }
+  MatrixStrides StridesOf(const Block& /*block*/) const { return matrices_.strides; }
+  const std::byte* Read(const Block& block, std::optional<Buffer>& /*scratch*/) const {
+    return data_ + matrices_.OffsetOf(block.matrix, block.row, block.column) * element_size_;
+  }
+
+ private:
+  Matrices matrices_;
+  const std::byte* data_;
+  int64_t element_size_;
+};
+
+class MadeLeft {
+ public:
+  explicit MadeLeft(const MadeFactor& factor) : factor_(factor) {}
+
+  static constexpr bool kIsMade = true;
+  int64_t rows() const { return factor_.rows; }
+  static MatrixStrides StridesOf(const Block& block) { return {block.columns, 1}; }
+  const std::byte* Read(const Block& block, std::optional<Buffer>& scratch) const {
+    factor_.make(block, scratch->data());  // NOLINT(bugprone-unchecked-optional-access): kIsMade asks for it.
+    return scratch->data();                // NOLINT(bugprone-unchecked-optional-access)
+  }
+
+ private:
+  const MadeFactor& factor_;
+};
+
+template <class Left>
 class Product {
  public:
-  Product(const Context& context, const Factor& a, const Factor& b, Tensor& result)
+  Product(const Context& context, Left a, const Factor& b, Tensor& result)
       : context_(context),
-        dtype_(a.storage.dtype()),
+        dtype_(b.storage.dtype()),
         element_size_(SizeOf(dtype_)),
-        a_(a.layout),
-        b_(b.layout),
-        a_data_(a.storage.data()),
-        b_data_(b.storage.data()),
+        a_(std::move(a)),
+        b_(context, b),
         result_(result.mutable_data()),
-        batch_(ElementCount(a_.stack.sizes)),
-        panels_across_(DivideRoundingUp(b_.columns, kPanelColumns)),
-        panels_down_(DivideRoundingUp(b_.rows, kPanelDepth)),
-        tile_rows_(TileRows()),
-        onednn_(context.kernels.uses_onednn && dtype_ == DType::kFloat32 &&
-                std::min(a_.rows, kMostRows) * PanelWidth(0) * PanelDepth(0) >= kSmallestForOneDnn) {
-    if (onednn_ && batch_ == 1 && (b.long_lived || a_.rows >= kRowsWorthPacking)) Pack(b.storage.buffer());
+        batch_(ElementCount(b_.matrices().stack.sizes)),
+        m_(a_.rows()),
+        n_(b_.matrices().columns),
+        k_(b_.matrices().rows),
+        row_stride_(Left::kIsMade ? batch_ * n_ : n_),
+        matrix_stride_(Left::kIsMade ? n_ : m_ * n_) {
+    Cut();
   }
 
   void Run(const Epilogue& epilogue) const {
-    const int64_t tiles_down = DivideRoundingUp(a_.rows, tile_rows_);
-    const int64_t tile_cost = tile_rows_ * PanelWidth(0) * DivideRoundingUp(PanelDepth(0), kMultiplicationsPerElement);
-    context_.ParallelFor(batch_ * panels_across_ * tiles_down, tile_cost, [&](int64_t begin, int64_t end) {
-      std::optional<BlockRunner> finisher;
-      if (epilogue.program != nullptr) finisher.emplace(*epilogue.program, epilogue.sources, context_.memory);
-      // Tiles that share a panel of `b` come one after another, while it is in cache.
+    const int64_t down = DivideRoundingUp(m_, piece_.rows);
+    const int64_t across = DivideRoundingUp(n_, piece_.columns);
+    context_.ParallelFor(batch_ * down * across, Cost(piece_.rows, piece_.columns), [&](int64_t begin, int64_t end) {
+      Finisher finish(context_, epilogue, result_);
+      std::optional<Buffer> scratch;
+      if (Left::kIsMade) scratch.emplace(context_.memory, piece_.rows * piece_.depth * element_size_);
       for (int64_t index = begin; index < end; ++index) {
-        const int64_t row = index % tiles_down * tile_rows_;
-        const Tile tile{.matrix = index / tiles_down / panels_across_,
-                        .row = row,
-                        .rows = std::min(tile_rows_, a_.rows - row),
-                        .panel = index / tiles_down % panels_across_};
-        Multiply(tile);
-        if (finisher) Finish(tile, *finisher);
+        const int64_t row = index / across % down * piece_.rows;
+        const int64_t column = index % across * piece_.columns;
+        const Block piece{index / across / down, row, std::min(piece_.rows, m_ - row), column,
+                          std::min(piece_.columns, n_ - column)};
+        Multiply(piece, scratch);
+        finish(ResultIndex(piece), piece.columns, piece.rows, row_stride_);
       }
     });
   }
 
  private:
-  struct Tile {
-    int64_t matrix;
-    int64_t row;
-    int64_t rows;
-    int64_t panel;
-  };
-
-  int64_t PanelWidth(int64_t across) const { return std::min(kPanelColumns, b_.columns - across * kPanelColumns); }
-  int64_t PanelDepth(int64_t down) const { return std::min(kPanelDepth, b_.rows - down * kPanelDepth); }
-
-  int64_t ResultIndex(const Tile& tile) const {
-    return (tile.matrix * a_.rows + tile.row) * b_.columns + tile.panel * kPanelColumns;
+  int64_t Cost(int64_t rows, int64_t columns) const {
+    return std::max(rows, kRowsPerRead) * columns * DivideRoundingUp(k_, kMultiplicationsPerElement);
   }
 
-  // As tall as can be while every thread still gets a tile. Integer products are slow, so theirs stay short.
-  int64_t TileRows() const {
-    if (!IsFloat(dtype_)) return std::min(kFewestRows, a_.rows);
-    const int64_t wanted = DivideRoundingUp(context_.turn.threads(), batch_ * panels_across_);
-    const bool packs_on_the_fly = context_.kernels.uses_onednn && dtype_ == DType::kFloat32 && a_.rows > kMostRows &&
-                                  OneDnnPackedBytes(kPanelDepth, kPanelColumns) == 0;
-    const int64_t most = packs_on_the_fly ? kMostUnpackedRows : kMostRows;
-    return std::min(std::clamp(DivideRoundingUp(a_.rows, wanted), kFewestRows, most), a_.rows);
-  }
-
-  const std::byte* PlainPanel(int64_t matrix, int64_t down, int64_t across) const {
-    return b_data_ + b_.OffsetOf(matrix, down * kPanelDepth, across * kPanelColumns) * element_size_;
-  }
-
-  // Panels lie column after column, and only the last of a column and those of the last column can be smaller.
-  int64_t PackedOffset(int64_t down, int64_t across) const {
-    return across * packed_column_bytes_ + down * packed_panel_bytes_[across + 1 == panels_across_ ? 1 : 0];
-  }
-
-  // Leaves `packed_` empty if oneDNN has no packed form here or memory is short; the plain form then serves.
-  void Pack(const Buffer& storage) {
-    const int64_t last_down = panels_down_ - 1;
-    const int64_t last_across = panels_across_ - 1;
-    const auto bytes = [&](int64_t down, int64_t across) {
-      return OneDnnPackedBytes(PanelDepth(down), PanelWidth(across));
-    };
-    packed_panel_bytes_ = {bytes(0, 0), bytes(0, last_across)};
-    const int64_t bottom_left = bytes(last_down, 0);
-    const int64_t bottom_right = bytes(last_down, last_across);
-    if (std::min({packed_panel_bytes_[0], packed_panel_bytes_[1], bottom_left, bottom_right}) == 0) return;
-    packed_column_bytes_ = last_down * packed_panel_bytes_[0] + bottom_left;
-
-    Ints recipe{b_.stack.offset, b_.rows, b_.columns, b_.strides.row, b_.strides.column};
-    packed_ = storage.FindDerived(recipe);
-    const int64_t total = PackedOffset(last_down, last_across) + bottom_right;
-    if (packed_ || !context_.memory.CanSpare(total)) return;
-
-    auto packed = std::make_shared<Buffer>(context_.memory, total);
-    context_.ParallelFor(panels_down_ * panels_across_, PanelDepth(0) * PanelWidth(0), [&](int64_t begin, int64_t end) {
-      for (int64_t panel = begin; panel < end; ++panel) {
-        const int64_t down = panel % panels_down_;
-        const int64_t across = panel / panels_down_;
-        OneDnnPack(PanelDepth(down), PanelWidth(across), b_.strides, PlainPanel(0, down, across),
-                   packed->data() + PackedOffset(down, across));
-      }
-    });
-    packed_ = std::move(packed);
-    storage.KeepDerived(std::move(recipe), packed_);
-  }
-
-  void Multiply(const Tile& tile) const {
-    std::byte* c = result_ + ResultIndex(tile) * element_size_;
-    for (int64_t down = 0; down < panels_down_; ++down) {
-      if (down > 0) context_.cancellation.Check();
-      const GemmShape shape{tile.rows, PanelWidth(tile.panel), PanelDepth(down), a_.strides, b_.strides, b_.columns,
-                            down > 0};
-      const std::byte* a = a_data_ + a_.OffsetOf(tile.matrix, tile.row, down * kPanelDepth) * element_size_;
-      const std::byte* b = PlainPanel(tile.matrix, down, tile.panel);
-      const std::byte* packed = packed_ ? packed_->data() + PackedOffset(down, tile.panel) : nullptr;
-      if (!onednn_ || !OneDnnGemm(context_.memory, shape, a, b, packed, c)) {
-        context_.kernels.gemm(dtype_, shape, a, b, c);
+  // Into pieces as large as may be, in a number that the threads can share equally. Cutting rows leaves each thread the
+  // rows that it will read in the next step; where there are few, cutting columns leaves it its part of the weights.
+  void Cut() {
+    const PieceLimits stored = b_.strip_stride() != 0 ? kWithPackedFactor : kWithPlainFactor;
+    const PieceLimits most = Left::kIsMade ? kWithMadeFactor : stored;
+    int64_t down = DivideRoundingUp(m_, IsFloat(dtype_) ? most.rows : kMostIntegerRows);
+    int64_t across = DivideRoundingUp(n_, most.columns);
+    while (batch_ * down * across % context_.turn.threads() != 0) {
+      if (Cost(m_ / down, n_ / across) < Context::kTaskCost) break;
+      if (m_ / (down + 1) >= kFewestRows) {
+        ++down;
+      } else if (n_ / (across + 1) >= kFewestColumns) {
+        ++across;
+      } else {
+        break;
       }
     }
+    piece_ = {.rows = DivideRoundingUp(m_, down),
+              .columns = std::min(DivideRoundingUp(n_, across * kFewestColumns) * kFewestColumns, n_),
+              .depth = DivideRoundingUp(k_, DivideRoundingUp(k_, most.depth))};
   }
 
-  void Finish(const Tile& tile, BlockRunner& finisher) const {
-    const int64_t first = ResultIndex(tile);
-    if (panels_across_ == 1) {
-      finisher.Write(first, first + tile.rows * b_.columns, result_);
-      return;
-    }
-    for (int64_t row = 0; row < tile.rows; ++row) {
-      const int64_t begin = first + row * b_.columns;
-      finisher.Write(begin, begin + PanelWidth(tile.panel), result_);
+  int64_t ResultIndex(const Block& piece) const {
+    return piece.matrix * matrix_stride_ + piece.row * row_stride_ + piece.column;
+  }
+
+  void Multiply(const Block& piece, std::optional<Buffer>& scratch) const {
+    for (int64_t done = 0; done < k_; done += piece_.depth) {
+      if (done > 0) context_.cancellation.Check();
+      const Block left{piece.matrix, piece.row, piece.rows, done, std::min(piece_.depth, k_ - done)};
+      const GemmShape shape{.m = piece.rows,
+                            .n = piece.columns,
+                            .k = left.columns,
+                            .a = a_.StridesOf(left),
+                            .b = b_.matrices().strides,
+                            .c_row_stride = row_stride_,
+                            .accumulate = done > 0,
+                            .b_strip_stride = b_.strip_stride()};
+      context_.kernels.gemm(dtype_, shape, a_.Read(left, scratch), b_.At(piece.matrix, done, piece.column),
+                            result_ + ResultIndex(piece) * element_size_);
     }
   }
 
   const Context& context_;
   DType dtype_;
   int64_t element_size_;
-  Matrices a_;
-  Matrices b_;
-  const std::byte* a_data_;
-  const std::byte* b_data_;
+  Left a_;
+  RightFactor b_;
   std::byte* result_;
   int64_t batch_;
-  int64_t panels_across_;
-  int64_t panels_down_;
-  int64_t tile_rows_;
-  bool onednn_;
-  std::shared_ptr<const Buffer> packed_;
-  std::array<int64_t, 2> packed_panel_bytes_{};  // Of a panel of full depth: in any column but the last, and in that.
-  int64_t packed_column_bytes_ = 0;
+  int64_t m_;
+  int64_t n_;
+  int64_t k_;
+  int64_t row_stride_;  // Of the result, as is the next.
+  int64_t matrix_stride_;
+  PieceLimits piece_{};
 };
 
 }  // namespace
@@ -209,7 +182,12 @@ bool IsMatrixLayout(const Layout& layout) {
 
 void MultiplyMatrices(const Context& context, const Factor& a, const Factor& b, Tensor& result,
                       const Epilogue& epilogue) {
-  Product(context, a, b, result).Run(epilogue);
+  Product(context, StoredLeft(a), b, result).Run(epilogue);
+}
+
+void MultiplyMatrices(const Context& context, const MadeFactor& a, const Factor& b, Tensor& result,
+                      const Epilogue& epilogue) {
+  Product(context, MadeLeft(a), b, result).Run(epilogue);
 }
 
 }  // namespace tensord::core

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "core/kernels/context.h"
-#include "core/kernels/onednn.h"
 #include "core/runtime/compiled_trace.h"
 #include "core/runtime/executor.h"
 #include "core/runtime/explain.h"
@@ -68,8 +67,7 @@ Explanation Engine::Explain(std::span<const Symbol> outputs, const Bindings& bin
 }
 
 std::string Engine::Description() const {
-  return fmt::format("{} kernels, matmul by {}, {} {}", kernels_.name, kernels_.uses_onednn ? OneDnnVersion() : "Eigen",
-                     pool_.threads(), pool_.threads() == 1 ? "thread" : "threads");
+  return fmt::format("{} kernels, {} {}", kernels_.name,                     pool_.threads(), pool_.threads() == 1 ? "thread" : "threads");
 }
 
 }  // namespace tensord::core

@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "core/kernels/matmul.h"
+#include "core/runtime/band_runner.h"
 
 namespace tensord::core {
 namespace {
@@ -38,15 +39,18 @@ class Worker {
 
   void operator()(const Step::Product& work) const {
     MultiplyMatrices(context_, {input(work.a_input), work.a}, {input(work.b_input), work.b, work.b_long_lived}, result_,
-                     {work.epilogue ? &*work.epilogue : nullptr, ProgramSources()});
+                     {epilogue(), ProgramSources()});
   }
 
   void operator()(const Step::Kernel& work) const {
     std::vector<Tensor> inputs;
-    inputs.reserve(step_.inputs.size());
-    for (size_t i = 0; i < step_.inputs.size(); ++i) inputs.push_back(input(i).Reshaped(work.input_sizes[i]));
-    work.run({context_, inputs, work.attributes, result_});
+    inputs.reserve(work.input_sizes.size());
+    for (const Ints& sizes : work.input_sizes) inputs.push_back(input(inputs.size()).Reshaped(sizes));
+    Tensor unfinished = result_.Recycled(work.dtype, work.sizes);
+    work.run({context_, inputs, work.attributes, unfinished, {epilogue(), ProgramSources()}});
   }
+
+  void operator()(const Step::Banded& work) const { RunBands(context_, *work.bands, ProgramSources(), result_); }
 
   void operator()(const Step::Scan& work) const {
     std::vector<Tensor> operands;
@@ -80,6 +84,7 @@ class Worker {
     std::ranges::move(std::span(outputs).first(work.states), operands.begin());
   }
 
+  const BlockProgram* epilogue() const { return step_.epilogue ? &*step_.epilogue : nullptr; }
   const Tensor& input(size_t position) const { return slots_[step_.inputs[position]]; }
 
   std::vector<const std::byte*> ProgramSources() const {

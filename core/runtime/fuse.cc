@@ -32,7 +32,7 @@ Fusion::Fusion(const Dag& dag, const Cancellation& cancellation) : dag_(dag) {
     state.stored = state.stored || !CanJoin(operation, state.wanted_by);
     const int group = state.stored ? operation : state.wanted_by;
     operations_[group].members.push_back(operation);
-    if (&node(operation).primitive == &kMatMul) operations_[group].has_product = true;
+    if (node(operation).primitive.takes_epilogue) operations_[group].is_epilogue = true;
     DemandInputs(operation, group);
   }
 }
@@ -62,9 +62,9 @@ bool Fusion::CanJoin(int operation, int group) const {
   const Node& candidate = node(operation);
   const Node& root = node(group);
   if (candidate.value || operations_[group].members.size() >= kLargestGroup) return false;
-  if (&candidate.primitive == &kMatMul) {
-    // The product is written to the group's own buffer and finished there.
-    return root.primitive.elementwise != nullptr && !operations_[group].has_product &&
+  if (candidate.primitive.takes_epilogue) {
+    // It is written to the group's own buffer and finished there.
+    return root.primitive.elementwise != nullptr && !operations_[group].is_epilogue &&
            SizeOf(root.dtype) == SizeOf(candidate.dtype);
   }
   return candidate.primitive.elementwise != nullptr || IsView(candidate);

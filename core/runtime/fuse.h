@@ -12,7 +12,8 @@ namespace tensord::core {
 //
 // A view is never computed unless something needs its elements in a row: readers go through its layout to its base.
 // An element-wise operation joins the group of its readers if they are all in one. A group is one step of the plan; it
-// ends in a stored operation, which may be a reduction, or may begin with a matrix product. Borrows the Dag.
+// ends in a stored operation, which may be a reduction, or may begin with a matrix product or another kernel that takes
+// an epilogue. Borrows the Dag.
 class Fusion {
  public:
   // The operation whose buffer holds another's elements, and where in it they are.
@@ -44,7 +45,7 @@ class Fusion {
     bool stored = false;
     int wanted_by = kNoGroup;  // The group that reads all its elements, in order.
     std::vector<int> members;
-    bool has_product = false;
+    bool is_epilogue = false;
   };
 
   const Node& node(int operation) const { return *dag_.operations[operation].node; }

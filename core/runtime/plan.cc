@@ -10,6 +10,7 @@
 #include "core/graph/reduce.h"
 #include "core/graph/scalar_functions.h"
 #include "core/graph/scan.h"
+#include "core/runtime/bands.h"
 #include "core/runtime/fuse.h"
 #include "core/runtime/plan_memory.h"
 #include "core/runtime/simplify.h"
@@ -32,16 +33,16 @@ class StepBuilder {
     step_.sizes = ToInts(root.shape);
     for (const int member : members_) step_.label += (step_.label.empty() ? "" : " ") + Label(node(member));
 
-    const auto product =
-        std::ranges::find_if(members_, [&](int member) { return &node(member).primitive == &kMatMul; });
+    const auto head = std::ranges::find_if(members_, [&](int member) { return node(member).primitive.takes_epilogue; });
     if (ElementCount(step_.sizes) == 0) {
       step_.work = Step::Empty{};
-    } else if (product != members_.end()) {
-      BuildProduct(*product);
+    } else if (head != members_.end()) {
+      &node(*head).primitive == &kMatMul ? BuildProduct(*head) : BuildKernel(*head);
+      if (*head != root_) BuildEpilogue();
     } else if (&root.primitive == &kReduce) {
       BuildReduce();
     } else if (root.primitive.kernel != nullptr) {
-      BuildKernel();
+      BuildKernel(root_);
     } else {
       BuildMap();
     }
@@ -109,14 +110,23 @@ class StepBuilder {
       const Node& computed = node(member);
       if (computed.primitive.view != nullptr) {
         values_[member] = Load(fusion_.placement(member));
-      } else if (&computed.primitive == &kMatMul) {
+      } else if (computed.primitive.takes_epilogue) {
         values_[member] = program_.Load(Step::kResultSource, computed.dtype, fusion_.placement(member).layout);
       } else if (computed.primitive.elementwise != nullptr) {
         std::vector<int> operands;
         for (const int input : inputs(member)) operands.push_back(ValueOf(input));
-        values_[member] = program_.Apply(computed.primitive.elementwise(computed, kernels_), computed.dtype, operands);
+        values_[member] = Apply(computed, operands);
       }
     }
+  }
+
+  int Apply(const Node& computed, std::span<const int> operands) {
+    if (const std::optional<ScalarOp> op = ScalarOpOf(computed)) {
+      if (const ChainKernel chain = kernels_.chain(*op, computed.dtype)) {
+        return program_.Apply(chain, *op, computed.dtype, operands);
+      }
+    }
+    return program_.Apply(computed.primitive.elementwise(computed, kernels_), computed.dtype, operands);
   }
 
   BlockProgram FinishProgram() {
@@ -144,21 +154,22 @@ class StepBuilder {
   void BuildProduct(int product) {
     const Fusion::Placement a = fusion_.FactorPlacement(inputs(product)[0]);
     const Fusion::Placement b = fusion_.FactorPlacement(inputs(product)[1]);
-    Step::Product work{InputFor(a.base), InputFor(b.base), a.layout, b.layout, IsLongLivedInput(node(b.base))};
-    if (product != root_) {
-      AddMembers();
-      work.epilogue = FinishProgram();
-    }
-    step_.work = std::move(work);
+    step_.work = Step::Product{InputFor(a.base), InputFor(b.base), a.layout, b.layout, IsLongLivedInput(node(b.base))};
   }
 
-  void BuildKernel() {
-    Step::Kernel work{node(root_).primitive.kernel, node(root_).attributes};
-    for (const int input : inputs(root_)) {
+  void BuildKernel(int operation) {
+    const Node& computed = node(operation);
+    Step::Kernel work{computed.primitive.kernel, computed.attributes, {}, computed.dtype, ToInts(computed.shape)};
+    for (const int input : inputs(operation)) {
       step_.inputs.push_back(slots_[fusion_.Holder(input)]);
       work.input_sizes.push_back(ToInts(node(input).shape));
     }
     step_.work = std::move(work);
+  }
+
+  void BuildEpilogue() {
+    AddMembers();
+    step_.epilogue = FinishProgram();
   }
 
   const Dag& dag_;
@@ -210,6 +221,7 @@ Plan Compile(std::span<const Value> outputs, const KernelSet& kernels, const Can
   for (const int output : dag.outputs) {
     plan.outputs.push_back({slots[fusion.Holder(output)], ToInts(dag.operations[output].node->shape)});
   }
+  GatherBands(plan, cancellation);
   PlanMemory(plan);
   return plan;
 }

@@ -17,6 +17,7 @@
 
 namespace tensord::core {
 
+struct Bands;
 struct Plan;
 
 // One pass over memory, which fills one slot from others; or a loop of such passes, which may fill several.
@@ -38,12 +39,13 @@ struct Step {
     Layout a;
     Layout b;
     bool b_long_lived;
-    std::optional<BlockProgram> epilogue;
   };
   struct Kernel {
     void (*run)(const KernelCall&);
     Ints attributes;
-    std::vector<Ints> input_sizes;
+    std::vector<Ints> input_sizes;  // Of the step's first inputs. The epilogue may have more.
+    DType dtype;
+    Ints sizes;
   };
   // The step's inputs are the body's: states, then sequences, then invariants. The body's first outputs are the next
   // states, and the step's `result` is the first of `results`.
@@ -62,9 +64,13 @@ struct Step {
     size_t sequences;
     std::vector<Result> results;
   };
+  struct Banded {
+    std::shared_ptr<const Bands> bands;
+  };
   struct Empty {};  // The result has no elements.
 
-  std::variant<Empty, Map, Reduce, Product, Kernel, Scan> work;
+  std::variant<Empty, Map, Reduce, Product, Kernel, Scan, Banded> work;
+  std::optional<BlockProgram> epilogue;  // For a product or a kernel.
   std::vector<int> inputs;
   int result;
   DType dtype;

@@ -30,12 +30,12 @@ Buffer::Buffer(MemoryBudget& budget, int64_t size)
 
 Buffer::~Buffer() { ::operator delete(data_, kAlignment); }
 
-std::shared_ptr<const Buffer> Buffer::FindDerived(const Ints& recipe) const {
+std::optional<std::shared_ptr<const Buffer>> Buffer::FindDerived(const Ints& recipe) const {
   const std::lock_guard lock(mutex_);
   for (const auto& [made_by, derived] : derived_) {
     if (made_by == recipe) return derived;
   }
-  return nullptr;
+  return std::nullopt;
 }
 
 void Buffer::KeepDerived(Ints recipe, std::shared_ptr<const Buffer> derived) const {

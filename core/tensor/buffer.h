@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -26,8 +27,8 @@ class Buffer {
   const std::byte* data() const { return data_; }
 
   // A buffer keeps a few rearranged copies of its bytes, such as packed weights, which so last just as long as the
-  // value that they were made from. `recipe` identifies the rearrangement.
-  std::shared_ptr<const Buffer> FindDerived(const Ints& recipe) const;
+  // value that they were made from. `recipe` identifies the rearrangement. Null can be kept too, to note the recipe.
+  std::optional<std::shared_ptr<const Buffer>> FindDerived(const Ints& recipe) const;
   void KeepDerived(Ints recipe, std::shared_ptr<const Buffer> derived) const;
   // For a sole owner that is about to overwrite the bytes.
   void DropDerived() { derived_.clear(); }

@@ -41,7 +41,7 @@ class UnfusedEvaluator : public Resolver {
     } else if (node.primitive.elementwise != nullptr) {
       node.primitive.elementwise(node, context_.kernels)(pointers.data(), result.mutable_data(), result.count());
     } else {
-      node.primitive.kernel({context_, inputs, node.attributes, result});
+      node.primitive.kernel({context_, inputs, node.attributes, result, {}});
     }
     return result;
   }

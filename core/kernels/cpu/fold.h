@@ -6,11 +6,9 @@
 
 namespace tensord::core::cpu {
 
-// Combines `count` >= 1 consecutive elements. It keeps one running result per vector lane; unlike Eigen's reductions,
-// the order does not depend on the address, so neither does the last digit.
-template <auto kCombine, class T>
-T FoldRow(const T* x, int64_t count) {
-  constexpr int64_t kWidth = 16;
+// With kWidth running results.
+template <auto kCombine, int64_t kWidth, class T>
+T FoldInLanes(const T* x, int64_t count) {
   T result = x[0];
   int64_t i = 1;
   if (count >= kWidth) {
@@ -27,6 +25,17 @@ T FoldRow(const T* x, int64_t count) {
   }
   for (; i < count; ++i) result = kCombine(result, x[i]);
   return result;
+}
+
+// Combines `count` >= 1 consecutive elements. Unlike in Eigen's reductions, the order does not depend on the address, so
+// neither does the last digit. A long row gets several vectors of running results, so that none waits for another.
+template <auto kCombine, class T>
+T FoldRow(const T* x, int64_t count) {
+  constexpr int64_t kWide = 64;
+  const int64_t head = count < 2 * kWide ? 0 : count - count % kWide;
+  if (head == 0) return FoldInLanes<kCombine, 16>(x, count);
+  const T result = FoldInLanes<kCombine, kWide>(x, head);
+  return head == count ? result : kCombine(result, FoldInLanes<kCombine, 16>(x + head, count - head));
 }
 
 }  // namespace tensord::core::cpu

@@ -11,8 +11,11 @@ namespace tensord::core::cpu {
 // The members of KernelSet.
 MapKernel FindMap(ScalarOp op, DType dtype);
 MapKernel FindCast(DType from, DType to);
+ChainKernel FindChain(ScalarOp op, DType dtype);
 FoldKernel FindFold(ScalarOp op, DType dtype);
+TapKernel FindTaps(ScalarOp op, DType dtype);
 void Softmax(DType dtype, const void* in, void* out, int64_t rows, int64_t columns);
 void Gemm(DType dtype, const GemmShape& shape, const void* a, const void* b, void* c);
+void Pack(DType dtype, int64_t k, int64_t n, MatrixStrides strides, const void* b, void* packed, int64_t strip_stride);
 
 }  // namespace tensord::core::cpu

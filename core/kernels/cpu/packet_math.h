@@ -1,8 +1,8 @@
 #pragma once
 
-#include <Eigen/Core>
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <concepts>
 #include <cstdint>
@@ -10,62 +10,71 @@
 #include <numbers>
 #include <unsupported/Eigen/SpecialFunctions>
 
+#include "core/kernels/cpu/packet.h"
+
 // Transcendental functions on Eigen's vector packets, with the ends of their ranges put right.
 namespace tensord::core::cpu {
-
-namespace ei = Eigen::internal;
-
-template <std::floating_point T>
-using Packet = typename ei::packet_traits<T>::type;
-
-template <std::floating_point T>
-inline constexpr int64_t kLanes = ei::packet_traits<T>::size;
-
-template <std::floating_point T>
-Packet<T> Splat(T value) {
-  return ei::pset1<Packet<T>>(value);
-}
 
 // out[i] = function(in[i]). The last few elements are padded to a packet rather than left to a scalar routine, whose
 // last digit could differ.
 template <std::floating_point T, class Function>
-void MapPackets(const T* in, T* out, int64_t count, const Function& function) {
+[[gnu::flatten]] void MapPackets(const T* in, T* out, int64_t count, const Function& function) {
+  // These functions are long chains of dependent instructions, which the processor overlaps best when several are mixed.
+  constexpr int kAtOnce = 4;
   int64_t i = 0;
-  for (; i + kLanes<T> <= count; i += kLanes<T>) ei::pstoreu(out + i, function(ei::ploadu<Packet<T>>(in + i)));
+  for (; i + kAtOnce * kLanes<T> <= count; i += kAtOnce * kLanes<T>) {
+    std::array<Packet<T>, kAtOnce> results;
+    Unrolled<kAtOnce>([&](int j) { results[j] = function(Load(in + i + j * kLanes<T>)); });
+    Unrolled<kAtOnce>([&](int j) { ei::pstoreu(out + i + j * kLanes<T>, results[j]); });
+  }
+  for (; i + kLanes<T> <= count; i += kLanes<T>) ei::pstoreu(out + i, function(Load(in + i)));
   if (i == count) return;
   std::array<T, kLanes<T>> tail{};
   std::copy(in + i, in + count, tail.begin());
-  ei::pstoreu(tail.data(), function(ei::ploadu<Packet<T>>(tail.data())));
+  ei::pstoreu(tail.data(), function(Load(tail.data())));
   std::copy_n(tail.begin(), count - i, out + i);
 }
 
-// x * 2^n for whole n.
-EIGEN_ALWAYS_INLINE Packet<float> Scale(Packet<float> x, Packet<float> n) {
+// Adding this rounds a small float to a whole number, and leaves that number plus twice the exponent's bias in the low
+// bits of the sum.
+inline constexpr float kRounder = 0x1.8p23F + 2 * 127;
+
+// x * 2^n, given n + kRounder for an n of -250 to 250.
+EIGEN_ALWAYS_INLINE Packet<float> Scale(Packet<float> x, Packet<float> rounded) {
 #ifdef __AVX512F__
-  return _mm512_scalef_ps(x, n);
+  return _mm512_scalef_ps(x, rounded - kRounder);
 #else
-  return ei::pldexp(x, n);
+  // In two halves, since 2^n itself may be out of range.
+  using Bits [[gnu::vector_size(sizeof(x))]] = uint32_t;
+  const auto both = std::bit_cast<Bits>(rounded);
+  const Bits half = both >> 1U;
+  return x * std::bit_cast<Packet<float>>(half << 23U) * std::bit_cast<Packet<float>>((both - half) << 23U);
 #endif
 }
 
 // exp(x) = 2^n * exp(r) with |r| <= ln(2) / 2, where a polynomial fitted to 3e-9 serves. It takes half the time of
-// Eigen's, and unlike that one goes on through the subnormals to zero.
-EIGEN_ALWAYS_INLINE Packet<float> Exp(Packet<float> x) {
-  constexpr float kRounder = 0x1.8p23F;     // Floats of this size are whole numbers.
+// Eigen's, and unlike that one goes on through the subnormals to zero. It is for x <= 89, or NaN.
+EIGEN_ALWAYS_INLINE Packet<float> BoundedExp(Packet<float> x) {
   constexpr float kLn2High = 355.0F / 512;  // Short enough for its product with n to be exact.
   constexpr auto kLn2Low = static_cast<float>(std::numbers::ln2 - kLn2High);
 
-  const auto underflows = x < -104.0F;
-  x = x > 89.0F ? Splat(89.0F) : x;
-  const Packet<float> n = ei::pmadd(x, Splat(std::numbers::log2e_v<float>), Splat(kRounder)) - kRounder;
+  const Packet<float> rounded = ei::pmadd(x, Splat(std::numbers::log2e_v<float>), Splat(kRounder));
+  const Packet<float> n = rounded - kRounder;
   const Packet<float> r = ei::pmadd(n, Splat(-kLn2Low), ei::pmadd(n, Splat(-kLn2High), x));
   Packet<float> sum = Splat(0.0013813145F);
   for (const float coefficient : {0.008369419F, 0.041668456F, 0.16666515F, 0.49999994F, 1.0F, 1.0F}) {
     sum = ei::pmadd(sum, r, Splat(coefficient));
   }
-  // Zeroing before scaling also spares masked logits the processor's slow path for underflow.
-  return Scale(underflows ? Splat(0.0F) : sum, n);
+  // Scaling zero by 1 also spares masked logits the processor's slow path for underflow.
+  const auto underflows = x < -104.0F;
+#ifdef __AVX512F__
+  return Scale(underflows ? Splat(0.0F) : sum, rounded);
+#else
+  return Scale(underflows ? Splat(0.0F) : sum, ei::pmax(rounded, Splat(kRounder - 160)));
+#endif
 }
+
+EIGEN_ALWAYS_INLINE Packet<float> Exp(Packet<float> x) { return BoundedExp(ei::pmin(x, Splat(89.0F))); }
 
 // Eigen clamps the argument before the result would become subnormal, so its exp(-inf) is not 0. Here a low argument is
 // shifted up, which is exact, and the result scaled back down.
@@ -77,6 +86,8 @@ EIGEN_ALWAYS_INLINE Packet<double> Exp(Packet<double> x) {
   const Packet<double> scale = underflows ? Splat(0.0) : (low ? Splat(kExpOfMinusShift) : Splat(1.0));
   return ei::pexp_double(underflows ? Splat(0.0) : (low ? x + kShift : x)) * scale;
 }
+
+EIGEN_ALWAYS_INLINE Packet<double> BoundedExp(Packet<double> x) { return Exp(x); }
 
 // Eigen takes a subnormal argument for the smallest normal number.
 template <std::floating_point T>
@@ -110,7 +121,7 @@ EIGEN_ALWAYS_INLINE Packet<T> Expm1(Packet<T> x) {
 template <std::floating_point T>
 EIGEN_ALWAYS_INLINE Packet<T> Sigmoid(Packet<T> x) {
   const Packet<T> one = Splat<T>(1);
-  const Packet<T> e = Exp(ei::por(x, Splat<T>(-0.0)));
+  const Packet<T> e = BoundedExp(ei::por(x, Splat<T>(-0.0)));
   return (x < T{0} ? e : one) / (one + e);
 }
 

@@ -28,7 +28,7 @@ void SoftmaxRows(const T* x, T* y, int64_t rows, int64_t columns) {
 #pragma GCC ivdep
       for (int64_t i = row; i < row + columns; ++i) y[i] = x[i] - largest;
     }
-    MapPackets(y + begin, y + begin, end - begin, [](Packet<T> shifted) { return Exp(shifted); });
+    MapPackets(y + begin, y + begin, end - begin, [](Packet<T> shifted) { return BoundedExp(shifted); });
     for (int64_t row = begin; row < end; row += columns) {
       const T scale = 1 / BlockedSum(y + row, columns);
       for (int64_t i = row; i < row + columns; ++i) y[i] *= scale;

@@ -12,6 +12,7 @@
 #include "core/graph/sorting.h"
 #include "core/ops/families/along_axis.h"
 #include "core/ops/families/common.h"
+#include "core/graph/surrogate.h"
 #include "core/ops/families/gathering.h"
 #include "core/ops/op_table.h"
 
@@ -30,7 +31,10 @@ Value InFloat(Value x, const Parameters&... parameters) {
 }
 
 Value Sigmoid(Value x) { return Apply(kSigmoid, {x}); }
-Value Relu6(Value x) { return Where(x >= 6, 6, Apply(kRelu, {x})); }
+Value Relu6(Value x) {
+  const Value positive = Apply(kRelu, {x});
+  return WithGradientOf(Where(x >= 6, 6, positive), Minimum(positive, 6));
+}
 Value LeakyRelu(Value x, const Operand& slope) { return Where(x >= 0, x, slope * x); }
 Value Silu(Value x) { return x * Sigmoid(x); }
 Value Mish(Value x) { return x * Apply(kTanh, {Softplus(x)}); }

@@ -1,5 +1,6 @@
 #include <limits>
 
+#include "core/graph/convolution.h"
 #include "core/graph/indexing.h"
 #include "core/graph/reduce.h"
 #include "core/graph/surrogate.h"
@@ -11,23 +12,21 @@ namespace {
 
 using enum ScalarOp;
 
-Value FoldTaps(ScalarOp op, Value windows, const Slides& slides) {
-  return RemoveAxes(Reduce(op, windows, TapAxes(slides)), TapAxes(slides));
-}
-
 Value Largest(Value images, const Slides& slides) {
-  const Value windows = Windows(Widen(images), slides, -std::numeric_limits<double>::infinity());
+  const Value wide = Widen(images);
+  const Value windows = Windows(wide, slides, -std::numeric_limits<double>::infinity());
   const Ints axes = TapAxes(slides);
-  const Value largest = Reduce(kMaximum, windows, axes);
+  const Value largest = FoldWindows(kMaximum, wide, slides);
 
   // As in Keras, the first of tied elements takes all of the gradient, where those of `max` would share it.
   Shape taps = SubShape(windows.shape(), axes.front(), axes.back() + 1);
   taps.emplace_back(1);
   const Value tap = Reshape(Iota(images.graph(), ElementCount(taps), DType::kInt32), taps);
-  const Value wins = Equal(windows, largest) | IsNan(windows);
+  const Shape one_tap = Splice(windows.shape(), axes.front(), axes.back() + 1, Shape(axes.size(), 1));
+  const Value wins = Equal(windows, Reshape(largest, one_tap)) | IsNan(windows);
   const Value first = Reduce(kMinimum, Where(wins, tap, std::numeric_limits<int32_t>::max()), axes);
-  const Value picked = FoldTaps(kAdd, Where(Equal(tap, first), windows, 0), slides);
-  return Cast(WithGradientOf(picked, RemoveAxes(largest, axes)), images.dtype());
+  const Value picked = RemoveAxes(Reduce(kAdd, Where(Equal(tap, first), windows, 0), axes), axes);
+  return Cast(WithGradientOf(picked, largest), images.dtype());
 }
 
 Value Average(Value images, const Slides& slides) {
@@ -35,8 +34,8 @@ Value Average(Value images, const Slides& slides) {
   const Value wide = Widen(images);
   Shape one_plane = images.shape();
   one_plane.front() = one_plane.back() = 1;
-  const Value counts = FoldTaps(kAdd, Windows(Full(images.graph(), one_plane, 1, wide.dtype()), slides), slides);
-  return Cast(FoldTaps(kAdd, Windows(wide, slides), slides) / counts, images.dtype());
+  const Value counts = FoldWindows(kAdd, Full(images.graph(), one_plane, 1, wide.dtype()), slides);
+  return Cast(FoldWindows(kAdd, wide, slides) / counts, images.dtype());
 }
 
 template <auto kSummarize>
