@@ -109,7 +109,7 @@ Value ConvolveDirectly(Value images, Value kernel, const Slides& slides, const S
   const Value inner = images.input(0);
   if (!(inner.size(0) == images.size(0)) || !(inner.size(-1) == images.size(-1))) return padded;
   Slides wider = slides;
-  for (size_t axis = 1; Slide& slide : wider) slide.before = slide.before + (*margins)[axis++];
+  for (size_t axis = 1; Slide & slide : wider) slide.before = slide.before + (*margins)[axis++];
   return WithGradientOf(padded, graph.Add(kConvolution, {inner, kernel}, images.dtype(), shape, EncodeSlides(wider)));
 }
 

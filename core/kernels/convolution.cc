@@ -6,6 +6,7 @@
 
 #include "core/kernels/channel_windows.h"
 #include "core/kernels/matmul.h"
+#include "core/kernels/winograd.h"
 
 namespace tensord::core {
 namespace {
@@ -103,6 +104,10 @@ void RunConvolution(const Context& context, const ConvolutionShape& shape, const
   const int64_t taps = shape.ProductOf(&ConvolutionAxis::taps);
   if (shape.groups > 1 && shape.channels == 1 && shape.filters == 1 && SuitsChannelWindows(x.dtype(), taps)) {
     RunChannelWindows(context, shape, ScalarOp::kMultiply, x, kernel.data(), result, epilogue);
+    return;
+  }
+  if (SuitsWinograd(shape, x.dtype())) {
+    RunWinograd(context, shape, x, kernel, result, epilogue);
     return;
   }
   const Patches patches(shape, x);

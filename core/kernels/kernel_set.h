@@ -29,6 +29,8 @@ struct Link {
   RowOperand operand;  // Unused by an op of one number.
 };
 
+inline constexpr size_t kLongestChain = 64;
+
 // Takes each element of `first` through all links without leaving the processor's registers, and writes the rows one
 // after another. It gives the same bits as a MapKernel for each link, and `out` may likewise be an operand.
 using ChainKernel = void (*)(const RowOperand& first, std::span<const Link> links, void* out, int64_t rows,
@@ -43,7 +45,8 @@ struct Tap {
   const std::byte* weights;
 };
 
-// Combines the taps of some windows, channel by channel. From one window to the next, each tap moves by `step` elements.
+// Combines the taps of some windows, channel by channel. From one window to the next, each tap moves by `step`
+// elements.
 using TapKernel = void (*)(std::span<const Tap> taps, int64_t step, int64_t windows, int64_t channels, void* out);
 
 // One of the two strides of a factor is 1, and the other steps over at least a whole row or column.
@@ -55,8 +58,8 @@ struct MatrixStrides {
 // A packed right factor is cut into strips of columns, each one cache line wide, whose rows lie one after another.
 inline constexpr int64_t kStripBytes = 64;
 
-// c = a @ b, or c += a @ b, for a of (m, k), b of (k, n) and a row-major c. An element's bits depend on k, but not on m,
-// n or the layouts, so any way of cutting up c gives the same result.
+// c = a @ b, or c += a @ b, for a of (m, k), b of (k, n) and a row-major c. An element's bits depend on k, but not on
+// m, n or the layouts, so any way of cutting up c gives the same result.
 struct GemmShape {
   int64_t m;
   int64_t n;
@@ -66,6 +69,15 @@ struct GemmShape {
   int64_t c_row_stride;
   bool accumulate;
   int64_t b_strip_stride = 0;  // If b is packed: the elements from one strip to the next.
+};
+
+// The changes of basis of winograd.h. Each takes a square of runs of floats, given row by row, to another square.
+struct WinogradTransforms {
+  using Transform = void (*)(const float* const* from, float* const* to, int64_t length);
+
+  Transform kernel;  // 3x3 to 4x4.
+  Transform input;   // 4x4 to 4x4.
+  Transform output;  // 4x4 to 2x2.
 };
 
 // The innermost loops, built once for each instruction set from the sources in cpu/. They run on the calling thread,
@@ -86,6 +98,7 @@ struct KernelSet {
   // Packs a (k, n) right factor of floats, filling the last strip with zeros.
   void (*pack)(DType dtype, int64_t k, int64_t n, MatrixStrides strides, const void* b, void* packed,
                int64_t strip_stride);
+  const WinogradTransforms& winograd;
 };
 
 // The names of the builds that this CPU can run, from the plainest to the fastest.

@@ -1,15 +1,18 @@
 #include "core/kernels/matmul.h"
 
 #include <algorithm>
-#include <optional>
 #include <cstdlib>
+#include <optional>
 
 #include "core/tensor/buffer.h"
 
 namespace tensord::core {
 namespace {
 
-int64_t Tune(const char* name, int64_t usual) { const char* v = getenv(name); return v ? atoi(v) : usual; }
+int64_t Tune(const char* name, int64_t usual) {
+  const char* v = getenv(name);
+  return v ? atoi(v) : usual;
+}
 
 // A product is cut into pieces, which are the units of threading and cancellation. Only the cuts in depth bear on the
 // result, and those are the same for any number of threads.
@@ -19,8 +22,8 @@ struct PieceLimits {
   int64_t depth;
 };
 
-// A piece's part of `a` and of the result stay in the L2 cache. But a piece that has to rearrange a factor first is made
-// large the other way, so that this is done seldom.
+// A piece's part of `a` and of the result stay in the L2 cache. But a piece that has to rearrange a factor first is
+// made large the other way, so that this is done seldom.
 const PieceLimits kWithPackedFactor{Tune("PR", 96), Tune("PC", 512), 1024};
 const PieceLimits kWithPlainFactor{Tune("UR", 256), Tune("UC", 1024), 1024};
 const PieceLimits kWithMadeFactor{Tune("MR", 96), 1024, Tune("MD", 256)};

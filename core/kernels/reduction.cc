@@ -39,16 +39,26 @@ void ReduceChunks(const KernelSet& kernels, const Reduction& reduction, BlockRun
     const int64_t first_row = partial_row % chunks.down * chunks.rows;
     const int64_t rows = std::min(chunks.rows, reduction.rows - first_row);
     const int64_t origin = (partial_row / chunks.down * reduction.rows + first_row) * reduction.inner + column;
+    std::byte* partial = partials + (partial_row * reduction.inner + column) * SizeOf(dtype);
 
+    if (reduction.inner == 1) {  // Each tile is folded where it lies.
+      int64_t tiles = 0;
+      for (int64_t row = 0; row < rows; row += kTile, ++tiles) {
+        const int64_t length = std::min(kTile, rows - row);
+        fold(runner.Tile(origin + row, length), accumulator.data() + tiles * SizeOf(dtype), 1, length, 1);
+      }
+      fold(accumulator.data(), partial, 1, tiles, 1);
+      continue;
+    }
     const int64_t accumulated_rows = std::min(chunks.rows_per_tile, rows);
     runner.Tile(origin, accumulated_rows * width, accumulator.data());
     for (int64_t row = accumulated_rows; row < rows; row += chunks.rows_per_tile) {
       const int64_t length = std::min(chunks.rows_per_tile, rows - row) * width;
-      const std::array<const void*, 2> operands{accumulator.data(), runner.Tile(origin + row * reduction.inner, length)};
+      const std::array<const void*, 2> operands{accumulator.data(),
+                                                runner.Tile(origin + row * reduction.inner, length)};
       combine(operands.data(), accumulator.data(), length);
     }
-    fold(accumulator.data(), partials + (partial_row * reduction.inner + column) * SizeOf(dtype), 1, accumulated_rows,
-         width);
+    fold(accumulator.data(), partial, 1, accumulated_rows, width);
   }
 }
 

@@ -10,8 +10,8 @@
 namespace tensord::core {
 namespace {
 
-// A few scratch buffers of this many elements fit the L1 cache.
-constexpr int64_t kElementsPerBand = 2048;
+// Enough to outweigh going from stage to stage, few enough to stay near the core.
+constexpr int64_t kElementsPerBand = 4096;
 // Setting up the stages costs more than it does for one program, so a task is longer than usual.
 constexpr int64_t kElementsPerTask = 4 * Context::kTaskCost;
 
@@ -63,7 +63,8 @@ class BandRunner {
         sources_(sources),
         result_(result.mutable_data()),
         band_rows_(DivideRoundingUp(kElementsPerBand, bands.widest_row)),
-        scratch_bytes_((DivideRoundingUp(band_rows_ * bands.widest_row * int64_t{sizeof(double)}, kCacheLine) + 1) * kCacheLine),
+        scratch_bytes_((DivideRoundingUp(band_rows_ * bands.widest_row * int64_t{sizeof(double)}, kCacheLine) + 21) *
+                       kCacheLine),
         scratch_(context.memory, bands.scratch_count * scratch_bytes_) {
     for (const Bands::Stage& stage : bands.stages) runners_.emplace_back(context, stage, bands.rows);
   }
@@ -76,6 +77,7 @@ class BandRunner {
         for (size_t input = 0; const auto& [is_scratch, position, row_bytes] : stage.inputs) {
           runner.SetInput(input++, is_scratch ? Scratch(position) : sources_[position] + row * row_bytes);
         }
+        Prefetch(std::min(row + band_rows_, end), std::min(row + 2 * band_rows_, end), i);
         runner.Run(std::min(band_rows_, end - row),
                    i + 1 < runners_.size() ? Scratch(stage.scratch) : result_ + row * runner.row_bytes());
       }
@@ -83,6 +85,20 @@ class BandRunner {
   }
 
  private:
+  // Only the first stage waits for memory, so each stage asks for its share of what that will read next.
+  void Prefetch(int64_t begin, int64_t end, size_t stage) const {
+    asm volatile("");  // Or GCC drops the calls, as having no effect.
+    for (const auto& [is_scratch, position, row_bytes] : bands_.stages.front().inputs) {
+      if (row_bytes <= 0 || row_bytes > bands_.widest_row * int64_t{sizeof(double)}) continue;
+      const int64_t lines = (end - begin) * row_bytes / kCacheLine;
+      const int64_t share = DivideRoundingUp(lines, std::ssize(runners_));
+      const std::byte* rows = sources_[position] + std::min(begin, bands_.rows - 1) * row_bytes;
+      for (int64_t line = share * stage; line < std::min<int64_t>(share * (stage + 1), lines); ++line) {
+        __builtin_prefetch(rows + line * kCacheLine, 0, 2);
+      }
+    }
+  }
+
   std::byte* Scratch(int position) { return scratch_.data() + position * scratch_bytes_; }
 
   const Bands& bands_;
@@ -101,7 +117,8 @@ void RunBands(const Context& context, const Bands& bands, Sources sources, Tenso
   const int64_t tasks = DivideRoundingUp(bands.rows * bands.widest_row, threads * kElementsPerTask) * threads;
   const int64_t rows_per_task = DivideRoundingUp(bands.rows, tasks);
   context.turn.ForEach(DivideRoundingUp(bands.rows, rows_per_task), [&](int64_t task) {
-    BandRunner(context, bands, sources, result).Run(task * rows_per_task, std::min((task + 1) * rows_per_task, bands.rows));
+    BandRunner(context, bands, sources, result)
+        .Run(task * rows_per_task, std::min((task + 1) * rows_per_task, bands.rows));
   });
 }
 

@@ -31,8 +31,8 @@ struct Bands {
   std::vector<Stage> stages;
 };
 
-// Replaces each run of such steps, if it has a reduction and is too large for the cache, by one step. No bit of a result
-// changes.
+// Replaces each run of such steps, if it has a reduction and is too large for the cache, by one step. No bit of a
+// result changes.
 void GatherBands(Plan& plan, const Cancellation& cancellation);
 
 }  // namespace tensord::core

@@ -67,7 +67,7 @@ Explanation Engine::Explain(std::span<const Symbol> outputs, const Bindings& bin
 }
 
 std::string Engine::Description() const {
-  return fmt::format("{} kernels, {} {}", kernels_.name,                     pool_.threads(), pool_.threads() == 1 ? "thread" : "threads");
+  return fmt::format("{} kernels, {} {}", kernels_.name, pool_.threads(), pool_.threads() == 1 ? "thread" : "threads");
 }
 
 }  // namespace tensord::core

@@ -10,6 +10,7 @@ namespace {
 
 // Keeps a group's registers within the L1 cache.
 constexpr size_t kLargestGroup = 48;
+static_assert(kLargestGroup <= kLongestChain);
 
 bool IsView(const Node& node) { return !node.value && node.primitive.view != nullptr; }
 

@@ -10,9 +10,11 @@
 namespace tensord::core {
 namespace {
 
+int64_t SpanOf(const ConvolutionAxis& axis) { return (axis.taps - 1) * axis.dilation + 1; }
+
 ConvolutionAxis Same(int64_t inputs, int64_t taps, int64_t stride = 1, int64_t dilation = 1) {
   ConvolutionAxis axis{inputs, DivideRoundingUp(inputs, stride), taps, stride, dilation};
-  axis.before = std::max<int64_t>(axis.After(), 0) / 2;
+  axis.before = std::max<int64_t>((axis.outputs - 1) * stride + SpanOf(axis) - inputs, 0) / 2;
   return axis;
 }
 
@@ -105,7 +107,7 @@ class Convolution : public ::testing::Test {
   std::minstd_rand random_;
 };
 
-TEST_F(Convolution, CutsLargeImagesIntoBands) {
+TEST_F(Convolution, CutsLargeImagesIntoPieces) {
   ExpectPlainLoopsResult({2, {Same(47, 3), Same(40, 3)}, 1, 48, 48});
   ExpectPlainLoopsResult({1, {Same(201, 7, 2), Same(190, 7, 2)}, 1, 3, 16});
   ExpectPlainLoopsResult({2, {Valid(20'001, 4, 2, 3)}, 1, 5, 7});
@@ -122,6 +124,20 @@ TEST_F(Convolution, KeepsGroupsApart) {
   ExpectPlainLoopsResult({2, {Same(30, 3, 2), Same(30, 3)}, 5, 1, 3});
 }
 
+TEST_F(Convolution, TakesEachChannelAloneAtAnyWidth) {
+  for (const int64_t channels : {2, 7, 12, 33, 150}) {
+    ExpectPlainLoopsResult({2, {Same(9, 3), Same(14, 5, 2)}, channels, 1, 1});
+    ExpectPlainLoopsResult({1, {Same(4, 2), Valid(5, 2, 1, 3), Same(3, 3, 1, 4)}, channels, 1, 1});
+  }
+  ExpectPlainLoopsResult({1, {Same(400, 300)}, 3, 1, 1});
+}
+
+TEST_F(Convolution, TransformsThreeByThreeWindowsWithOddEdges) {
+  ExpectPlainLoopsResult({3, {Same(13, 3), Same(11, 3)}, 1, 37, 45});
+  ExpectPlainLoopsResult({1, {Valid(3, 3), Valid(131, 3)}, 1, 32, 32});
+  ExpectPlainLoopsResult({1, {Valid(14, 3), {12, 17, 3, 1, 1, 4}}, 1, 270, 33});
+}
+
 TEST_F(Convolution, TilesDeepAndWideKernels) { ExpectPlainLoopsResult({1, {Same(100, 40)}, 1, 30, 270}); }
 
 TEST_F(Convolution, AgreesOnRandomShapes) {
@@ -131,7 +147,7 @@ TEST_F(Convolution, AgreesOnRandomShapes) {
     for (int64_t i = 0; i < axes; ++i) {
       const int64_t largest = std::array{600, 30, 9}[axes - 1];
       const ConvolutionAxis same = Same(Between(1, largest), Between(1, 6 - axes), Between(1, 3), Between(1, 3));
-      const bool valid = same.Span() <= same.inputs && Between(0, 1) == 0;
+      const bool valid = SpanOf(same) <= same.inputs && Between(0, 1) == 0;
       shape.axes.push_back(valid ? Valid(same.inputs, same.taps, same.stride, same.dilation) : same);
     }
     ExpectPlainLoopsResult(shape);

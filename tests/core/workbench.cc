@@ -4,6 +4,7 @@
 
 #include "core/graph/primitive.h"
 #include "core/graph/scan.h"
+#include "core/kernels/block_runner.h"
 #include "core/kernels/context.h"
 #include "core/session/scope.h"
 

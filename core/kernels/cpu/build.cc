@@ -12,6 +12,7 @@ extern "C" constexpr KernelSet TENSORD_KERNEL_SYMBOL{
     .softmax = Softmax,
     .gemm = Gemm,
     .pack = Pack,
+    .winograd = kWinograd,
 };
 
 }  // namespace tensord::core::cpu

@@ -7,12 +7,12 @@
 namespace tensord::core::cpu {
 namespace {
 
-template <class T, auto kCombine>
+template <class T, auto kCombine, auto kFoldRow = FoldRow<kCombine, T>>
 void Fold(const void* in, void* out, int64_t outer, int64_t rows, int64_t inner) {
   const auto* x = static_cast<const T*>(in);
   auto* result = static_cast<T*>(out);
   if (inner == 1) {
-    for (int64_t i = 0; i < outer; ++i) result[i] = FoldRow<kCombine>(x + i * rows, rows);
+    for (int64_t i = 0; i < outer; ++i) result[i] = kFoldRow(x + i * rows, rows);
     return;
   }
   for (int64_t i = 0; i < outer; ++i, x += rows * inner, result += inner) {
@@ -30,6 +30,10 @@ void Fold(const void* in, void* out, int64_t outer, int64_t rows, int64_t inner)
 
 FoldKernel FindFold(ScalarOp op, DType dtype) {
   return VisitComputeType(dtype, [op]<class T>() -> FoldKernel {
+    if constexpr (std::floating_point<T>) {
+      if (op == ScalarOp::kAdd) return Fold<T, Add<T>, SumRow<T>>;
+      if (op == ScalarOp::kMaximum) return Fold<T, Maximum<T>, LargestOfRow<T>>;
+    }
     // clang-format off
     switch (op) {
       case ScalarOp::kAdd:      return Fold<T, Add<T>>;

@@ -2,13 +2,21 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <concepts>
 #include <cstdint>
 
+#include "core/kernels/cpu/packet.h"
+#include "core/kernels/cpu/scalar_math.h"
+
+// Each of these combines `count` >= 1 consecutive elements. Unlike in Eigen's reductions, the order does not depend on
+// the address, so neither does the last digit.
 namespace tensord::core::cpu {
 
-// With kWidth running results.
-template <auto kCombine, int64_t kWidth, class T>
-T FoldInLanes(const T* x, int64_t count) {
+// It keeps one running result for each vector lane.
+template <auto kCombine, class T>
+T FoldRow(const T* x, int64_t count) {
+  constexpr int64_t kWidth = 16;
   T result = x[0];
   int64_t i = 1;
   if (count >= kWidth) {
@@ -27,15 +35,41 @@ T FoldInLanes(const T* x, int64_t count) {
   return result;
 }
 
-// Combines `count` >= 1 consecutive elements. Unlike in Eigen's reductions, the order does not depend on the address, so
-// neither does the last digit. A long row gets several vectors of running results, so that none waits for another.
-template <auto kCombine, class T>
-T FoldRow(const T* x, int64_t count) {
-  constexpr int64_t kWide = 64;
-  const int64_t head = count < 2 * kWide ? 0 : count - count % kWide;
-  if (head == 0) return FoldInLanes<kCombine, 16>(x, count);
-  const T result = FoldInLanes<kCombine, kWide>(x, head);
-  return head == count ? result : kCombine(result, FoldInLanes<kCombine, 16>(x + head, count - head));
+// The two that matter most go through a long row several packets at a time, so that none waits for another.
+inline constexpr int kRunningPackets = 4;
+
+template <std::floating_point T>
+T SumRow(const T* x, int64_t count) {
+  constexpr int64_t kStep = kRunningPackets * kLanes<T>;
+  if (count < kStep) return FoldRow<Add<T>>(x, count);
+  std::array<Packet<T>, kRunningPackets> sums;
+  Unrolled<kRunningPackets>([&](int j) { sums[j] = Load(x + j * kLanes<T>); });
+  int64_t i = kStep;
+  for (; i + kStep <= count; i += kStep) {
+    Unrolled<kRunningPackets>([&](int j) { sums[j] += Load(x + i + j * kLanes<T>); });
+  }
+  const T sum = ei::predux<Packet<T>>((sums[0] + sums[1]) + (sums[2] + sums[3]));
+  return i == count ? sum : sum + FoldRow<Add<T>>(x + i, count - i);
+}
+
+// The processor's own maximum loses a NaN, but a sum kept beside it does not.
+template <std::floating_point T>
+T LargestOfRow(const T* x, int64_t count) {
+  constexpr int64_t kStep = kRunningPackets * kLanes<T>;
+  if (count < kStep) return FoldRow<Maximum<T>>(x, count);
+  std::array<Packet<T>, kRunningPackets> largest;
+  std::array<Packet<T>, kRunningPackets> sums;
+  Unrolled<kRunningPackets>([&](int j) { sums[j] = largest[j] = Load(x + count - kStep + j * kLanes<T>); });
+  for (int64_t i = 0; i + kStep < count; i += kStep) {
+    Unrolled<kRunningPackets>([&](int j) {
+      const Packet<T> next = Load(x + i + j * kLanes<T>);
+      largest[j] = ei::pmax(largest[j], next);
+      sums[j] += next;
+    });
+  }
+  if (std::isnan(ei::predux<Packet<T>>((sums[0] + sums[1]) + (sums[2] + sums[3]))))
+    return FoldRow<Maximum<T>>(x, count);
+  return ei::predux_max(ei::pmax(ei::pmax(largest[0], largest[1]), ei::pmax(largest[2], largest[3])));
 }
 
 }  // namespace tensord::core::cpu

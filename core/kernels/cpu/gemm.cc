@@ -10,7 +10,8 @@
 #include "core/tensor/element.h"
 
 // A product of floats goes by blocks of depth, within those by groups of strips of `b`, and within those by tiles of a
-// few rows, whose sums stay in registers. A tile reads `a` where it lies, and `b` too if it is packed or used only once.
+// few rows, whose sums stay in registers. A tile reads `a` where it lies, and `b` too if it is packed or used only
+// once.
 namespace tensord::core::cpu {
 namespace {
 
@@ -52,7 +53,8 @@ void Prefetch(uintptr_t address) { __builtin_prefetch(std::bit_cast<const void*>
 template <class T, int kRows, int kStrips>
 [[gnu::flatten]] void MultiplyTile(const Tile<T>& tile) {
   constexpr int kPackets = kStrips * kPacketsPerStrip;
-  const auto [depth, a, a_row_stride, first_b, b_row_stride, b_strip_stride, c, c_row_stride, accumulate, first_ahead, ahead_step] = tile;
+  const auto& [depth, a, a_row_stride, first_b, b_row_stride, b_strip_stride, c, c_row_stride, accumulate, first_ahead,
+               ahead_step] = tile;
   std::array<Packet<T>, kRows * kPackets> sums;
   Unrolled<kRows * kPackets>([&](int i) { sums[i] = Splat<T>(0); });
   const T* b = first_b;
@@ -60,7 +62,8 @@ template <class T, int kRows, int kStrips>
 #pragma GCC unroll 2
   for (int64_t p = 0; p < depth; ++p, b += b_row_stride, ahead += ahead_step) {
     std::array<Packet<T>, kPackets> row;
-    Unrolled<kPackets>([&](int j) { row[j] = Load(b + j / kPacketsPerStrip * b_strip_stride + j % kPacketsPerStrip * kLanes<T>); });
+    Unrolled<kPackets>(
+        [&](int j) { row[j] = Load(b + j / kPacketsPerStrip * b_strip_stride + j % kPacketsPerStrip * kLanes<T>); });
     Unrolled<kStrips>([&](int j) { Prefetch(ahead + j * b_strip_stride * sizeof(T)); });
     Unrolled<kRows>([&](int i) {
       const Packet<T> scale = Splat(a[i * a_row_stride + p]);
@@ -79,7 +82,8 @@ template <class T>
 TileKernel<T> FindTileKernel(int64_t rows, int64_t strips) {
   static constexpr auto kKernels = []<int... kIndex>(std::integer_sequence<int, kIndex...>) {
     return std::array<TileKernel<T>, sizeof...(kIndex)>{
-        MultiplyTile<T, kIndex / kMostStrips + 1, std::min(kIndex % kMostStrips + 1, StripsFor(kIndex / kMostStrips + 1))>...};
+        MultiplyTile<T, kIndex / kMostStrips + 1,
+                     std::min(kIndex % kMostStrips + 1, StripsFor(kIndex / kMostStrips + 1))>...};
   }(std::make_integer_sequence<int, kMostRows * kMostStrips>());
   return kKernels[(rows - 1) * kMostStrips + strips - 1];
 }
@@ -152,7 +156,8 @@ void MultiplyBlock(const GemmShape& shape, const T* a, const T* b, T* c) {
   for (int64_t column = 0, columns = 0; column < shape.n; column += columns) {
     columns = std::min(widest, shape.n - column);
     if (columns > kStrip<T>) columns -= columns % kStrip<T>;
-    Tile<T> tile{shape.k, a, shape.a.row, scratch.data(), kStrip<T>, kScratchStride, c + column, shape.c_row_stride, shape.accumulate};
+    Tile<T> tile{shape.k,        a,          shape.a.row,        scratch.data(),  kStrip<T>,
+                 kScratchStride, c + column, shape.c_row_stride, shape.accumulate};
     if (shape.b_strip_stride != 0) {
       tile.b = b + column / kStrip<T> * shape.b_strip_stride;
       tile.b_strip_stride = shape.b_strip_stride;
@@ -203,7 +208,8 @@ template <std::floating_point T>
 void MultiplyAll(GemmShape shape, const T* a, const T* b, T* c) {
   if (shape.n == 1 && shape.c_row_stride == 1 && shape.b_strip_stride == 0) {
     // One column would fill one lane, but as the one row of the transposed product it fills them all.
-    shape = {1, shape.m, shape.k, {shape.b.column, shape.b.row}, {shape.a.column, shape.a.row}, shape.m, shape.accumulate};
+    shape = {1,       shape.m,         shape.k, {shape.b.column, shape.b.row}, {shape.a.column, shape.a.row},
+             shape.m, shape.accumulate};
     std::swap(a, b);
   }
   const int64_t b_row_stride = shape.b_strip_stride != 0 ? kStrip<T> : shape.b.row;

@@ -17,5 +17,6 @@ TapKernel FindTaps(ScalarOp op, DType dtype);
 void Softmax(DType dtype, const void* in, void* out, int64_t rows, int64_t columns);
 void Gemm(DType dtype, const GemmShape& shape, const void* a, const void* b, void* c);
 void Pack(DType dtype, int64_t k, int64_t n, MatrixStrides strides, const void* b, void* packed, int64_t strip_stride);
+extern const WinogradTransforms kWinograd;
 
 }  // namespace tensord::core::cpu

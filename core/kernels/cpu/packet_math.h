@@ -19,7 +19,8 @@ namespace tensord::core::cpu {
 // last digit could differ.
 template <std::floating_point T, class Function>
 [[gnu::flatten]] void MapPackets(const T* in, T* out, int64_t count, const Function& function) {
-  // These functions are long chains of dependent instructions, which the processor overlaps best when several are mixed.
+  // These functions are long chains of dependent instructions, which the processor overlaps best when several are
+  // mixed.
   constexpr int kAtOnce = 4;
   int64_t i = 0;
   for (; i + kAtOnce * kLanes<T> <= count; i += kAtOnce * kLanes<T>) {
@@ -35,46 +36,46 @@ template <std::floating_point T, class Function>
   std::copy_n(tail.begin(), count - i, out + i);
 }
 
-// Adding this rounds a small float to a whole number, and leaves that number plus twice the exponent's bias in the low
-// bits of the sum.
-inline constexpr float kRounder = 0x1.8p23F + 2 * 127;
+using Bits [[gnu::vector_size(sizeof(Packet<float>))]] = uint32_t;
 
-// x * 2^n, given n + kRounder for an n of -250 to 250.
-EIGEN_ALWAYS_INLINE Packet<float> Scale(Packet<float> x, Packet<float> rounded) {
-#ifdef __AVX512F__
-  return _mm512_scalef_ps(x, rounded - kRounder);
-#else
-  // In two halves, since 2^n itself may be out of range.
-  using Bits [[gnu::vector_size(sizeof(x))]] = uint32_t;
-  const auto both = std::bit_cast<Bits>(rounded);
-  const Bits half = both >> 1U;
-  return x * std::bit_cast<Packet<float>>(half << 23U) * std::bit_cast<Packet<float>>((both - half) << 23U);
-#endif
-}
+inline constexpr int kExponentBias = 127;
 
-// exp(x) = 2^n * exp(r) with |r| <= ln(2) / 2, where a polynomial fitted to 3e-9 serves. It takes half the time of
-// Eigen's, and unlike that one goes on through the subnormals to zero. It is for x <= 89, or NaN.
-EIGEN_ALWAYS_INLINE Packet<float> BoundedExp(Packet<float> x) {
+// exp(x) = 2^n * exp(r) with |r| <= ln(2) / 2, where a polynomial fitted to 3e-9 serves.
+struct ExpParts {
+  Packet<float> fraction;  // exp(r) times a given scale.
+  Bits exponent;           // Its low bits are n plus a given offset.
+};
+
+EIGEN_ALWAYS_INLINE ExpParts SplitExp(Packet<float> x, float scale, int offset) {
   constexpr float kLn2High = 355.0F / 512;  // Short enough for its product with n to be exact.
   constexpr auto kLn2Low = static_cast<float>(std::numbers::ln2 - kLn2High);
+  const float rounder = 0x1.8p23F + static_cast<float>(offset);  // Adding it leaves no bits for a fraction.
 
-  const Packet<float> rounded = ei::pmadd(x, Splat(std::numbers::log2e_v<float>), Splat(kRounder));
-  const Packet<float> n = rounded - kRounder;
+  const Packet<float> rounded = ei::pmadd(x, Splat(std::numbers::log2e_v<float>), Splat(rounder));
+  const Packet<float> n = rounded - rounder;
   const Packet<float> r = ei::pmadd(n, Splat(-kLn2Low), ei::pmadd(n, Splat(-kLn2High), x));
-  Packet<float> sum = Splat(0.0013813145F);
+  Packet<float> sum = Splat(0.0013813145F * scale);
   for (const float coefficient : {0.008369419F, 0.041668456F, 0.16666515F, 0.49999994F, 1.0F, 1.0F}) {
-    sum = ei::pmadd(sum, r, Splat(coefficient));
+    sum = ei::pmadd(sum, r, Splat(coefficient * scale));
   }
-  // Scaling zero by 1 also spares masked logits the processor's slow path for underflow.
-  const auto underflows = x < -104.0F;
-#ifdef __AVX512F__
-  return Scale(underflows ? Splat(0.0F) : sum, rounded);
-#else
-  return Scale(underflows ? Splat(0.0F) : sum, ei::pmax(rounded, Splat(kRounder - 160)));
-#endif
+  return {sum, std::bit_cast<Bits>(rounded)};
 }
 
-EIGEN_ALWAYS_INLINE Packet<float> Exp(Packet<float> x) { return BoundedExp(ei::pmin(x, Splat(89.0F))); }
+EIGEN_ALWAYS_INLINE Packet<float> PowerOfTwo(Bits biased) { return std::bit_cast<Packet<float>>(biased << 23U); }
+
+// Both take half the time of Eigen's, and unlike that one go on through the subnormals to zero. As 2^n may be out of
+// range, this one applies it in two halves.
+EIGEN_ALWAYS_INLINE Packet<float> Exp(Packet<float> x) {
+  const auto [fraction, both] = SplitExp(ei::pmin(x, Splat(89.0F)), 1, 2 * kExponentBias);
+  const Bits half = both >> 1U;
+  return x < -104.0F ? Splat(0.0F) : fraction * PowerOfTwo(half) * PowerOfTwo(both - half);
+}
+
+// For an x that is not positive, it is enough to move a part of 2^n into the polynomial.
+EIGEN_ALWAYS_INLINE Packet<float> SmallExp(Packet<float> x) {
+  const auto [fraction, exponent] = SplitExp(x, 0x1p-32F, kExponentBias + 32);
+  return x < -104.0F ? Splat(0.0F) : fraction * PowerOfTwo(exponent);
+}
 
 // Eigen clamps the argument before the result would become subnormal, so its exp(-inf) is not 0. Here a low argument is
 // shifted up, which is exact, and the result scaled back down.
@@ -87,7 +88,7 @@ EIGEN_ALWAYS_INLINE Packet<double> Exp(Packet<double> x) {
   return ei::pexp_double(underflows ? Splat(0.0) : (low ? x + kShift : x)) * scale;
 }
 
-EIGEN_ALWAYS_INLINE Packet<double> BoundedExp(Packet<double> x) { return Exp(x); }
+EIGEN_ALWAYS_INLINE Packet<double> SmallExp(Packet<double> x) { return Exp(x); }
 
 // Eigen takes a subnormal argument for the smallest normal number.
 template <std::floating_point T>
@@ -121,7 +122,7 @@ EIGEN_ALWAYS_INLINE Packet<T> Expm1(Packet<T> x) {
 template <std::floating_point T>
 EIGEN_ALWAYS_INLINE Packet<T> Sigmoid(Packet<T> x) {
   const Packet<T> one = Splat<T>(1);
-  const Packet<T> e = BoundedExp(ei::por(x, Splat<T>(-0.0)));
+  const Packet<T> e = SmallExp(ei::por(x, Splat<T>(-0.0)));
   return (x < T{0} ? e : one) / (one + e);
 }
 

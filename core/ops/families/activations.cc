@@ -10,9 +10,9 @@
 #include "core/graph/indexing.h"
 #include "core/graph/reduce.h"
 #include "core/graph/sorting.h"
+#include "core/graph/surrogate.h"
 #include "core/ops/families/along_axis.h"
 #include "core/ops/families/common.h"
-#include "core/graph/surrogate.h"
 #include "core/ops/families/gathering.h"
 #include "core/ops/op_table.h"
 

@@ -64,8 +64,10 @@ Value BatchNormalization(Value x, Value mean, Value variance, int64_t axis, Opti
   };
   const Value deviation = Sqrt(per_channel("variance", variance) + epsilon);
   const Value factor = scale ? per_channel("scale", *scale) / deviation : 1 / deviation;
-  const Value scaled = (Widen(Cast(x, dtype)) - per_channel("mean", mean)) * factor;
-  return Cast(offset ? scaled + per_channel("offset", *offset) : scaled, dtype);
+  // As in Keras, the mean goes into the shift, which leaves one product and one sum for each element.
+  const Value scaled_mean = per_channel("mean", mean) * factor;
+  const Value shift = offset ? per_channel("offset", *offset) - scaled_mean : -scaled_mean;
+  return Cast(Widen(Cast(x, dtype)) * factor + shift, dtype);
 }
 
 Value LayerNormalization(Value x, OptionalValue gamma, OptionalValue beta, const Ints& axis,

@@ -1,11 +1,14 @@
 """Writes the files of some workloads: models.py FOLDER NAME... It needs Keras on TensorFlow."""
 
+import math
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from unittest import mock
 
 import keras
 import numpy as np
+import tensorflow as tf
 from keras import layers, ops
 from workloads import STEPS_BEFORE_ANSWER, WORKLOADS, Workload
 
@@ -78,11 +81,18 @@ def adopt_statistics(model: keras.Model, x: np.ndarray) -> None:
         model(x, training=True)
 
 
+def gelu_for_onnx(x: tf.Tensor, approximate: bool) -> tf.Tensor:
+    """TensorFlow's own uses erfc, which ONNX lacks. This form is the one that ONNX Runtime fuses."""
+    assert not approximate
+    return x * 0.5 * (tf.math.erf(x / math.sqrt(2)) + 1.0)
+
+
 def export_onnx(model: keras.Model, samples: list[np.ndarray], file: Path) -> None:
     """With every size fixed, which lets ONNX Runtime fold the most."""
     specs = [keras.InputSpec(shape=x.shape, dtype="float32", name=f"x{i}") for i, x in enumerate(samples)]
     model(samples if len(samples) > 1 else samples[0])
-    model.export(str(file), format="onnx", verbose=False, input_signature=[specs] if len(specs) > 1 else specs)
+    with mock.patch.object(tf.nn, "gelu", gelu_for_onnx):
+        model.export(str(file), format="onnx", verbose=False, input_signature=[specs] if len(specs) > 1 else specs)
 
 
 def answer(model: keras.Model, samples: list[np.ndarray], trains: bool) -> np.ndarray:
