@@ -43,6 +43,10 @@ set_source_files_properties(kernels/layout.cc PROPERTIES COMPILE_OPTIONS "-O3;-f
 set_source_files_properties(kernels/linear_algebra.cc PROPERTIES
                             COMPILE_OPTIONS "-isystem${EIGEN3_INCLUDE_DIR};-DEIGEN_DONT_PARALLELIZE;-DEIGEN_NO_DEBUG")
 
+# Without this, GCC leaves the long dependent sequences of exp and the like one after another, and they run far slower.
+set_source_files_properties(kernels/cpu/map.cc kernels/cpu/softmax.cc PROPERTIES COMPILE_OPTIONS
+                            "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns>")
+
 # Builds kernels/cpu with the given compiler flags. The linker would merge the inline functions of different builds, and
 # so run AVX code on older CPUs. To prevent that, each build is linked into one object whose symbols are all made local,
 # except its KernelSet.

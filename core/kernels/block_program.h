@@ -17,7 +17,7 @@ namespace tensord::core {
 // bias, a factor for each row or a slice of columns where it lies.
 class BlockProgram {
  public:
-  static constexpr int64_t kTile = 512;
+  static constexpr int64_t kTile = 1024;
 
   // A program that reads one tensor of `count` elements as it is.
   static BlockProgram Identity(DType dtype, int64_t count);

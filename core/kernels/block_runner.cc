@@ -8,7 +8,7 @@ namespace tensord::core {
 namespace {
 
 constexpr int64_t kTile = BlockProgram::kTile;
-constexpr int64_t kTilesAhead = 2;
+constexpr int64_t kTilesAhead = 1;
 
 }  // namespace
 
@@ -68,18 +68,31 @@ BlockRunner::Block BlockRunner::BlockAt(int64_t begin, int64_t most) const {
   return {begin, row, column, 1, std::min(most, width - column)};
 }
 
-RowOperand BlockRunner::AsRows(int operand, const Block& block) const {
+void BlockRunner::Locate(int operand, const Block& block, RowOperand& rows) const {
   const Value& value = program_.values_[operand];
-  if (value.kind != BlockProgram::Kind::kRows) return {locations_[operand], block.columns * value.element_size, false};
+  if (value.kind != BlockProgram::Kind::kRows) {
+    rows.data = locations_[operand];
+    rows.row_stride = block.columns * value.element_size;
+    rows.repeats = false;
+    return;
+  }
   const auto& [offset, sizes, strides] = value.layout;
-  return {sources_[value.source] + (offset + block.row * strides[0] + block.column * strides[1]) * value.element_size,
-          strides[0] * value.element_size, strides[1] == 0};
+  rows.data =
+      sources_[value.source] + (offset + block.row * strides[0] + block.column * strides[1]) * value.element_size;
+  rows.row_stride = strides[0] * value.element_size;
+  rows.repeats = strides[1] == 0;
 }
 
+// Fields are set one by one, since copying a struct that has just been written stalls the processor.
 void BlockRunner::RunChain(const Value& value, const Block& block, std::byte* out) {
-  links_.assign(value.links.begin(), value.links.end());
-  for (size_t i = 0; i < links_.size(); ++i) links_[i].operand = AsRows(value.operands[i + 1], block);
-  value.chain(AsRows(value.operands.front(), block), links_, out, block.rows, block.columns);
+  RowOperand first{};
+  Locate(value.operands.front(), block, first);
+  for (size_t i = 0; i < value.links.size(); ++i) {
+    links_[i].op = value.links[i].op;
+    links_[i].swapped = value.links[i].swapped;
+    Locate(value.operands[i + 1], block, links_[i].operand);
+  }
+  value.chain(first, std::span(links_).first(value.links.size()), out, block.rows, block.columns);
 }
 
 const std::byte* BlockRunner::Run(const Block& block, std::byte* out) {

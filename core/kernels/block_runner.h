@@ -54,7 +54,7 @@ class BlockRunner {
   Block BlockAt(int64_t begin, int64_t most) const;
   const std::byte* Run(const Block& block, std::byte* out);
   void RunChain(const Value& value, const Block& block, std::byte* out);
-  RowOperand AsRows(int operand, const Block& block) const;
+  void Locate(int operand, const Block& block, RowOperand& rows) const;
   const std::byte* LoadStrided(const Value& load, int64_t begin, int64_t count, std::byte* scratch) const;
   void Prefetch(int64_t begin, int64_t instruction) const;
   std::byte* Register(const Value& value);
@@ -63,7 +63,7 @@ class BlockRunner {
   Sources sources_;
   int64_t prefetch_share_;
   std::vector<const std::byte*> locations_;
-  std::vector<Link> links_;
+  std::array<Link, kLongestChain> links_;
   std::vector<const Value*> streams_;
   std::optional<Buffer> more_registers_;
   alignas(kCacheLine) std::array<std::byte, kInlineRegisters * kRegisterBytes> registers_;

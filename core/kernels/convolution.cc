@@ -11,6 +11,21 @@
 namespace tensord::core {
 namespace {
 
+template <int64_t kChunk>
+void CopyInChunks(const std::byte* from, int64_t count, std::byte* to) {
+  for (int64_t done = 0; done + kChunk < count; done += kChunk) std::memcpy(to + done, from + done, kChunk);
+  std::memcpy(to + count - kChunk, from + count - kChunk, kChunk);
+}
+
+// For at least 4. With few channels, a call to memcpy would cost more than the copy.
+[[gnu::always_inline]] inline void CopyBytes(const std::byte* from, int64_t count, std::byte* to) {
+  if (count > 128) {
+    std::memcpy(to, from, count);
+  } else {
+    count >= 16 ? CopyInChunks<16>(from, count, to) : CopyInChunks<4>(from, count, to);
+  }
+}
+
 // Any convolution is a matrix product for each group, whose left factor has a row for each output pixel: the patch
 // under its window, which is (taps..., channels).
 class Patches {
@@ -35,31 +50,40 @@ class Patches {
         const int64_t start = (block.column + column) % line_length_;
         length = std::min(block.columns - column, line_length_ - start);
         const int64_t line = InputLine(shape_, output_line, (block.column + column) / line_length_);
-        for (int64_t pixel = 0; pixel < pixels; ++pixel) {
-          CopyLine(line, block.matrix, first_output + pixel, start, length,
-                   to + (done + pixel) * row_bytes + column * element_size_);
+        std::byte* parts = to + done * row_bytes + column * element_size_;
+        if (line == kPadding) {
+          for (int64_t pixel = 0; pixel < pixels; ++pixel)
+            std::memset(parts + pixel * row_bytes, 0, length * element_size_);
+        } else {
+          const std::byte* inputs =
+              x_ + line * last_.inputs * pixel_bytes_ + block.matrix * shape_.channels * element_size_;
+          CopyLines(inputs, first_output, pixels, start, length, parts, row_bytes);
         }
       }
     }
   }
 
  private:
-  // Copies `length` elements of one line of a patch, from number `start` on.
-  void CopyLine(int64_t line, int64_t group, int64_t output, int64_t start, int64_t length, std::byte* to) const {
-    if (line == kPadding) {
-      std::memset(to, 0, length * element_size_);
-      return;
+  // For some neighbouring outputs, copies `length` elements of one line of each patch, from number `start` on.
+  void CopyLines(const std::byte* inputs, int64_t output, int64_t count, int64_t start, int64_t length, std::byte* to,
+                 int64_t row_bytes) const {
+    const int64_t last_inside = taps_are_adjacent_ ? last_.inputs - last_.taps : -1;
+    const int64_t skipped = start * element_size_;
+    const int64_t bytes = length * element_size_;
+    for (const int64_t end = output + count; output < end; ++output, to += row_bytes) {
+      if (const int64_t first = last_.InputOf(output, 0); first >= 0 && first <= last_inside) {
+        CopyBytes(inputs + first * pixel_bytes_ + skipped, bytes, to);
+      } else {
+        CopyTaps(inputs, output, start, length, to);
+      }
     }
-    const std::byte* pixels = x_ + line * last_.inputs * pixel_bytes_ + group * shape_.channels * element_size_;
-    const int64_t first = last_.InputOf(output, 0);
-    if (taps_are_adjacent_ && first >= 0 && first + last_.taps <= last_.inputs) {
-      std::memcpy(to, pixels + first * pixel_bytes_ + start * element_size_, length * element_size_);
-      return;
-    }
+  }
+
+  void CopyTaps(const std::byte* pixels, int64_t output, int64_t start, int64_t length, std::byte* to) const {
     for (int64_t tap = start / shape_.channels, channel = start % shape_.channels; length > 0; ++tap, channel = 0) {
       const int64_t count = std::min(shape_.channels - channel, length);
       if (const int64_t input = last_.InputOf(output, tap); last_.Has(input)) {
-        std::memcpy(to, pixels + input * pixel_bytes_ + channel * element_size_, count * element_size_);
+        CopyBytes(pixels + input * pixel_bytes_ + channel * element_size_, count * element_size_, to);
       } else {
         std::memset(to, 0, count * element_size_);
       }

@@ -1,18 +1,12 @@
 #include "core/kernels/matmul.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <optional>
 
 #include "core/tensor/buffer.h"
 
 namespace tensord::core {
 namespace {
-
-int64_t Tune(const char* name, int64_t usual) {
-  const char* v = getenv(name);
-  return v ? atoi(v) : usual;
-}
 
 // A product is cut into pieces, which are the units of threading and cancellation. Only the cuts in depth bear on the
 // result, and those are the same for any number of threads.
@@ -22,11 +16,11 @@ struct PieceLimits {
   int64_t depth;
 };
 
-// A piece's part of `a` and of the result stay in the L2 cache. But a piece that has to rearrange a factor first is
-// made large the other way, so that this is done seldom.
-const PieceLimits kWithPackedFactor{Tune("PR", 96), Tune("PC", 512), 1024};
-const PieceLimits kWithPlainFactor{Tune("UR", 256), Tune("UC", 1024), 1024};
-const PieceLimits kWithMadeFactor{Tune("MR", 96), 1024, Tune("MD", 256)};
+// A piece's part of `a` stays in the L2 cache. One that has to pack `b` as it goes is taller, so that this is done
+// seldom.
+constexpr PieceLimits kWithPackedFactor{96, 1024, 1024};
+constexpr PieceLimits kWithPlainFactor{256, 1024, 1024};
+constexpr PieceLimits kWithMadeFactor{96, 1024, 512};
 constexpr int64_t kMostIntegerRows = 32;  // Integer products are slow.
 
 // Each piece reads all its columns of `b`, which shorter pieces would wait for.

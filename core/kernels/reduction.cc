@@ -7,7 +7,7 @@ namespace tensord::core {
 namespace {
 
 constexpr int64_t kTile = BlockProgram::kTile;
-constexpr int64_t kTilesPerChunk = 64;
+constexpr int64_t kTilesPerChunk = 32;
 
 // Cuts the rows into chunks of a few tiles. A tile is part of one long row, or several whole short ones.
 struct Chunks {

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <array>
 #include <cassert>
-#include <cmath>
 #include <functional>
 #include <span>
 
+#include "core/kernels/cpu/affine.h"
 #include "core/kernels/cpu/loops.h"
 #include "core/kernels/cpu/packet.h"
 
@@ -36,14 +36,12 @@ struct Move {
 
 template <class T>
 Form FormOf(const Link& link) {
-  const auto& [data, row_stride, repeats] = link.operand;
+  const bool repeats = link.operand.repeats;
   if (link.op == kAdd) return repeats ? Form::kAddOne : Form::kAddRow;
   if (link.op == kMultiply) return repeats ? Form::kMultiplyOne : Form::kMultiplyRow;
   if (link.op == kSubtract && !link.swapped) return repeats ? Form::kSubtractOne : Form::kSubtractRow;
   if (link.op == kRelu) return Form::kRectify;
-  // Eigen's minimum and maximum give their first operand on a tie or a NaN, so they serve for any other bound than
-  // those.
-  const bool is_bound = repeats && row_stride == 0 && std::abs(*reinterpret_cast<const T*>(data)) > 0;
+  const bool is_bound = IsPlainBound<T>(link.operand);
   if (is_bound && link.op == kMinimum) return Form::kAtMostOne;
   return is_bound && link.op == kMaximum ? Form::kAtLeastOne : Form::kOther;
 }
@@ -117,6 +115,7 @@ class Run {
 template <class T>
 [[gnu::flatten]] void Chain(const RowOperand& first, std::span<const Link> links, void* out, int64_t rows,
                             int64_t width) {
+  if (std::same_as<T, float> && TryAffine(first, links, static_cast<float*>(out), rows, width)) return;
   const auto row_of = [](const RowOperand& operand, int64_t row) {
     return reinterpret_cast<const T*>(operand.data + row * operand.row_stride);
   };

@@ -91,7 +91,6 @@ def prepare_onnxruntime(workload: Workload, folder: Path, samples: list[np.ndarr
 def prepare_tensorflow(workload: Workload, folder: Path, samples: list[np.ndarray]) -> Prepared:
     os.environ.update(
         KERAS_BACKEND="tensorflow",
-        TF_ENABLE_ONEDNN_OPTS="1",
         TF_NUM_INTRAOP_THREADS=str(THREADS),
         TF_NUM_INTEROP_THREADS="1",
     )
