@@ -31,7 +31,7 @@ for layer in "${layers[@]}"; do
 done
 
 forbid "core knows nothing of gRPC, the API or its users" '(grpc|tensord/|server/|client/|tests/)' core
-forbid "only core/kernels includes Eigen or oneDNN" '(eigen3/|(unsupported/)?Eigen/|oneapi/|dnnl)' \
+forbid "only core/kernels includes Eigen" '(eigen3/|(unsupported/)?Eigen/)' \
   --exclude-dir=kernels client core server
 forbid "includes start from the project's root" '\.\./' client core server tests
 exit "$status"

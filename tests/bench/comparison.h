@@ -21,6 +21,8 @@ struct Comparison {
 };
 
 std::vector<Comparison> EngineComparisons();
+std::vector<Comparison> WireComparisons();
+std::vector<Comparison> ScalingComparisons();
 std::vector<Comparison> StoreComparisons();
 
 // Median milliseconds. The two take turns, so that both meet the same noise.

@@ -89,8 +89,8 @@ TEST_F(Tensorctl, FunctionCommands) {
   Out({"placeholder", "None", "--as", "x"});
   const std::string description =
       "function  step\n"
-      "input     x     float32  (None,)\n"
-      "output          float32  ()\n"
+      "input     x         float32  (None,)\n"
+      "output    output_0  float32  ()\n"
       "update    w\n";
   EXPECT_EQ(Out({"function", "create", "sum(w)", "--input", "x", "--update", "w=w + x", "--as", "step"}), description);
   EXPECT_EQ(Out({"function", "describe", "step"}), description);

@@ -229,7 +229,7 @@ void ExpectToRunOn(const std::string& cpu, const std::string& kernels) {
   EXPECT_THAT(server.log(), HasSubstr(kernels + " kernels"));
   const Api api(server.address());
 
-  // Large enough for oneDNN, which chooses its own instructions. With a variable on the right it packs the weights.
+  // Large enough for whole tiles. With a variable on the right, the weights are packed.
   api.Variable("a", "ones((192, 256)) * 0.5");
   api.Variable("b", "ones((256, 160)) * 3");
   EXPECT_THAT(api.Floats("a @ b"), ::testing::AllOf(::testing::SizeIs(192 * 160), ::testing::Each(256 * 0.5 * 3)));

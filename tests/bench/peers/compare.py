@@ -12,6 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import engines
+import loading
 import numpy as np
 import report
 from workloads import WORKLOADS, Workload
@@ -30,7 +31,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--quick", action="store_true", help="a third of the rounds, and by default 1 thread")
     parser.add_argument("--cpu-time", action="store_true", help="for 1 thread on a busy machine")
     parser.add_argument("--chart", type=Path, metavar="FILE.svg")
-    parser.add_argument("--worker", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--folder", type=Path, required=True, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if unknown := set(options.workloads) - set(WORKLOADS):
@@ -78,7 +79,7 @@ def measure(options: argparse.Namespace, threads: int) -> Iterator[report.Result
         }
         for workload in options.workloads:
             rivals = [peers[name] for name in (["jax"] if workload.trains else options.peer or peers)]
-            with closing(engines.start_tensord(options.worker, workload, options.folder, flags)) as tensord:
+            with closing(engines.start_tensord(options.build, workload, options.folder, flags)) as tensord:
                 tensord.ask()
                 ours = np.load(answer)
                 for peer in rivals:
@@ -111,6 +112,10 @@ def main() -> None:
             print(report.mean_row(inference), flush=True)
     if options.chart:
         report.write_chart(results, options.chart)
+    if WORKLOADS["resnet50"] in options.workloads and not options.quick:
+        print()
+        for store in ("sqlite", "memory"):
+            print(loading.report(options.build / "bin", WORKLOADS["resnet50"], options.folder, store))
 
 
 if __name__ == "__main__":

@@ -46,6 +46,7 @@ def start_peer(engine: str, folder: Path, flags: list[str]) -> Process:
     return Process(engine, [sys.executable, HERE / "peer.py", engine, folder, *flags])
 
 
-def start_tensord(worker: Path, workload: Workload, folder: Path, flags: list[str]) -> Process:
+def start_tensord(build: Path, workload: Workload, folder: Path, flags: list[str]) -> Process:
     files = [workload.keras_file(folder), *workload.sample_files(folder)]
+    worker = build / "tests/bin/tensord_worker"
     return Process("tensord", [worker, *files, "--serve", *(["--train"] if workload.trains else []), *flags])

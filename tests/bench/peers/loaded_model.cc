@@ -83,10 +83,10 @@ Tensor LoadedModel::Eval(const std::vector<Tensor>& samples) {
   return output;
 }
 
-void LoadedModel::TrainOnBatch(const std::vector<Tensor>& samples) {
+void LoadedModel::Train(const std::vector<Tensor>& samples, int steps) {
   Write([&](Scope& scope, Editor& editor) {
     core::BatchRunner runner(scope, &editor, id_, AsConstants(scope, samples, input_count_));
-    runner.Run(0, runner.sample_count());
+    for (int step = 0; step < steps; ++step) runner.Run(0, runner.sample_count());
   });
 }
 

@@ -26,7 +26,8 @@ class LoadedModel {
   // output.
   core::Tensor Call(const std::vector<core::Tensor>& samples);
   core::Tensor Eval(const std::vector<core::Tensor>& samples);
-  void TrainOnBatch(const std::vector<core::Tensor>& samples);
+  // As Fit does for an epoch of that many batches, but with the same batch each time.
+  void Train(const std::vector<core::Tensor>& samples, int steps);
 
   core::Explanation ExplainCall(const std::vector<core::Tensor>& samples);
   core::Explanation ExplainTraining(const std::vector<core::Tensor>& samples);

@@ -36,7 +36,7 @@ The samples are random, or else a file for each input and, to train, one of labe
   --seconds S     How long to time it (1)
   --cpu-time      Count the process's CPU time, which other work on the machine disturbs less
   --eval          Evaluate the text m(x), rather than call the model
-  --train         Time TrainOnBatch; the file must be compiled
+  --train         Time a step of Fit, in epochs of 16; the file must be compiled
   --explain       Print the plan with each step's time, and the totals for each kind of step
   --answer FILE   Save the model's output as .npy; with --train, after three steps
   --expect FILE   Compare that output with this .npy
@@ -45,6 +45,13 @@ The samples are random, or else a file for each input and, to train, one of labe
 // As in the Python files.
 constexpr int kStepsBeforeAnswer = 3;
 constexpr float kTolerance = 2e-3F;
+
+constexpr int kStepsPerEpoch = 16;
+
+struct Work {
+  std::function<void()> call;
+  int steps;  // In one call.
+};
 
 struct Options {
   std::vector<std::string> arguments;
@@ -125,22 +132,22 @@ core::Duration Read(clockid_t clock) {
 }
 
 // The first call is not timed: it brings back into the caches what another engine has pushed out.
-std::vector<double> TimeCalls(const std::function<void()>& call, clockid_t clock, double seconds) {
-  call();
+std::vector<double> TimeCalls(const Work& work, clockid_t clock, double seconds) {
+  work.call();
   std::vector<double> times;
-  for (double total = 0; times.empty() || total < 1000 * seconds; total += times.back()) {
+  for (double total = 0; times.empty() || total < 1000 * seconds; total += times.back() * work.steps) {
     const core::Duration start = Read(clock);
-    call();
-    times.push_back(Milliseconds(Read(clock) - start));
+    work.call();
+    times.push_back(Milliseconds(Read(clock) - start) / work.steps);
   }
   return times;
 }
 
-void Serve(const std::function<void()>& call, clockid_t clock) {
+void Serve(const Work& work, clockid_t clock) {
   fmt::print("ready\n");
   std::fflush(stdout);
   for (double seconds = 0; std::cin >> seconds; std::fflush(stdout)) {
-    fmt::print("{}\n", fmt::join(TimeCalls(call, clock, seconds), " "));
+    fmt::print("{}\n", fmt::join(TimeCalls(work, clock, seconds), " "));
   }
 }
 
@@ -150,11 +157,11 @@ int64_t PageFaults() {
   return usage.ru_minflt + usage.ru_majflt;  // NOLINT(cppcoreguidelines-pro-type-union-access)
 }
 
-void PrintTimes(const std::function<void()>& call, clockid_t clock, double seconds) {
-  call();
-  call();
+void PrintTimes(const Work& work, clockid_t clock, double seconds) {
+  work.call();
+  work.call();
   const int64_t faults = PageFaults();
-  std::vector<double> times = TimeCalls(call, clock, seconds);
+  std::vector<double> times = TimeCalls(work, clock, seconds);
   std::ranges::sort(times);
   fmt::print("median {:.4g} ms, best {:.4g} ms, {} calls, {} page faults\n", times[times.size() / 2], times.front(),
              times.size(), PageFaults() - faults);
@@ -178,20 +185,21 @@ void Run(const Options& options) {
   LoadedModel model(options.arguments.front(), options.engine);
   const std::vector<core::Tensor> samples = ReadSamples(model, std::span(options.arguments).subspan(1));
   const auto infer = [&] { return options.eval != 0 ? model.Eval(samples) : model.Call(samples); };
-  const std::function<void()> call = [&] { options.train != 0 ? model.TrainOnBatch(samples) : void(infer()); };
+  const Work work =
+      options.train != 0 ? Work{[&] { model.Train(samples, kStepsPerEpoch); }, kStepsPerEpoch} : Work{infer, 1};
   const clockid_t clock = options.cpu_time != 0 ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_MONOTONIC;
 
   if (!options.answer.empty() || !options.expect.empty()) {
-    for (int step = 0; options.train != 0 && step < kStepsBeforeAnswer; ++step) call();
+    if (options.train != 0) model.Train(samples, kStepsBeforeAnswer);
     if (!options.answer.empty()) SaveAnswer(options.answer, infer());
     if (!options.expect.empty()) CheckAnswer(options.expect, infer());
   }
-  if (options.serve != 0) return Serve(call, clock);
+  if (options.serve != 0) return Serve(work, clock);
   if (options.explain != 0) {
     PrintProfile(options.train != 0 ? model.ExplainTraining(samples) : model.ExplainCall(samples));
   }
   fmt::print("{}: ", model.engine().Description());
-  PrintTimes(call, clock, options.seconds);
+  PrintTimes(work, clock, options.seconds);
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ import numpy as np
 from draw import ANY, Draw, TensorType
 from vocabulary import OPS, SLIDING, VIEWS, Op
 
-# The larger ones span several of tensord's tiles, and reach oneDNN.
+# The larger ones span several of tensord's tiles.
 SHAPES = (
     (7,),
     (600,),
