@@ -60,7 +60,7 @@ class GraphMaker {
     }
   }
 
-  // The factors of a product are made small integers, whose sums are exact in whatever order a library takes them.
+  // The factors of a product are made small integers, whose sums are exact in any order.
   static inline const std::vector<std::string> kForms{
       "{0} + {1}",
       "{1} - {0}",
@@ -129,6 +129,56 @@ TEST_P(Fusing, ChangesNoBitOfARandomGraph) {
   }
 }
 
+void ExpectUnfusedResult(Workbench& bench, const std::string& text) {
+  EXPECT_TRUE(SameElements(bench.Eval(text), bench.EvalUnfused(text).front())) << text;
+}
+
+TEST_P(Fusing, ChangesNoBitOfRowsThatGoInBands) {
+  for (const Ints& sizes : {Ints{7, 50, 130}, {2, 9, 2500}, {3, 4001, 3}}) {
+    bench_.Set("x", bench_.Random(random_, DType::kFloat32, sizes));
+    bench_.Set("g", bench_.Random(random_, DType::kFloat32, {sizes[2]}));
+    for (const char* text : {
+             "max(softmax(layer_normalization(x, g, g)), axis=-1)",
+             "layer_normalization(cast(x, 'float64')[::-1], axis=[1, 2])",
+             "x / sum(abs(x), axis=1, keepdims=True)",
+             "sum(softmax(x)[..., ::-1] * g, axis=-1)",
+             "softmax(x)[:, ::-1] + softmax(x)",  // These rows depend on others.
+             "x - max(x, axis=-1, keepdims=True)[::-1]",
+             "softmax(x * x[:, :1]) > mean(x, axis=-1, keepdims=True)",
+             "gradients(sum(square(rms_normalization(x, g)) * g), [x])[0]",
+         }) {
+      ExpectUnfusedResult(bench_, text);
+    }
+  }
+}
+
+TEST_P(Fusing, ChangesNoBitOfAnEpilogue) {
+  for (const int64_t channels : {5, 24, 40}) {
+    bench_.Set("x", bench_.Random(random_, DType::kFloat32, {2, 15, 13, channels}));
+    bench_.Set("k", bench_.Random(random_, DType::kFloat32, {3, 3, channels, channels}));
+    bench_.Set("v", bench_.Random(random_, DType::kFloat32, {channels}));
+    for (const char* head : {"conv(x, k, padding='same')", "depthwise_conv(x, k[..., :1], padding='same')",
+                             "conv(x, k[:1, :1])", "max_pool(x, 3, 1, 'same')", "average_pool(x, 2, 1, 'same')"}) {
+      ExpectUnfusedResult(bench_, fmt::format("relu6(batch_normalization({}, v, abs(v), -1, v, v) + x)", head));
+      ExpectUnfusedResult(bench_, fmt::format("cast(tanh({} - v) * x[:, :1, :1] * 9, 'int32')", head));
+    }
+  }
+}
+
+TEST_P(Fusing, KeepsNansAndTheSignsOfZeros) {
+  std::vector<double> edges;
+  for (int i = 0; i < 31; ++i) edges.insert(edges.end(), {NAN, 0.0, -0.0, INFINITY, -INFINITY, 7, -7});
+  bench_.Set("x", bench_.Make(DType::kFloat32, {std::ssize(edges)}, edges));
+  for (const char* text : {"relu(x)", "relu6(x)", "minimum(x, 0)", "maximum(0, x)", "maximum(x, -1)",
+                           "minimum(x, x[0])", "maximum(x, x[::-1] * 1)", "1 / -x", "2 - x"}) {
+    const std::string signs = fmt::format("1 / ({})", text);
+    ExpectUnfusedResult(bench_, text);
+    ExpectUnfusedResult(bench_, signs);
+  }
+  EXPECT_TRUE(std::isnan(bench_.Doubles("max(x)")[0]));
+  EXPECT_THAT(bench_.Doubles("max(where(isnan(x), 0, x))"), ElementsAre(INFINITY));
+}
+
 TENSORD_FOR_EACH_BUILD(Fusing);
 
 class Planning : public ::testing::Test {
@@ -154,6 +204,19 @@ TEST_F(Planning, AChainAndItsReductionAreOneStep) {
 
 TEST_F(Planning, AProductAbsorbsTransposesBiasAndActivation) {
   EXPECT_THAT(Steps("relu(transpose(a) @ transpose(b) + c[0])"), ElementsAre("matmul add relu"));
+}
+
+TEST_F(Planning, AConvolutionAbsorbsPaddingBiasShortcutAndActivation) {
+  bench_.Set("x", bench_.Random(random_, DType::kFloat32, {1, 8, 8, 64}));
+  bench_.Set("k", bench_.Random(random_, DType::kFloat32, {3, 3, 64, 64}));
+  const std::string padded = "pad(x, [[0, 0], [2, 0], [1, 1], [0, 0]])";
+  EXPECT_THAT(Steps(fmt::format("relu(conv({}, k) + c[0] + x)", padded)), ElementsAre("convolution add add relu"));
+  EXPECT_EQ(bench_.Doubles(fmt::format("conv({}, k)", padded)), bench_.Doubles(fmt::format("conv({} * 1, k)", padded)));
+}
+
+TEST_F(Planning, ALargeNormalizationAndItsSoftmaxAreOneStep) {
+  bench_.Set("x", bench_.Random(random_, DType::kFloat32, {1000, 64}));
+  EXPECT_THAT(Steps("softmax(layer_normalization(x, a[0], b[0]))"), ElementsAre(::testing::StartsWith("rows[")));
 }
 
 TEST_F(Planning, ARepeatedTermIsComputedOnce) { EXPECT_THAT(Steps("exp(a) * exp(a)"), ElementsAre("exp multiply")); }

@@ -152,6 +152,19 @@ TEST_P(Kernels, ProductsMatchSumsOfProductsInEveryLayout) {
 
 TENSORD_FOR_EACH_BUILD(Kernels);
 
+TEST_P(Kernels, AProductHasTheSameBitsPackedOrNotOnAnyThreads) {
+  Workbench alone({.kernels = std::string(GetParam())});
+  for (const auto& [m, k, n] : {std::array<int64_t, 3>{1, 1300, 210}, {7, 300, 1100}, {205, 70, 27}}) {
+    for (const auto& [name, sizes] : {std::pair{"a", Ints{m, k}}, {"b", Ints{k, n}}}) {
+      const Tensor value = bench_.Random(random_, DType::kFloat32, sizes);
+      bench_.Set(name, value);
+      alone.Set(name, alone.Make(DType::kFloat32, sizes, ToDoubles(value)));
+    }
+    const std::vector<double> first = alone.Doubles("a @ b");
+    for (int call = 0; call < 3; ++call) EXPECT_EQ(bench_.Doubles("a @ b"), first);
+  }
+}
+
 TEST(PackedWeights, LastJustAsLongAsTheValue) {
   Workbench bench;
   for (const double value : {1, 2}) {
