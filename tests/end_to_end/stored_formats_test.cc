@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "tests/end_to_end/object_api.h"
+#include "tests/end_to_end/model_api.h"
 #include "tests/end_to_end/restartable_server.h"
 
 namespace tensord::testing {
@@ -95,6 +95,22 @@ TEST_P(StoredFormat, HasItsCheckpoints) {
   EXPECT_THAT(status.deferred(), Contains(Key("bias")));
   EXPECT_TRUE(objects().Variable("waiting/bias", "shape: 2").restored());
   EXPECT_THAT(Floats("waiting['kernel'] + waiting['bias']"), ElementsAre(80, 100));
+}
+
+TEST_P(StoredFormat, HasItsModels) {
+  const ModelApi models(server_.process().address());
+  const auto answer = [&](const std::string& model) {
+    return server_->eval("session: 'second' outputs: '" + model + "(ones((1, 2)))'").values(0).values(0);
+  };
+  EXPECT_EQ(answer("net"), -0.5);
+  // The gradient is zero, so only the stored momentum moves the weights.
+  models.train_on_batch("session: 'second' model: 'net' data { x: 'ones((1, 2))' y: '[[-0.5]]' }");
+  EXPECT_EQ(answer("net"), -1.75);
+
+  const v1::LayerInfo part =
+      models.create_model("session: 'second' name: 'part' inputs: 'x' outputs: 'features'").model();
+  EXPECT_EQ(part.trainable_param_count(), 0);
+  EXPECT_EQ(answer("part"), 2);
 }
 
 TEST_P(StoredFormat, TakesWritesAndCanBeEmptied) {

@@ -71,6 +71,15 @@ ctl variable 42 --as old
 ctl session clear
 ctl variable 2.5 --as w
 
+# Layers with the history of their calls, one of them frozen, and a model that has taken a step.
+ctl placeholder None,2 --as x
+ctl layer create Dense '{"units": 1, "kernel_initializer": "ones", "trainable": false}' --as base
+ctl layer create Dense '{"units": 1, "kernel_initializer": "ones"}' --as head
+ctl define 'base(x)' --as features
+ctl model create --input x --output 'head(features)' --as net
+ctl model compile net --loss mse --optimizer 'SGD{"learning_rate": 0.125, "momentum": 0.5}'
+ctl model train-on-batch net --x 'ones((1, 2))' --y '[[0.0]]'
+
 kill "$server"
 wait "$server"
 mkdir -p "$folder"
