@@ -16,6 +16,9 @@ inline constexpr int64_t kCacheLine = 64;
 // For positive `b`.
 constexpr int64_t DivideRoundingUp(int64_t a, int64_t b) { return a / b + (a % b > 0 ? 1 : 0); }
 
+// A vector unit does about this many multiplications in the time that an element-wise op takes for an element.
+inline constexpr int64_t kMultiplicationsPerElement = 16;
+
 // What a kernel computes with. Borrows everything for the length of one evaluation.
 struct Context {
   // A task handles about this many elements: enough to outweigh waking a worker, few enough to cancel promptly.
@@ -30,14 +33,19 @@ struct Context {
   // for cancellation between them. `item_cost` is roughly the number of elements that one item touches. An item that
   // can run long calls cancellation.Check() itself. Calls do not nest.
   void ParallelFor(int64_t count, int64_t item_cost, FunctionRef<void(int64_t, int64_t)> body) const {
-    const int64_t grain = std::max<int64_t>(kTaskCost / std::max<int64_t>(item_cost, 1), 1);
+    int64_t grain = std::max<int64_t>(kTaskCost / std::max<int64_t>(item_cost, 1), 1);
+    if (const int64_t tasks = DivideRoundingUp(count, grain); tasks > 1) {
+      // Equal tasks, in a number that the threads can share equally.
+      const int64_t threads = std::min<int64_t>(turn.threads(), tasks);
+      grain = DivideRoundingUp(count, DivideRoundingUp(tasks, threads) * threads);
+    }
     turn.ForEach(DivideRoundingUp(count, grain), [&](int64_t task) {
       const int64_t begin = task * grain;
       body(begin, begin + std::min(grain, count - begin));
     });
   }
 
-  // The same ranges, in order and on this thread alone.
+  // Such ranges, in order and on this thread alone.
   void SerialFor(int64_t count, int64_t item_cost, FunctionRef<void(int64_t, int64_t)> body) const {
     const int64_t grain = std::max<int64_t>(kTaskCost / std::max<int64_t>(item_cost, 1), 1);
     for (int64_t begin = 0; begin < count; begin += grain) {

@@ -25,11 +25,12 @@ constexpr int64_t kMostIntegerRows = 32;  // Integer products are slow.
 
 // Each piece reads all its columns of `b`, which shorter pieces would wait for.
 constexpr int64_t kFewestRows = 48;
+// Unless `b` is small enough to come from a cache.
+constexpr int64_t kFewestRowsIfCached = 16;
+constexpr int64_t kMostCachedBytes = 2 << 20;
 // A multiple of the width of a strip.
 constexpr int64_t kFewestColumns = 64;
 
-// A vector unit does about this many multiplications in the time that an element-wise op takes for an element.
-constexpr int64_t kMultiplicationsPerElement = 16;
 // With fewer rows than this, reading `b` takes longer than multiplying by it.
 constexpr int64_t kRowsPerRead = 8;
 
@@ -116,11 +117,12 @@ class Product {
   void Cut() {
     const PieceLimits stored = b_.strip_stride() != 0 ? kWithPackedFactor : kWithPlainFactor;
     const PieceLimits most = Left::kIsMade ? kWithMadeFactor : stored;
+    const bool is_cached = b_.strip_stride() != 0 && k_ * n_ * element_size_ <= kMostCachedBytes;
     int64_t down = DivideRoundingUp(m_, IsFloat(dtype_) ? most.rows : kMostIntegerRows);
     int64_t across = DivideRoundingUp(n_, most.columns);
     while (batch_ * down * across % context_.turn.threads() != 0) {
       if (Cost(m_ / down, n_ / across) < Context::kTaskCost) break;
-      if (m_ / (down + 1) >= kFewestRows) {
+      if (m_ / (down + 1) >= (is_cached ? kFewestRowsIfCached : kFewestRows)) {
         ++down;
       } else if (n_ / (across + 1) >= kFewestColumns) {
         ++across;

@@ -12,7 +12,7 @@ class EagerResolver : public Resolver {
   EagerResolver(const Context& context, const Trace& trace) : context_(context), trace_(trace) {}
 
   Tensor Resolve(Value value) override {
-    const Plan plan = Compile({&value, 1}, context_.kernels, context_.cancellation);
+    const Plan plan = Compile({&value, 1}, context_.kernels, context_.turn.threads(), context_.cancellation);
     read_inputs_ = read_inputs_ || !plan.inputs.empty();
     return Execute(context_, plan, trace_.inputs()).front();
   }
@@ -48,7 +48,7 @@ CompiledTrace::CompiledTrace(const Context& context, const Trace& trace, Functio
       sparse_sizes.emplace_back();
     }
   }
-  plan = Compile(results, context.kernels, pausing);
+  plan = Compile(results, context.kernels, context.turn.threads(), pausing);
   reusable = !resolver.read_inputs();
   charge = Charge(context.memory, plan.bytes + std::ssize(trace.key()));
 }

@@ -12,6 +12,7 @@
 #include "core/graph/scan.h"
 #include "core/runtime/bands.h"
 #include "core/runtime/fuse.h"
+#include "core/runtime/lanes.h"
 #include "core/runtime/plan_memory.h"
 #include "core/runtime/simplify.h"
 
@@ -50,7 +51,7 @@ class StepBuilder {
   }
 
   // For a scan, given those of its results that are stored.
-  Step BuildScan(std::span<const int> results, const Cancellation& cancellation) && {
+  Step BuildScan(std::span<const int> results, int threads, const Cancellation& cancellation) && {
     const Loop loop = LoopOf(Value(node(root_)));
     Step::Scan work{nullptr, loop.steps.value(), loop.reversed, loop.states.size(), loop.sequences.size()};
     std::vector<Value> outputs = loop.next_states;
@@ -61,7 +62,13 @@ class StepBuilder {
       if (is_history) outputs.push_back(CollectedBy(Value(result)));
       work.results.push_back({slots_[operation], result.dtype, ToInts(result.shape), output});
     }
-    work.body = std::make_shared<const Plan>(Compile(outputs, kernels_, cancellation));
+    if (std::optional<Lanes> lanes = DivideIntoLanes(loop, outputs, threads, cancellation)) {
+      work.lanes = lanes->count;
+      work.steps_at_once = lanes->steps_at_once;
+      work.divided = std::move(lanes->divided);
+      outputs = std::move(lanes->outputs);
+    }
+    work.body = std::make_shared<const Plan>(Compile(outputs, kernels_, threads, cancellation));
 
     for (const int input : inputs(root_)) step_.inputs.push_back(slots_[fusion_.Holder(input)]);
     step_.result = work.results.front().slot;
@@ -187,7 +194,7 @@ class StepBuilder {
 
 }  // namespace
 
-Plan Compile(std::span<const Value> outputs, const KernelSet& kernels, const Cancellation& cancellation) {
+Plan Compile(std::span<const Value> outputs, const KernelSet& kernels, int threads, const Cancellation& cancellation) {
   const Dag dag = Simplify(outputs, cancellation);
   const Fusion fusion(dag, cancellation);
 
@@ -211,8 +218,8 @@ Plan Compile(std::span<const Value> outputs, const KernelSet& kernels, const Can
     } else if (&node.primitive == &kInputLeaf) {
       plan.inputs.emplace_back(slot, node.attributes[0]);
     } else if (&node.primitive == &kScan) {
-      plan.steps.push_back(
-          StepBuilder(dag, fusion, slots, kernels, operation).BuildScan(results_by_scan[operation], cancellation));
+      plan.steps.push_back(StepBuilder(dag, fusion, slots, kernels, operation)
+                               .BuildScan(results_by_scan[operation], threads, cancellation));
       plan.bytes += std::get<Step::Scan>(plan.steps.back().work).body->bytes;
     } else if (!IsScanResult(node)) {
       plan.steps.push_back(StepBuilder(dag, fusion, slots, kernels, operation).Build());

@@ -63,6 +63,10 @@ struct Step {
     size_t states;
     size_t sequences;
     std::vector<Result> results;
+    // As in lanes.h. The body is that of one lane.
+    int64_t lanes = 1;
+    int64_t steps_at_once = 0;
+    std::vector<bool> divided;
   };
   struct Banded {
     std::shared_ptr<const Bands> bands;
@@ -99,6 +103,6 @@ struct Plan {
 };
 
 // Simplifies, fuses and plans memory. Every size in the graph must be known.
-Plan Compile(std::span<const Value> outputs, const KernelSet& kernels, const Cancellation& cancellation);
+Plan Compile(std::span<const Value> outputs, const KernelSet& kernels, int threads, const Cancellation& cancellation);
 
 }  // namespace tensord::core

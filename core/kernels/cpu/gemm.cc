@@ -31,6 +31,21 @@ constexpr int StripsFor(int64_t rows) {
 constexpr int kMostRows = std::min((kVectorRegisters - 1) / kPacketsPerStrip - 1, 8);
 constexpr int kUsualRows = std::min(kMostRows, 6);
 
+// Memory that is fetched a little with each row of `b`, for later tiles. It may run past the end of an operand, so it
+// is no pointer.
+struct Stream {
+  uintptr_t address = 0;
+  uintptr_t step = 0;
+
+  void Fetch(uintptr_t offset = 0) const { __builtin_prefetch(std::bit_cast<const void*>(address + offset), 0, 2); }
+};
+
+// One that covers so many bytes in that many steps.
+Stream StreamOver(const void* origin, int64_t offset, int64_t bytes, int64_t steps) {
+  return {std::bit_cast<uintptr_t>(origin) + offset,
+          static_cast<uintptr_t>(std::min((bytes + steps - 1) / steps, kStripBytes))};
+}
+
 template <class T>
 struct Tile {
   int64_t depth;
@@ -42,50 +57,59 @@ struct Tile {
   T* c;
   int64_t c_row_stride;
   bool accumulate;
-  // What a later tile will read of `b`, to be fetched meanwhile: where it starts, and how far to go on with each row.
-  uintptr_t ahead = 0;
-  uintptr_t ahead_step = 0;
+  Stream later_b;  // It is fetched for each strip.
+  Stream later_rows;
 };
 
-// Into the L2 cache. The address may lie past the end of `b`, so it is no pointer.
-void Prefetch(uintptr_t address) { __builtin_prefetch(std::bit_cast<const void*>(address), 0, 2); }
-
-template <class T, int kRows, int kStrips>
-[[gnu::flatten]] void MultiplyTile(const Tile<T>& tile) {
-  constexpr int kPackets = kStrips * kPacketsPerStrip;
-  const auto& [depth, a, a_row_stride, first_b, b_row_stride, b_strip_stride, c, c_row_stride, accumulate, first_ahead,
-               ahead_step] = tile;
+template <class T, int kRows, int kPackets>
+[[gnu::flatten]] void MultiplyTile(Tile<T>& tile) {
   std::array<Packet<T>, kRows * kPackets> sums;
   Unrolled<kRows * kPackets>([&](int i) { sums[i] = Splat<T>(0); });
-  const T* b = first_b;
-  uintptr_t ahead = first_ahead;
+  const T* b = tile.b;
+  Stream later_b{tile.later_b.address, tile.later_b.step};
+  Stream later_rows{tile.later_rows.address, tile.later_rows.step};
 #pragma GCC unroll 2
-  for (int64_t p = 0; p < depth; ++p, b += b_row_stride, ahead += ahead_step) {
+  for (int64_t p = 0; p < tile.depth; ++p) {
     std::array<Packet<T>, kPackets> row;
-    Unrolled<kPackets>(
-        [&](int j) { row[j] = Load(b + j / kPacketsPerStrip * b_strip_stride + j % kPacketsPerStrip * kLanes<T>); });
-    Unrolled<kStrips>([&](int j) { Prefetch(ahead + j * b_strip_stride * sizeof(T)); });
+    Unrolled<kPackets>([&](int j) {
+      const int64_t strip = j / kPacketsPerStrip * tile.b_strip_stride;
+      row[j] = Load(b + strip + j % kPacketsPerStrip * kLanes<T>);
+      if (j % kPacketsPerStrip == 0) later_b.Fetch(strip * sizeof(T));
+    });
+    if (kRows > 1) later_rows.Fetch();
     Unrolled<kRows>([&](int i) {
-      const Packet<T> scale = Splat(a[i * a_row_stride + p]);
+      const Packet<T> scale = Splat(tile.a[i * tile.a_row_stride + p]);
       Unrolled<kPackets>([&](int j) { sums[i * kPackets + j] = ei::pmadd(scale, row[j], sums[i * kPackets + j]); });
     });
+    b += tile.b_row_stride;
+    later_b.address += later_b.step;
+    later_rows.address += later_rows.step;
   }
-  const auto place = [&](int i) { return c + i / kPackets * c_row_stride + i % kPackets * kLanes<T>; };
-  if (accumulate) Unrolled<kRows * kPackets>([&](int i) { sums[i] += Load(place(i)); });
+  tile.later_b.address = later_b.address;
+  tile.later_rows.address = later_rows.address;
+
+  const auto place = [c = tile.c, stride = tile.c_row_stride](int i) {
+    return c + i / kPackets * stride + i % kPackets * kLanes<T>;
+  };
+  if (tile.accumulate) Unrolled<kRows * kPackets>([&](int i) { sums[i] += Load(place(i)); });
   Unrolled<kRows * kPackets>([&](int i) { ei::pstoreu(place(i), sums[i]); });
 }
 
 template <class T>
-using TileKernel = void (*)(const Tile<T>&);
+using TileKernel = void (*)(Tile<T>&);
 
+// A tile is one packet wide, or some whole strips.
 template <class T>
-TileKernel<T> FindTileKernel(int64_t rows, int64_t strips) {
+TileKernel<T> FindTileKernel(int64_t rows, int64_t columns) {
+  constexpr int kWidths = kMostStrips + 1;
   static constexpr auto kKernels = []<int... kIndex>(std::integer_sequence<int, kIndex...>) {
+    constexpr auto kPacketsOf = [](int tile_rows, int strips) {
+      return std::max(std::min(strips, StripsFor(tile_rows)) * kPacketsPerStrip, 1);
+    };
     return std::array<TileKernel<T>, sizeof...(kIndex)>{
-        MultiplyTile<T, kIndex / kMostStrips + 1,
-                     std::min(kIndex % kMostStrips + 1, StripsFor(kIndex / kMostStrips + 1))>...};
-  }(std::make_integer_sequence<int, kMostRows * kMostStrips>());
-  return kKernels[(rows - 1) * kMostStrips + strips - 1];
+        MultiplyTile<T, kIndex / kWidths + 1, kPacketsOf(kIndex / kWidths + 1, kIndex % kWidths)>...};
+  }(std::make_integer_sequence<int, kMostRows * kWidths>());
+  return kKernels[(rows - 1) * kWidths + columns / kStrip<T>];
 }
 
 // Copies `rows` runs of `length` elements to as many columns.
@@ -127,22 +151,41 @@ void PackStrips(int64_t k, int64_t n, MatrixStrides strides, const T* b, T* pack
   }
 }
 
-// For columns that do not fill their strip: the tile is computed on the side.
+// For columns that do not fill a tile, which is then computed on the side.
 template <class T>
-void MultiplyNarrowTile(Tile<T> tile, int64_t rows, int64_t columns) {
+void MultiplyNarrowTile(Tile<T>& tile, int64_t rows, int64_t columns) {
   alignas(kStripBytes) std::array<T, kMostRows * kStrip<T>> sums;
-  T* c = std::exchange(tile.c, sums.data());
+  T* const c = std::exchange(tile.c, sums.data());
   const int64_t c_row_stride = std::exchange(tile.c_row_stride, kStrip<T>);
   const bool accumulate = std::exchange(tile.accumulate, false);
-  FindTileKernel<T>(rows, 1)(tile);
-  for (const T* sum = sums.data(); rows > 0; --rows, sum += kStrip<T>, c += c_row_stride) {
-    for (int64_t j = 0; j < columns; ++j) c[j] = accumulate ? sum[j] + c[j] : sum[j];
+  FindTileKernel<T>(rows, columns < kLanes<T> ? kLanes<T> : kStrip<T>)(tile);
+  for (int64_t row = 0; row < rows; ++row) {
+    const T* from = sums.data() + row * kStrip<T>;
+    T* to = c + row * c_row_stride;
+    ForEachRun<T, 1>(columns, [&]<class V, int kCount>(int64_t at) {
+      const V sum = ei::ploadu<V>(from + at);
+      ei::pstoreu(to + at, accumulate ? sum + ei::ploadu<V>(to + at) : sum);
+    });
   }
+  tile.c = c;
+  tile.c_row_stride = c_row_stride;
+  tile.accumulate = accumulate;
+}
+
+// The next call most likely takes the rows after these. Fetches those of `a` or of `c`, whichever are longer, if they
+// lie in one run.
+template <class T>
+Stream LaterRows(const GemmShape& shape, const T* a, const T* c, int64_t steps) {
+  const bool of_a = shape.k >= shape.n;
+  const int64_t length = of_a ? shape.k : shape.n;
+  const int64_t bytes = length == (of_a ? shape.a.row : shape.c_row_stride) ? shape.m * length * sizeof(T) : 0;
+  return StreamOver(of_a ? a : c, bytes, bytes, steps);
 }
 
 // For one block of depth, and a row-major `a`.
 template <class T>
 void MultiplyBlock(const GemmShape& shape, const T* a, const T* b, T* c) {
+  constexpr int64_t kSize = sizeof(T);
   // The extra line keeps the strips from falling on the same cache sets.
   constexpr int64_t kScratchStride = (kDepth + 1) * kStrip<T>;
   alignas(kStripBytes) std::array<T, kMostStrips * kScratchStride> scratch;
@@ -152,13 +195,20 @@ void MultiplyBlock(const GemmShape& shape, const T* a, const T* b, T* c) {
   const int64_t fewest_rows = shape.m / tiles;
   const int64_t taller_tiles = shape.m % tiles;
   const int64_t widest = StripsFor(fewest_rows + (taller_tiles > 0 ? 1 : 0)) * kStrip<T>;
+  const bool is_packed = shape.b_strip_stride != 0;
 
+  Tile<T> tile{.depth = shape.k,
+               .a_row_stride = shape.a.row,
+               .c_row_stride = shape.c_row_stride,
+               .accumulate = shape.accumulate,
+               .later_rows = LaterRows(shape, a, c, tiles * shape.k * ((shape.n + widest - 1) / widest))};
   for (int64_t column = 0, columns = 0; column < shape.n; column += columns) {
     columns = std::min(widest, shape.n - column);
     if (columns > kStrip<T>) columns -= columns % kStrip<T>;
-    Tile<T> tile{shape.k,        a,          shape.a.row,        scratch.data(),  kStrip<T>,
-                 kScratchStride, c + column, shape.c_row_stride, shape.accumulate};
-    if (shape.b_strip_stride != 0) {
+    tile.a = a;
+    tile.c = c + column;
+    tile.b_row_stride = kStrip<T>;
+    if (is_packed) {
       tile.b = b + column / kStrip<T> * shape.b_strip_stride;
       tile.b_strip_stride = shape.b_strip_stride;
     } else if (shape.b.column == 1 && tiles <= 2 && columns >= kStrip<T>) {
@@ -167,24 +217,30 @@ void MultiplyBlock(const GemmShape& shape, const T* a, const T* b, T* c) {
       tile.b_strip_stride = kStrip<T>;
     } else {
       PackStrips(shape.k, columns, shape.b, b + column * shape.b.column, scratch.data(), kScratchStride);
+      tile.b = scratch.data();
+      tile.b_strip_stride = kScratchStride;
     }
-    // The tiles share out the fetching of the next strips. A single one only has to keep ahead of itself.
-    tile.ahead = std::bit_cast<uintptr_t>(tile.b) + kRowsAhead * tile.b_row_stride * sizeof(T);
-    tile.ahead_step = tile.b_row_stride * sizeof(T);
-    if (shape.b_strip_stride != 0 && tiles > 1) {
-      tile.ahead = std::bit_cast<uintptr_t>(tile.b) + widest / kStrip<T> * shape.b_strip_stride * sizeof(T);
-      tile.ahead_step = (kStripBytes + tiles - 1) / tiles;
+
+    // The tiles share out the fetching of the next strips, or after the last, of the first for the next block. A single
+    // tile only has to keep ahead of itself.
+    if (is_packed && tiles > 1) {
+      const int64_t next =
+          column + columns < shape.n ? (column + columns) / kStrip<T> * shape.b_strip_stride : shape.k * kStrip<T>;
+      tile.later_b = StreamOver(b, next * kSize, kStripBytes, tiles);
+    } else {
+      const int64_t row_bytes = tiles > 2 ? 0 : tile.b_row_stride * kSize;
+      tile.later_b = {std::bit_cast<uintptr_t>(tile.b) + kRowsAhead * row_bytes, static_cast<uintptr_t>(row_bytes)};
     }
+
     for (int64_t index = 0; index < tiles; ++index) {
       const int64_t rows = fewest_rows + (index < taller_tiles ? 1 : 0);
-      if (columns < kStrip<T>) {
+      if (columns < kStrip<T> && columns != kLanes<T>) {
         MultiplyNarrowTile(tile, rows, columns);
       } else {
-        FindTileKernel<T>(rows, columns / kStrip<T>)(tile);
+        FindTileKernel<T>(rows, columns)(tile);
       }
       tile.a += rows * tile.a_row_stride;
       tile.c += rows * tile.c_row_stride;
-      if (shape.b_strip_stride != 0) tile.ahead += shape.k * tile.ahead_step;
     }
   }
 }

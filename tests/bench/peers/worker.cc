@@ -196,6 +196,7 @@ void Run(const Options& options) {
   }
   if (options.serve != 0) return Serve(work, clock);
   if (options.explain != 0) {
+    TimeCalls(work, clock, options.seconds);  // To settle the heap.
     PrintProfile(options.train != 0 ? model.ExplainTraining(samples) : model.ExplainCall(samples));
   }
   fmt::print("{}: ", model.engine().Description());
