@@ -78,7 +78,7 @@ class Product {
         dtype_(b.storage.dtype()),
         element_size_(SizeOf(dtype_)),
         a_(std::move(a)),
-        b_(context, b),
+        b_(context, b, a_.rows()),
         result_(result.mutable_data()),
         batch_(ElementCount(b_.matrices().stack.sizes)),
         m_(a_.rows()),

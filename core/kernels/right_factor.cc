@@ -19,11 +19,15 @@ Matrices::Matrices(const Layout& layout)
   if (rows == 1) strides.row = strides.column == 1 ? columns : 1;
 }
 
-RightFactor::RightFactor(const Context& context, const Factor& factor)
+RightFactor::RightFactor(const Context& context, const Factor& factor, int64_t left_rows)
     : matrices_(factor.layout), data_(factor.storage.data()), element_size_(SizeOf(factor.storage.dtype())) {
   const DType dtype = factor.storage.dtype();
   const auto& [rows, columns, strides, stack] = matrices_;
   if (!factor.long_lived || !IsFloat(dtype) || ElementCount(stack.sizes) > 1 || columns == 1) return;
+  // A copy of a large matrix costs much memory, and saves little where many rows share the work of packing it.
+  constexpr int64_t kLargeBytes = 8 << 20;
+  constexpr int64_t kManyRows = 48;
+  if (rows * columns * element_size_ > kLargeBytes && left_rows >= kManyRows) return;
 
   const Buffer& storage = factor.storage.buffer();
   Ints recipe{stack.offset, rows, columns, strides.row, strides.column};

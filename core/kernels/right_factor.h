@@ -37,7 +37,7 @@ struct Matrices {
 // goes, to the same result. Borrows the factor's storage.
 class RightFactor {
  public:
-  RightFactor(const Context& context, const Factor& factor);
+  RightFactor(const Context& context, const Factor& factor, int64_t left_rows);
 
   const Matrices& matrices() const { return matrices_; }
   // As in GemmShape: 0 unless it is packed.

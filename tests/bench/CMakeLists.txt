@@ -11,12 +11,16 @@ target_include_directories(tensord_bench_references PRIVATE ${PROJECT_SOURCE_DIR
 target_include_directories(tensord_bench_references SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
 target_link_libraries(tensord_bench_references PRIVATE Eigen3::Eigen ${DNNL_LIBRARY} gomp)
 
+add_executable(echo_server EXCLUDE_FROM_ALL echo_server.cc)
+target_link_libraries(echo_server PRIVATE tensord_services)
+
 add_executable(tensord_bench EXCLUDE_FROM_ALL comparison.cc engine.cc main.cc scaling.cc store.cc wire.cc
                                               ../core/workbench.cc ../end_to_end/api.cc)
 target_link_libraries(tensord_bench PRIVATE tensord_bench_references tensord_server tensord_health_messages
                                             tensord_test_support)
-target_compile_definitions(tensord_bench PRIVATE TENSORCTL_PATH="$<TARGET_FILE:tensorctl>")
-add_dependencies(tensord_bench tensorctl)
+target_compile_definitions(tensord_bench PRIVATE TENSORCTL_PATH="$<TARGET_FILE:tensorctl>"
+                                                 ECHO_SERVER_PATH="$<TARGET_FILE:echo_server>")
+add_dependencies(tensord_bench echo_server tensorctl)
 
 add_subdirectory(load)
 add_subdirectory(peers)

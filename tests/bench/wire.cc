@@ -7,32 +7,11 @@
 
 #include "tensord/v1/tensor_service.grpc.pb.h"
 #include "tests/bench/comparison.h"
+#include "tests/support/eventually.h"
 #include "tests/support/server_process.h"
 
 namespace tensord::bench {
 namespace {
-
-// A stock gRPC server in this process, which answers an Eval with its feed.
-class EchoServer : private v1::TensorService::Service {
- public:
-  EchoServer() {
-    grpc::ServerBuilder builder;
-    builder.AddListeningPort("127.0.0.1:0", grpc::InsecureServerCredentials(), &port_);
-    server_ = builder.SetMaxReceiveMessageSize(-1).RegisterService(this).BuildAndStart();
-  }
-
-  std::string address() const { return "127.0.0.1:" + std::to_string(port_); }
-
- private:
-  grpc::Status Eval(grpc::ServerContext* /*context*/, const v1::EvalRequest* request,
-                    v1::EvalResponse* response) override {
-    *response->add_values() = request->feeds().at("x");
-    return grpc::Status::OK;
-  }
-
-  int port_ = 0;
-  std::unique_ptr<grpc::Server> server_;
-};
 
 std::function<void()> Caller(const std::string& address, const v1::EvalRequest& request) {
   grpc::ChannelArguments arguments;
@@ -51,7 +30,9 @@ std::function<void()> Caller(const std::string& address, const v1::EvalRequest& 
 
 Figures InAndOut(int64_t floats, int rounds) {
   const testing::ServerProcess server({"--threads=1"});
-  const EchoServer echo;
+  const testing::Subprocess echo({ECHO_SERVER_PATH});
+  if (!testing::Eventually([&] { return !echo.err().empty(); }))
+    throw std::runtime_error("the echo server did not start");
   v1::EvalRequest request;
   request.add_outputs("x * 2 + 1");
   request.set_raw(true);
@@ -59,7 +40,7 @@ Figures InAndOut(int64_t floats, int rounds) {
   x.set_dtype("float32");
   x.add_shape(floats);
   x.mutable_data()->assign(floats * sizeof(float), '?');
-  return Interleave(rounds, Caller(server.address(), request), Caller(echo.address(), request));
+  return Interleave(rounds, Caller(server.address(), request), Caller(echo.err(), request));
 }
 
 }  // namespace

@@ -51,6 +51,27 @@ void ExpectAsRecorded(const json& sample, DType dtype, double tolerance) {
   }
 }
 
+TEST(Recurrences, GiveTheSameBitsWhenThreadsShareTheBatch) {
+  Workbench alone;
+  Workbench shared({.threads = 3});
+  std::mt19937 random(1);
+  for (const auto& [name, sizes] :
+       {std::pair{"x", Ints{12, 300, 5}}, {"k", {5, 48}}, {"r", {12, 48}}, {"h", {12, 12}}}) {
+    const Tensor value = alone.Random(random, DType::kFloat32, sizes, -0.5, 0.5);
+    alone.Set(name, value);
+    shared.Set(name, value);
+  }
+  // The batch is as large as a state is wide, and `h` is both a state and a factor, so no size tells them apart.
+  for (const std::string call : {"rnn.lstm(x, k, r, initial_state=[h, h], mask=x[..., 0] > -0.3, go_backwards=True)",
+                                 "rnn.gru(x, k[:, :36], r[:, :36], reset_after=False, recurrent_dropout_mask=h)",
+                                 "rnn.simple(x, k[:, :12], h, initial_state=h, recurrent_dropout_mask=h)",
+                                 "rnn.simple(x, k[:, :12], h, activation='softmax')"}) {
+    for (const std::string& text : {call + "[1]", call + "[2]", "gradients(sum(" + call + "[1]), [h])[0]"}) {
+      EXPECT_EQ(shared.Doubles(text), alone.Doubles(text)) << text;
+    }
+  }
+}
+
 TEST(RecordedFromKeras, RecurrentLayersAndActivationsMatch) {
   std::ifstream file("tests/data/recurrent/cases.jsonl");
   int count = 0;

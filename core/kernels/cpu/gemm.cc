@@ -142,7 +142,9 @@ void PackStrips(int64_t k, int64_t n, MatrixStrides strides, const T* b, T* pack
     return;
   }
   for (int64_t p = 0; p < k; ++p, b += strides.row, packed += kStrip<T>) {
+    const Stream later = StreamOver(b, kRowsAhead / 2 * strides.row * int64_t{sizeof(T)}, 0, 1);
     for (int64_t strip = 0; strip < whole; ++strip) {
+      later.Fetch(strip * kStripBytes);
       Unrolled<kPacketsPerStrip>([&](int j) {
         ei::pstoreu(packed + strip * strip_stride + j * kLanes<T>, Load(b + strip * kStrip<T> + j * kLanes<T>));
       });
@@ -189,6 +191,8 @@ void MultiplyBlock(const GemmShape& shape, const T* a, const T* b, T* c) {
   // The extra line keeps the strips from falling on the same cache sets.
   constexpr int64_t kScratchStride = (kDepth + 1) * kStrip<T>;
   alignas(kStripBytes) std::array<T, kMostStrips * kScratchStride> scratch;
+  int64_t scratch_begin = 0;  // The columns that are in it.
+  int64_t scratch_end = 0;
 
   // Rows are shared out evenly, since a tile of very few is slow.
   const int64_t tiles = shape.m <= kMostRows ? 1 : (shape.m + kUsualRows - 1) / kUsualRows;
@@ -216,8 +220,13 @@ void MultiplyBlock(const GemmShape& shape, const T* a, const T* b, T* c) {
       tile.b_row_stride = shape.b.row;
       tile.b_strip_stride = kStrip<T>;
     } else {
-      PackStrips(shape.k, columns, shape.b, b + column * shape.b.column, scratch.data(), kScratchStride);
-      tile.b = scratch.data();
+      // As many strips as there is room for, since memory yields long runs faster.
+      if (column + columns > scratch_end) {
+        scratch_begin = column;
+        scratch_end = std::min(column + kMostStrips * kStrip<T>, shape.n);
+        PackStrips(shape.k, scratch_end - column, shape.b, b + column * shape.b.column, scratch.data(), kScratchStride);
+      }
+      tile.b = scratch.data() + (column - scratch_begin) / kStrip<T> * kScratchStride;
       tile.b_strip_stride = kScratchStride;
     }
 
