@@ -7,6 +7,8 @@
 #include "core/models/definition.h"
 #include "core/models/layer_class.h"
 #include "core/models/network/network.h"
+#include "core/models/python_values.h"
+#include "core/ops/source.h"
 
 namespace tensord::core {
 namespace {
@@ -19,6 +21,17 @@ void EraseOwnOptions(Json& value) {
   if (!value.is_structured()) return;
   if (value.is_object()) value.erase("keras_2");
   for (Json& item : value) EraseOwnOptions(item);
+}
+
+// Keras builds a Sequential model, and an activation that has weights, only if it is told the shape of their input.
+Json BuildConfig(Json input_shape) { return {{"input_shape", std::move(input_shape)}}; }
+
+void DescribeBuiltActivation(const ObjectGraph& objects, ObjectId layer, Json& config) {
+  const ObjectId activation = objects.FindChild(layer, "activation");
+  const ObjectId alpha = activation != kNoObject ? objects.FindChild(activation, "alpha") : kNoObject;
+  if (alpha == kNoObject) return;
+  config["activation"]["build_config"] =
+      BuildConfig(ToJson(Splice(objects[alpha].variable.type().shape, 0, 0, {Dim::Unknown()})));
 }
 
 }  // namespace
@@ -44,13 +57,19 @@ Json SerializeLayer(const ObjectGraph& objects, ObjectId layer, const Cancellati
       entry.update(SerializeLayer(objects, objects.FindChild(layer, std::to_string(place++)), cancellation, charge));
     }
   }
+  DescribeBuiltActivation(objects, layer, config);
   if (kind.name == "Functional") config.erase("dtype");
 
   const bool is_exported = !kind.module.starts_with("keras.src");
-  return {{"module", kind.module},
-          {"class_name", kind.name},
-          {"config", std::move(config)},
-          {"registered_name", is_exported ? Json() : Json(kind.name)}};
+  Json description{{"module", kind.module},
+                   {"class_name", kind.name},
+                   {"config", std::move(config)},
+                   {"registered_name", is_exported ? Json() : Json(kind.name)}};
+  const Json& entries = MemberOf(description["config"], "layers");
+  if (kind.name == "Sequential" && !entries.empty() && KindOfEntry(entries.front()) == EntryKind::kInput) {
+    description["build_config"] = BuildConfig(MemberOf(MemberOf(entries.front(), "config"), "batch_shape"));
+  }
+  return description;
 }
 
 }  // namespace tensord::core

@@ -124,8 +124,8 @@ void CheckOpNode(Json& entry) {
     const bool is_policy = option == "dtype" && value.is_object();
     if (option == "name" || std::ranges::count(op.parameters, option, &Parameter::name) > 0) {
       options[option] = is_policy ? MemberOf(MemberOf(value, "config"), "name") : value;
-      FromJson(options[option]);  // To check it.
-    } else if (!value.is_null() && value != false && option != "dtype") {
+      FromJson(options[option]);                                                                    // To check it.
+    } else if (!value.is_null() && value != false && option != "dtype" && option != "is_stable") {  // Ours all are.
       throw InvalidArgument("the op {} has no option {}", op.name, Quoted(option));
     }
   }

@@ -144,6 +144,10 @@ Json ReadCompilation(Json stored, std::span<const std::string> outputs, std::vec
 
 Json SerializeCompilation(Json compilation, double learning_rate, std::span<const std::string> keys) {
   compilation["optimizer"]["config"]["learning_rate"] = learning_rate;
+  for (Json& loss : compilation["loss"]) {
+    // Before 3.16, Keras's sparse loss refuses this option.
+    if (MemberOf(MemberOf(loss, "config"), "label_smoothing") == 0) loss["config"].erase("label_smoothing");
+  }
   const bool has_metrics = !std::ranges::all_of(compilation["metrics"], &Json::empty);
   for (const char* setting : {"loss", "loss_weights", "metrics"}) {
     const Json by_output = compilation[setting];

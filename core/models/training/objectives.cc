@@ -118,6 +118,11 @@ Scores SparseCrossentropy(const Config& config, const Expr& t, const Expr& p) {
   const Expr labels = ClassNumbers(t, p, axis);
   const Expr logits = LogitsOf(config, p, "softmax");
   Scores scores = Op("sparse_categorical_crossentropy", {labels, logits ? logits : p, static_cast<bool>(logits), axis});
+  if (const double smoothing = config.Has("label_smoothing") ? config.Number("label_smoothing") : 0; smoothing > 0) {
+    const Expr uniform = Op("ones_like", {p}) / p.Size(axis);
+    const Expr spread = Op("categorical_crossentropy", {uniform, logits ? logits : p, static_cast<bool>(logits), axis});
+    scores.values = scores.values * (1 - smoothing) + spread * smoothing;
+  }
   if (config.Has("ignore_class")) scores.mask = Op("not_equal", {labels, config.Int("ignore_class")});
   const Expr is_no_class = Op("logical_or", {Op("less", {labels, 0}), Op("greater_equal", {labels, p.Size(axis)})});
   scores.bad_labels = Op("any", {BothMasks(is_no_class, scores.mask)});
@@ -183,7 +188,7 @@ std::vector<KerasClass<Objective>> LossClasses(const std::string& common) {
       {"KLDivergence", "kld", common, Divergence},
       {"BinaryCrossentropy", "bce", smoothed, MeanOfLastAxis<BinaryCrossentropy>},
       {"CategoricalCrossentropy", "", smoothed, CategoricalCrossentropy},
-      {"SparseCategoricalCrossentropy", "", crossentropy + "ignore_class:integer=null", SparseCrossentropy},
+      {"SparseCategoricalCrossentropy", "", smoothed + " ignore_class:integer=null", SparseCrossentropy},
       {"crossentropy", "ce", crossentropy,
        Fitting<MeanOfLastAxis<BinaryCrossentropy>, SparseCrossentropy, CategoricalCrossentropy>},
   };

@@ -102,7 +102,8 @@ TracedStep TraceStep(Tracing& tracing, ObjectId model, const Samples<Expr>& batc
   for (size_t i = 0; i < outputs.size(); ++i) {
     const Expr prediction = AtLeastFloat32(outputs[i]);
     const std::vector<Expr>& weights = batch.sample_weights;
-    const Judged output{Cast(batch.y[i], prediction.dtype()), prediction, Layer(tracing, model).MaskOf(outputs[i]),
+    const Judged output{Cast(batch.y[i], prediction.dtype()), prediction,
+                        Layer(tracing, model).AttachedMaskOf(outputs[i]),
                         weights.empty() ? Expr() : weights[std::min(i, weights.size() - 1)]};
     const std::string prefix = outputs.size() > 1 ? names[i] + '_' : "";
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Sends seeded random expressions to a real server and to Keras, and checks that they agree. Takes --seed and --count.
+# Gives seeded random expressions to a real server and to Keras, and checks that they agree. Takes --seed and --count;
+# without those, it compares layers too.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../../.."
 source scripts/common.sh
@@ -16,5 +17,6 @@ protoc --proto_path=proto --python_out="$scratch" proto/tensord/v1/*.proto
 # The programs are tiny and run only a few times each, so optimising them would take far longer than it saves.
 export XLA_FLAGS='--xla_backend_optimization_level=0 --xla_cpu_use_fusion_emitters=false'
 XLA_FLAGS+=' --xla_allow_excess_precision=false --xla_cpu_parallel_codegen_split_count=1'
-KERAS_BACKEND=jax KERAS_HOME=$scratch JAX_PLATFORMS=cpu JAX_ENABLE_X64=0 PYTHONPATH=$scratch \
-  "$python" "$program/main.py" "$server_address" "$@"
+export KERAS_BACKEND=jax KERAS_HOME=$scratch JAX_PLATFORMS=cpu JAX_ENABLE_X64=0 PYTHONPATH=$scratch:${program%/*}
+"$python" "$program/main.py" "$server_address" "$@"
+(($# > 0)) || TENSORD_SERVER=$server_address "$python" "${program%/*}/keras_models/main.py" Layers

@@ -16,4 +16,5 @@ protoc --proto_path=proto --python_out="$scratch" proto/tensord/v1/*.proto
 
 export TENSORD_SERVER=$server_address KERAS_BACKEND=tensorflow KERAS_HOME=$scratch TF_CPP_MIN_LOG_LEVEL=2
 export PYTHONPATH=$scratch:$interop
-for program in tensorflow_checkpoints keras_models; do "$python" "$interop/$program/main.py" "$@"; done
+"$python" "$interop/tensorflow_checkpoints/main.py" "$@"
+"$python" "$interop/keras_models/main.py" Exchange "$@"

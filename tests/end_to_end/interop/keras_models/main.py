@@ -73,27 +73,9 @@ class ModelTest(unittest.TestCase):
                 np.testing.assert_allclose(got[name], want[name], 1e-4, 1e-5, err_msg=f"{name} in step {step}")
         self.assert_same(remote.predict(batch[0]), predict(model, batch[0]), 1e-3)
 
-    def test_one_of_each_family_of_applications(self) -> None:
-        for family in FAMILIES:
-            with self.subTest(family):
-                keras.backend.clear_session()
-                options = {"weights": None, "input_shape": (96, 96, 3), "classes": 10, "classifier_activation": None}
-                model = getattr(applications, family)(**options)
-                x = [self.random.uniform(0, 255, (BATCH, 96, 96, 3)).astype("float32")]
-                # Without this input's statistics, an untrained network's output hardly depends on its input.
-                for layer in model.layers:
-                    if isinstance(layer, layers.BatchNormalization):
-                        layer.momentum = 0.0
-                    elif type(layer).__name__ == "LayerScale":
-                        layer.gamma.assign(np.full(layer.gamma.shape, 0.5))
-                model(x[0], training=True)
 
-                remote = RemoteModel.of(self.session, model)
-                [got], [want] = remote.predict(x), predict(model, x)
-                self.assertEqual(remote.count_params(), model.count_params())
-                spread = np.abs(want - want.mean(axis=0)).max()
-                self.assertGreater(spread, 0.01 * np.abs(want).max())
-                np.testing.assert_allclose(got, want, 0, 2e-3 * spread)
+class Layers(ModelTest):
+    """For Keras 3.15, whose way of passing masks is ours, on JAX, which also has channels_first."""
 
     def test_variants_predict_train_and_return_alike(self) -> None:
         for name, build in VARIANTS.items():
@@ -115,38 +97,8 @@ class ModelTest(unittest.TestCase):
             with self.subTest(name):
                 model = self.randomized(VARIANTS[name]())
                 x = self.inputs_for(model)
-                self.assert_same(RemoteModel.of(self.session, model, ".h5").predict(x), predict(model, x))
-
-    def test_keras_opens_each_recorded_model_from_our_file(self) -> None:
-        for file in sorted([*MODELS.glob("*.keras"), *MODELS.glob("*.h5"), *MODELS.glob("more/*.h5")]):
-            record = json.loads(file.with_suffix(".json").read_text())
-            if file.stem in ("keras2_cnn", "keras2_functional") or record.get("only_in_keras_2"):
-                continue  # SaveModel refuses these, as the tests of the server check.
-            with self.subTest(file.name):
-                model = RemoteModel.load(self.session, file).to_keras()
-                given = [record["inputs"][spec.name] for spec in keras.tree.flatten(model.inputs)]
-                x, want = (
-                    [np.array(value["values"], value["dtype"]).reshape(value["shape"]) for value in values]
-                    for values in (given, record["expect"])
-                )
-                self.assert_same(predict(model, x), want, record["rtol"])
-
-    def test_keras_opens_a_fine_tuned_model_and_trains_on_alike(self) -> None:
-        digits = np.load(MODELS / "digits-train.npz")
-        x, y = [digits["x"][:64]], [digits["y"][:64]]
-        remote = RemoteModel.load(self.session, MODELS / "digits.keras")
-        before = remote.predict(x)
-        self.session.call("SetTrainable", layer="m[0]", trainable=False)
-        remote.compile(optimizers.Adam(0.01), "sparse_categorical_crossentropy", ["accuracy"])
-        for _ in range(10):
-            remote.train_on_batch(x, [(y[0] + 1) % 10])
-
-        model = remote.to_keras()
-        self.assertGreater(np.abs(remote.predict(x)[0] - before[0]).max(), 0.5)
-        self.assert_same(predict(model, x), remote.predict(x))
-        self.assertFalse(model.layers[0].trainable)
-        self.assertEqual(int(model.optimizer.iterations), 10)
-        self.assertGreater(np.abs(model.optimizer.variables[-1]).max(), 0)
+                want = predict(model, x)  # Only a call builds an activation that is a layer.
+                self.assert_same(RemoteModel.of(self.session, model, ".h5").predict(x), want)
 
     def test_keras_opens_a_model_that_was_made_on_the_server(self) -> None:
         call = self.session.call
@@ -169,6 +121,67 @@ class ModelTest(unittest.TestCase):
         model = remote.to_keras()
         x = self.inputs_for(model)
         self.assert_same(predict(model, x), remote.predict(x))
+
+
+class Exchange(ModelTest):
+    """For the newest Keras."""
+
+    def test_one_of_each_family_of_applications(self) -> None:
+        for family in FAMILIES:
+            with self.subTest(family):
+                keras.backend.clear_session()
+                # A smaller image leaves InceptionV3 one pixel, whose statistics make even Keras's answer mostly rounding.
+                shape = (160, 160, 3) if family == "InceptionV3" else (96, 96, 3)
+                options = {"weights": None, "input_shape": shape, "classes": 10, "classifier_activation": None}
+                model = getattr(applications, family)(**options)
+                x = [self.random.uniform(0, 255, (BATCH, *shape)).astype("float32")]
+                # Without this input's statistics, an untrained network's output hardly depends on its input.
+                for layer in model.layers:
+                    if isinstance(layer, layers.BatchNormalization):
+                        layer.momentum = 0.0
+                    elif type(layer).__name__ == "LayerScale":
+                        layer.gamma.assign(np.full(layer.gamma.shape, 0.5))
+                model(x[0], training=True)
+
+                remote = RemoteModel.of(self.session, model)
+                [got], [want] = remote.predict(x), predict(model, x)
+                self.assertEqual(remote.count_params(), model.count_params())
+                spread = np.abs(want - want.mean(axis=0)).max()
+                self.assertGreater(spread, 0.01 * np.abs(want).max())
+                np.testing.assert_allclose(got, want, 0, 2e-3 * spread)
+
+    def test_keras_opens_each_recorded_model_from_our_file(self) -> None:
+        for file in sorted([*MODELS.glob("*.keras"), *MODELS.glob("*.h5"), *MODELS.glob("more/*.h5")]):
+            record = json.loads(file.with_suffix(".json").read_text())
+            if file.stem in ("keras2_cnn", "keras2_functional") or record.get("only_in_keras_2"):
+                continue  # SaveModel refuses these, as the tests of the server check.
+            with self.subTest(file.name):
+                model = RemoteModel.load(self.session, file).to_keras()
+                given = [record["inputs"][spec.name] for spec in keras.tree.flatten(model.inputs)]
+                x, want = (
+                    [np.array(value["values"], value["dtype"]).reshape(value["shape"]) for value in values]
+                    for values in (given, record["expect"])
+                )
+                if not file.stem.startswith("keras2"):  # This Keras may pass masks unlike the one that was recorded.
+                    want = predict(keras.saving.load_model(file, compile=False), x)
+                self.assert_same(predict(model, x), want, record["rtol"])
+
+    def test_keras_opens_a_fine_tuned_model_and_trains_on_alike(self) -> None:
+        digits = np.load(MODELS / "digits-train.npz")
+        x, y = [digits["x"][:64]], [digits["y"][:64]]
+        remote = RemoteModel.load(self.session, MODELS / "digits.keras")
+        before = remote.predict(x)
+        self.session.call("SetTrainable", layer="m[0]", trainable=False)
+        remote.compile(optimizers.Adam(0.01), "sparse_categorical_crossentropy", ["accuracy"])
+        for _ in range(10):
+            remote.train_on_batch(x, [(y[0] + 1) % 10])
+
+        model = remote.to_keras()
+        self.assertGreater(np.abs(remote.predict(x)[0] - before[0]).max(), 0.5)
+        self.assert_same(predict(model, x), remote.predict(x))
+        self.assertFalse(model.layers[0].trainable)
+        self.assertEqual(int(model.optimizer.iterations), 10)
+        self.assertGreater(np.abs(model.optimizer.variables[-1]).max(), 0)
 
     def test_optimizers_step_alike_and_resume_in_keras(self) -> None:
         for optimizer in (
@@ -202,6 +215,7 @@ class ModelTest(unittest.TestCase):
             (losses.BinaryCrossentropy(True, 0.1), None, one_hot, [metrics.BinaryAccuracy(threshold=0)]),
             ("binary_crossentropy", "sigmoid", one_hot, [metrics.Precision(name="p"), metrics.Recall(name="r")]),
             (losses.SparseCategoricalCrossentropy(ignore_class=1), "softmax", classes, ["acc"]),
+            (losses.SparseCategoricalCrossentropy(label_smoothing=0.2), "softmax", classes, []),
             ("crossentropy", "softmax", classes[:, None], [metrics.SparseTopKCategoricalAccuracy(2)]),
         ]
         for loss, activation, y, measures in cases:

@@ -102,6 +102,11 @@ def random_layers() -> Model:
     )
 
 
+def unmasked(outputs: list[keras.KerasTensor]) -> list[keras.KerasTensor]:
+    """Keras cannot train on an output whose mask does not fit its loss, and an op drops the mask."""
+    return [output * 1.0 for output in keras.tree.flatten(outputs)]
+
+
 @variant
 def dense_options() -> Model:
     return side_by_side(
@@ -133,7 +138,7 @@ def op_nodes() -> Model:
         lambda x: ops.amax(ops.abs(x), axis=(1, 2)),
         lambda x: ops.moments(ops.gelu(x), [1]),
         lambda x: ops.top_k(x, 2)[0],
-        lambda x: ops.norm(ops.tile(x, [1, 2, 1]), axis=-1),
+        lambda x: ops.tile(x, [1, 2, 1]) / ops.norm(x),
         lambda x: ops.image.resize(ops.expand_dims(x, -1), (2, 2)),
     )
 
@@ -192,7 +197,7 @@ def attention() -> Model:
         layers.Attention(score_mode="concat")([c, d, d], return_attention_scores=True),
         layers.AdditiveAttention()([c, d]),
     ]
-    return Model([left, right, image, third, fourth], keras.tree.flatten(outputs))
+    return Model([left, right, image, third, fourth], unmasked(outputs))
 
 
 @variant
@@ -202,7 +207,7 @@ def grouped_attention() -> Model:
         layers.GroupQueryAttention(3, 4, 2)(a, b, return_attention_scores=True),
         layers.GlobalAveragePooling1D()(layers.GroupQueryAttention(2, 2, 1, use_gate=True)(a, a, use_causal_mask=True)),
     ]
-    return Model([left, right], keras.tree.flatten(outputs))
+    return Model([left, right], unmasked(outputs))
 
 
 @variant
