@@ -216,8 +216,9 @@ void ThreadPool::Turn::ForEach(int64_t count, FunctionRef<void(int64_t)> task) {
     return;
   }
 
+  const int64_t most_parts = std::min(pool_.threads(), Job::kMostParts);
   Job job{.count = count,
-          .part_count = static_cast<int>(std::min<int64_t>({count, pool_.threads(), Job::kMostParts})),
+          .part_count = static_cast<int>(std::min(count, most_parts)),
           .task = task,
           .cancellation = cancellation_,
           .share = share_};

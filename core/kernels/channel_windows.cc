@@ -71,8 +71,9 @@ void RunChannelWindows(const Context& context, const ConvolutionShape& shape, Sc
   context.ParallelFor(result.count() / channels, pixel_cost, [&](int64_t begin, int64_t end) {
     Finisher finish(context, epilogue, result.mutable_data());
     for (int64_t done = begin; begin < end; begin = done) {
-      while (done < std::min(begin + pixels_at_once, end))
+      while (done < std::min(begin + pixels_at_once, end)) {
         done += windows.Run(done, std::min(pixels_at_once, end - done));
+      }
       finish(begin * channels, (done - begin) * channels);
     }
   });

@@ -52,8 +52,9 @@ class Patches {
         const int64_t line = InputLine(shape_, output_line, (block.column + column) / line_length_);
         std::byte* parts = to + done * row_bytes + column * element_size_;
         if (line == kPadding) {
-          for (int64_t pixel = 0; pixel < pixels; ++pixel)
+          for (int64_t pixel = 0; pixel < pixels; ++pixel) {
             std::memset(parts + pixel * row_bytes, 0, length * element_size_);
+          }
         } else {
           const std::byte* inputs =
               x_ + line * last_.inputs * pixel_bytes_ + block.matrix * shape_.channels * element_size_;

@@ -161,6 +161,7 @@ Argument Names::ChildOf(ObjectRef /*object*/, const Argument& /*key*/) {
   throw InvalidArgument("there are no objects here; give a tensor");
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): overriders keep the arguments.
 Argument Names::CallObject(ObjectRef object, CallArguments /*arguments*/) { return ChildOf(object, {}); }
 
 Argument Interpreter::Evaluate(std::string_view text) const {

@@ -27,8 +27,9 @@ void DefineReshapingLayers(LayerTable& table);
 
 LayerClass& LayerClass::CalledWith(std::initializer_list<std::string_view> names) {
   parameters.clear();
-  for (const std::string_view parameter : names)
+  for (const std::string_view parameter : names) {
     parameters.emplace_back(Parameter{.name = parameter}).default_value.emplace();
+  }
   parameters.front().default_value.reset();
   return *this;
 }

@@ -48,8 +48,9 @@ Json SerializeLayer(const ObjectGraph& objects, ObjectId layer, const Cancellati
 
   for (const auto& [edge, option] : kInnerLayers) {
     const ObjectId inner = objects.FindChild(layer, edge);
-    if (inner != kNoObject && objects[inner].definition)
+    if (inner != kNoObject && objects[inner].definition) {
       config[option] = SerializeLayer(objects, inner, cancellation, charge);
+    }
   }
   if (kind.is_model()) {
     for (int64_t place = 0; Json & entry : config["layers"]) {

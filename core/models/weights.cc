@@ -31,8 +31,9 @@ std::vector<LayerWeight> WeightsWithin(const ObjectGraph& objects, ObjectId laye
   for (const ObjectId owner : LayersWithin(objects, layer)) {
     for (const ObjectGraph::Child& child : objects.Children(owner)) {
       const Symbol& variable = objects[child.id].variable;
-      if (IsWeight(objects, child))
+      if (IsWeight(objects, child)) {
         weights.push_back({variable, owner, variable.source->trainable && !objects[owner].frozen});
+      }
     }
   }
   return weights;

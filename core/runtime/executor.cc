@@ -69,8 +69,9 @@ class Execution {
     std::vector<Tensor> operands;
     operands.reserve(step.inputs.size());
     for (const int slot : step.inputs) operands.push_back(*slots_[slot]);
-    for (size_t i = 0; Tensor & result : RunScan(context_, work, operands))
+    for (size_t i = 0; Tensor & result : RunScan(context_, work, operands)) {
       computed_[work.results[i++].slot] = std::move(result);
+    }
   }
 
   Epilogue EpilogueOf(const Step& step) const { return {step.epilogue ? &*step.epilogue : nullptr, sources_}; }

@@ -62,8 +62,9 @@ class Lane {
     }
     std::vector<Tensor> outputs = Execute(context, *scan_.body, own_);
     for (size_t i = 0; i < results_.size(); ++i) {
-      if (const size_t output = scan_.results[i].output; output >= scan_.states)
+      if (const size_t output = scan_.results[i].output; output >= scan_.states) {
         Write(context, outputs[output], i, index);
+      }
     }
     std::ranges::move(std::span(outputs).first(scan_.states), own_.begin());
   }
@@ -89,8 +90,9 @@ void RunSideBySide(const Context& context, std::span<Lane> lanes, int64_t begin,
 std::vector<Tensor> RunScan(const Context& context, const Step::Scan& scan, std::span<const Tensor> operands) {
   std::vector<Tensor> results;
   results.reserve(scan.results.size());
-  for (const Step::Scan::Result& result : scan.results)
+  for (const Step::Scan::Result& result : scan.results) {
     results.emplace_back(context.memory, result.dtype, result.sizes);
+  }
   std::vector<Lane> lanes;
   lanes.reserve(scan.lanes);
   for (int64_t lane = 0; lane < scan.lanes; ++lane) lanes.emplace_back(context, scan, operands, results, lane);

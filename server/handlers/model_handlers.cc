@@ -68,8 +68,9 @@ void EncodeWeights(const Scope& scope, ObjectId id, const std::string& expressio
   if (!objects[id].is_layer() || !seen.insert(id).second) return;
   for (const ObjectGraph::Child& child : objects.Children(id)) {
     const std::string inner = expression + ChildExpression(objects, id, child);
-    if (IsWeight(objects, child))
+    if (IsWeight(objects, child)) {
       EncodeInfo(inner, objects[child.id].variable, scope.state().generation, *response.add_weights());
+    }
     EncodeWeights(scope, child.id, inner, seen, response);
   }
 }

@@ -87,8 +87,9 @@ void RunEpoch(Scope& scope, Editor& editor, const v1::FitRequest& request, v1::F
   // It is traced now, so that a mistake in it does not cost an epoch.
   std::optional<BatchRunner> validation;
   try {
-    if (request.has_validation_data())
+    if (request.has_validation_data()) {
       validation.emplace(scope, nullptr, decoded.model(), decoded.Decode(request.validation_data()));
+    }
   } catch (const core::Error& error) {
     throw error.At("validation_data");
   }

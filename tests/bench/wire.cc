@@ -31,8 +31,9 @@ std::function<void()> Caller(const std::string& address, const v1::EvalRequest& 
 Figures InAndOut(int64_t floats, int rounds) {
   const testing::ServerProcess server({"--threads=1"});
   const testing::Subprocess echo({ECHO_SERVER_PATH});
-  if (!testing::Eventually([&] { return !echo.err().empty(); }))
+  if (!testing::Eventually([&] { return !echo.err().empty(); })) {
     throw std::runtime_error("the echo server did not start");
+  }
   v1::EvalRequest request;
   request.add_outputs("x * 2 + 1");
   request.set_raw(true);

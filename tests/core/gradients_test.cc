@@ -87,10 +87,10 @@ const std::vector<std::string> kMoreExpressions{
     "random.truncated_normal((3, 4), a, a * a, seed=1)",
     "random.uniform((3, 4), a, a * a + 3, seed=1)",
     "rnn.gru(reshape(a, (2, 3, 2)), reshape(a, (2, 6)), reshape(cos(a), (2, 6)), reshape(sin(a), (2, 6)))",
-    "rnn.gru(reshape(a, (2, 3, 2)), reshape(a, (2, 6)), reshape(cos(a), (2, 6)), reset_after=False, "
-    "recurrent_dropout_mask=a[1:, 2:])",
-    "rnn.lstm(reshape(a, (2, 3, 2)), a[:2], a[2:], a[1], [a[:2, :1], a[1:, 3:]], [[False, True, True], [True, False, "
-    "True]])",
+    ("rnn.gru(reshape(a, (2, 3, 2)), reshape(a, (2, 6)), reshape(cos(a), (2, 6)), reset_after=False, "
+     "recurrent_dropout_mask=a[1:, 2:])"),
+    ("rnn.lstm(reshape(a, (2, 3, 2)), a[:2], a[2:], a[1], [a[:2, :1], a[1:, 3:]], "
+     "[[False, True, True], [True, False, True]])"),
     "rnn.simple(rnn.simple(reshape(a, (2, 3, 2)), a[:2, :3], a[:, 1:])[1], a[:, :2], a[1:, 2:], go_backwards=True)",
     "scatter_update(a, [[0], [2], [0]], a * a)",
     "scatter_update(a, [[0], [2], [0]], a * a, reduction='mul')",

@@ -19,8 +19,9 @@ def test_the_job_brings_the_volumes_sessions_to_the_replicas(checkout: Path, tmp
     run("kubectl", "delete", "all,networkpolicy,poddisruptionbudget", "--all", "--namespace=tensord")
 
     manifests = Manifests("trial")
-    assert job["spec"]["template"]["spec"]["containers"][0]["image"] == (
-        manifests.templates()["tensord"]["spec"]["containers"][0]["image"]
+    assert (
+        job["spec"]["template"]["spec"]["containers"][0]["image"]
+        == (manifests.templates()["tensord"]["spec"]["containers"][0]["image"])
     )
     manifests.objects.append(job)
 

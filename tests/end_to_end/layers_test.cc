@@ -186,7 +186,9 @@ TEST_F(Layers, RefuseModelsThatCannotBe) {
   EXPECT_THAT(objects_.detach.Try("parent: 'dense' name: 'kernel'"), FailsWith(grpc::INVALID_ARGUMENT, {"a layer"}));
 
   std::string inner = "dense";
-  for (int depth = 1; depth < 64; ++depth) inner = models_.create_model("layers: '" + inner + "'").model().expression();
+  for (int depth = 1; depth < 64; ++depth) {
+    inner = models_.create_model(std::string("layers: '").append(inner).append("'")).model().expression();
+  }
   refused("layers: '" + inner + "'", "nest");
 
   models_.create_model("name: 'noisy' inputs: 'a' outputs: 'random.dropout(a, 0.5)'");

@@ -67,8 +67,9 @@ T LargestOfRow(const T* x, int64_t count) {
       sums[j] += next;
     });
   }
-  if (std::isnan(ei::predux<Packet<T>>((sums[0] + sums[1]) + (sums[2] + sums[3]))))
+  if (std::isnan(ei::predux<Packet<T>>((sums[0] + sums[1]) + (sums[2] + sums[3])))) {
     return FoldRow<Maximum<T>>(x, count);
+  }
   return ei::predux_max(ei::pmax(ei::pmax(largest[0], largest[1]), ei::pmax(largest[2], largest[3])));
 }
 

@@ -90,8 +90,9 @@ std::vector<Tensor> ListedValues(const Archive& archive, const std::string& grou
   std::vector<Tensor> values;
   for (const std::string& name : NamesIn(archive, group)) {
     const auto dataset = archive.datasets.find(fmt::format("{}/{}", group, name));
-    if (dataset == archive.datasets.end())
+    if (dataset == archive.datasets.end()) {
       throw InvalidArgument("the file lists the weight {} but lacks it", Quoted(name));
+    }
     values.push_back(dataset->second);
   }
   return values;

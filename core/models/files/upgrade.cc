@@ -105,8 +105,10 @@ class Upgrader {
 
   // An .h5 file names no modules, and some ops have the names of layers. But only a layer can be frozen.
   static void MarkIfOp(Json& entry) {
-    if (!entry.contains("inbound_nodes") || entry.contains("module") || MemberOf(entry, "config").contains("trainable"))
+    if (!entry.contains("inbound_nodes") || entry.contains("module") ||
+        MemberOf(entry, "config").contains("trainable")) {
       return;
+    }
     const std::string module = ModuleOfOpClass(TextOf(entry, "class_name"));
     if (!module.empty()) entry["module"] = module;
   }

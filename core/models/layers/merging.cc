@@ -79,7 +79,7 @@ Expr Multiply(Layer& layer, const Expr& inputs) {
 
 Expr Concatenate(Layer& layer, const Expr& inputs) {
   const int64_t axis = layer.config().Int("axis");
-  const Expr y = Op("concatenate", {inputs, axis});
+  Expr y = Op("concatenate", {inputs, axis});
   std::vector<Expr> items = inputs.Items();
   if (std::ranges::none_of(items, [&](const Expr& x) { return layer.MaskOf(x).is_tensor(); })) return y;
 

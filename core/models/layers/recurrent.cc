@@ -41,8 +41,9 @@ Expr Bias(Layer& cell, int64_t gates, int64_t units) {
   const Config& config = cell.config();
   const Dim width = Dim(gates) * units;
   if (!config.Flag("use_bias")) return {};
-  if (!config.Flag("unit_forget_bias"))
+  if (!config.Flag("unit_forget_bias")) {
     return cell.Weight("bias", config.Flag("reset_after") ? Shape{2, width} : Shape{width});
+  }
 
   const auto open_forget_gate = [&] {
     constexpr int64_t kCopies = 8;  // Made on the way to the initializer's text.

@@ -31,8 +31,9 @@ bool IsTraining(const LayerClass& kind, const CallArguments& arguments) {
   const auto keyword = std::ranges::find(arguments.keywords, "training", [](const auto& pair) { return pair.first; });
   const auto place = std::ranges::find(kind.parameters, "training", &Parameter::name) - kind.parameters.begin();
   Argument mode;
-  if (place < std::ssize(kind.parameters) && place < std::ssize(arguments.positional))
+  if (place < std::ssize(kind.parameters) && place < std::ssize(arguments.positional)) {
     mode = arguments.positional[place];
+  }
   if (keyword != arguments.keywords.end()) mode = keyword->second;
   if (mode.is<Argument::None>()) return false;
   if (const auto* flag = mode.get<Scalar>()) return flag->ToDouble() != 0;

@@ -135,7 +135,7 @@ Json ReadCompilation(const CompileChoices& choices, std::span<const std::string>
                   outputs, problems);
 }
 
-Json ReadCompilation(Json stored, std::span<const std::string> outputs, std::vector<std::string>& warnings) {
+Json ReadCompilation(const Json& stored, std::span<const std::string> outputs, std::vector<std::string>& warnings) {
   Problems problems(Problems::Origin::kFile);
   if (!MemberOf(stored, "weighted_metrics").empty()) warnings.emplace_back("the weighted metrics are left out");
   return Assemble(UpgradeOptimizer(stored), MemberOf(stored, "loss"), MemberOf(stored, "loss_weights"),

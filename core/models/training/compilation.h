@@ -28,7 +28,7 @@ struct CompileChoices {
 // Both throw Error(kInvalidArgument), which lists all that is wrong.
 Json ReadCompilation(const CompileChoices& choices, std::span<const std::string> outputs, Charge& charge);
 // From a file of any version. A metric that is not supported is left out, with a warning.
-Json ReadCompilation(Json stored, std::span<const std::string> outputs, std::vector<std::string>& warnings);
+Json ReadCompilation(const Json& stored, std::span<const std::string> outputs, std::vector<std::string>& warnings);
 
 // Keras's `compile_config`, for a model whose outputs are a dict with those keys, or else none.
 Json SerializeCompilation(Json compilation, double learning_rate, std::span<const std::string> keys);

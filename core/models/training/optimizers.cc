@@ -34,7 +34,7 @@ using SlotGroups = std::vector<std::vector<std::string_view>>;
 
 Expr Sgd(const Step& step) {
   const double momentum = step.config.Number("momentum");
-  const Expr descent = step.gradient * step.rate;
+  Expr descent = step.gradient * step.rate;
   if (momentum == 0) return descent;
   const Expr velocity = step.Assign("momentum", step.Slot("momentum") * momentum - descent);
   return step.config.Flag("nesterov") ? descent - velocity * momentum : -velocity;

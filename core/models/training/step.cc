@@ -36,8 +36,9 @@ Scored Score(const KerasModule<Objective>& module, const Json& objective, const 
     Scores scores = kind.behaviour(config, output.truth, output.prediction);
     scores.values = Cast(scores.values, output.prediction.dtype());
     Expr mask = output.mask;
-    if (mask && mask.rank() < scores.values.rank())
+    if (mask && mask.rank() < scores.values.rank()) {
       mask = ExpandDims(mask, AxisRange(mask.rank(), scores.values.rank()));
+    }
     scores.mask = BothMasks(scores.mask, mask);
     if (scores.mask) {
       scores.values = Where(scores.mask, scores.values, 0);
@@ -62,8 +63,9 @@ Expr Reduce(const Scored& loss, Expr weight) {
     if (weight.rank() == values.rank() + 1) weight = Op("squeeze", {weight, -1});
     weight = Op("broadcast_to", {ExpandDims(weight, AxisRange(weight.rank(), values.rank())), values.Sizes()});
     values = values * weight;
-    if (loss.reduction == "mean_with_sample_weight")
+    if (loss.reduction == "mean_with_sample_weight") {
       count = Sum(loss.scores.mask ? Where(loss.scores.mask, weight, 0) : weight);
+    }
   }
   return loss.reduction == "sum" ? Sum(values) : Op("divide_no_nan", {Sum(values), count});
 }

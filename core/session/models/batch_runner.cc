@@ -41,8 +41,9 @@ BatchRunner::BatchRunner(Scope& scope, Editor* editor, ObjectId model, const Sam
     computation_.outputs.insert(computation_.outputs.end(), {measure.total, measure.count});
   }
   computation_.outputs.insert(computation_.outputs.end(), step_.bad_labels.begin(), step_.bad_labels.end());
-  for (const auto& [variable, value] : tracing.updates)
+  for (const auto& [variable, value] : tracing.updates) {
     computation_.updates.push_back({variable.symbol(), value.symbol()});
+  }
   sums_.resize(step_.measures.size());
 }
 

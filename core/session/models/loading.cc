@@ -79,7 +79,7 @@ void LoadCompilation(ObjectEditor& objects, const Archive& archive, Json stored,
     if (!archive.training_config.empty()) stored = ParseJson(archive.training_config, charge);
     if (stored.empty()) return;
     charge.Grow(Footprint(stored) * std::ssize(outputs));
-    compilation = ReadCompilation(std::move(stored), outputs, model.warnings);
+    compilation = ReadCompilation(stored, outputs, model.warnings);
     state = StoredOptimizerState(archive);
   } catch (const Error& error) {
     if (error.code() != Code::kInvalidArgument) throw;

@@ -33,7 +33,9 @@ def measure_once(programs: Path, workload: Workload, folder: Path, store: str) -
                 client = [str(programs / "tensorctl"), f"--server={address_of(server)}"]
                 ask = [*client, "eval", "argmax(m(x))", f"--feed=x={workload.sample_file(folder, 0)}"]
                 start = time.perf_counter()
-                loaded = subprocess.check_output([*client, "model", "load", workload.keras_file(folder), "--as=m"], text=True)
+                loaded = subprocess.check_output(
+                    [*client, "model", "load", workload.keras_file(folder), "--as=m"], text=True
+                )
                 subprocess.check_output(ask)
                 seconds = time.perf_counter() - start
                 for _ in range(WARM_CALLS):

@@ -106,7 +106,9 @@ class Layers(ModelTest):
         call("CreatePlaceholder", name="extra", shape=[-1, 4])
         call("CreateLayer", class_name="Embedding", config='{"input_dim": 4, "output_dim": 4, "mask_zero": true}')
         call("CreateLayer", class_name="MultiHeadAttention", name="heads", config='{"num_heads": 2, "key_dim": 2}')
-        call("CreateLayer", class_name="Bidirectional", config='{"layer": {"class_name": "GRU", "config": {"units": 2}}}')
+        call(
+            "CreateLayer", class_name="Bidirectional", config='{"layer": {"class_name": "GRU", "config": {"units": 2}}}'
+        )
         call("CreateLayer", class_name="Add")
         for _ in range(5):
             call("CreateLayer", class_name="Dense", config='{"units": 4, "bias_initializer": "normal"}')
