@@ -31,7 +31,7 @@ void UpgradeOptions(Json& layer) {
   const std::string class_name(TextOf(layer, "class_name"));
   Json& config = layer["config"];
   for (const char* unused : {"batch_input_shape", "input_length", "implementation", "enable_caching_device", "fused",
-                             "query_shape", "key_shape", "value_shape"}) {
+                             "query_shape", "key_shape", "value_shape", "rng_type"}) {
     config.erase(unused);
   }
   if (class_name.starts_with("Depthwise") || class_name.starts_with("Separable")) config.erase("kernel_initializer");

@@ -39,6 +39,7 @@ constexpr auto kTensorFlowOps = std::to_array<Renaming>({
     {"nn.relu", "Relu"},
     {"nn.relu6", "Relu6"},
     {"nn.silu", "Silu"},
+    {"nn.softmax", "Softmax"},
     {"math.reduce_mean", "Mean"},
     {"math.reduce_sum", "Sum"},
     {"math.reduce_max", "Max"},

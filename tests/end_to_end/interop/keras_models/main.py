@@ -132,7 +132,7 @@ class Exchange(ModelTest):
         for family in FAMILIES:
             with self.subTest(family):
                 keras.backend.clear_session()
-                # A smaller image leaves InceptionV3 one pixel, whose statistics make even Keras's answer mostly rounding.
+                # A smaller image leaves InceptionV3 one pixel, whose statistics magnify even Keras's own rounding.
                 shape = (160, 160, 3) if family == "InceptionV3" else (96, 96, 3)
                 options = {"weights": None, "input_shape": shape, "classes": 10, "classifier_activation": None}
                 model = getattr(applications, family)(**options)
