@@ -91,7 +91,7 @@ TEST_P(RecordedModel, GivesKerassAnswersAlsoAfterARestartAndFromItsOwnFile) {
   const v1::LoadModelResponse loaded = ModelApi(server.process().address()).Load(ContentsOf(GetParam()));
   ExpectRecordedAnswers(server.api(), loaded.model(), record);
   for (size_t i = 0; i < record.value("output_keys", Json::array()).size(); ++i) {
-    EXPECT_EQ(loaded.model().outputs(static_cast<int>(i)).name(), record["output_keys"][i]);
+    EXPECT_EQ(loaded.model().outputs(static_cast<int>(i)).name(), record["output_keys"][i].get<std::string>());
   }
 
   server.Start();
