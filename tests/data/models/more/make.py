@@ -115,7 +115,8 @@ def record(build: Callable[[], Model]) -> None:
         weight.assign(random.uniform(0.5 if "variance" in weight.name else -1, 1, weight.shape))
     is_tokens = any(isinstance(layer, layers.Embedding) for layer in model.layers)
     inputs = {spec.name: sample(spec, is_tokens) for spec in model.inputs}
-    outputs = tf.nest.flatten(model(list(inputs.values()) if len(inputs) > 1 else next(iter(inputs.values()))))
+    arguments = list(inputs.values()) if len(inputs) > 1 else next(iter(inputs.values()))
+    outputs = tf.nest.flatten(model(arguments, training=False))  # Keras 2's augmentations default to training.
     path = FOLDER / f"keras2_{build.__name__}"
     for suffix in (".h5", ".keras"):
         model.save(path.with_suffix(suffix))
