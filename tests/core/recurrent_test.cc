@@ -54,12 +54,12 @@ void ExpectAsRecorded(const json& sample, DType dtype, double tolerance) {
 TEST(Recurrences, GiveTheSameBitsWhenThreadsShareTheBatch) {
   Workbench alone;
   Workbench shared({.threads = 3});
-  std::mt19937 random(1);
-  for (const auto& [name, sizes] :
-       {std::pair{"x", Ints{12, 300, 5}}, {"k", {5, 48}}, {"r", {12, 48}}, {"h", {12, 12}}}) {
-    const Tensor value = alone.Random(random, DType::kFloat32, sizes, -0.5, 0.5);
-    alone.Set(name, value);
-    shared.Set(name, value);
+  for (Workbench* bench : {&alone, &shared}) {
+    std::mt19937 random(1);
+    for (const auto& [name, sizes] :
+         {std::pair{"x", Ints{12, 300, 5}}, {"k", {5, 48}}, {"r", {12, 48}}, {"h", {12, 12}}}) {
+      bench->Set(name, bench->Random(random, DType::kFloat32, sizes, -0.5, 0.5));
+    }
   }
   // The batch is as large as a state is wide, and `h` is both a state and a factor, so no size tells them apart.
   for (const std::string call : {"rnn.lstm(x, k, r, initial_state=[h, h], mask=x[..., 0] > -0.3, go_backwards=True)",
