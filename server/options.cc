@@ -231,7 +231,7 @@ std::variant<Options, Exit> ParseOptions(int argc, const char* const* argv) {
     app.parse(ArgumentsForCli11({argv, static_cast<std::size_t>(argc)}));
     Options options;
     for (const Flag& flag : flags) Apply(flag, *app.get_option("--" + flag.name), options);
-    CheckAccessOptions(options.access, options.listen.host);
+    if (options.import_from.empty()) CheckAccessOptions(options.access, options.listen.host);  // Or nothing listens.
     return options;
   } catch (const CLI::ParseError& error) {
     return Exit{app.exit(error) == 0 ? EXIT_SUCCESS : kUsageError};
