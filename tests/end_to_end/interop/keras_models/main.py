@@ -7,6 +7,7 @@ import unittest
 import warnings
 from pathlib import Path
 
+import grpc
 import keras
 import numpy as np
 from keras import applications, layers, losses, metrics, optimizers
@@ -19,6 +20,7 @@ FAMILIES = [
     *("ConvNeXtTiny", "DenseNet121", "EfficientNetB0", "EfficientNetV2B0", "InceptionResNetV2", "InceptionV3"),
     *("MobileNet", "MobileNetV2", "MobileNetV3Small", "NASNetMobile", "ResNet50", "ResNet50V2", "VGG16", "Xception"),
 ]
+UNLIKE_KERAS_3 = {"keras2_cnn", "keras2_functional", "keras2_translation"}  # In hard_sigmoid, or in merged masks.
 BATCH = 4
 STEPS = 5
 
@@ -155,10 +157,12 @@ class Exchange(ModelTest):
     def test_keras_opens_each_recorded_model_from_our_file(self) -> None:
         for file in sorted([*MODELS.glob("*.keras"), *MODELS.glob("*.h5"), *MODELS.glob("more/*.h5")]):
             record = json.loads(file.with_suffix(".json").read_text())
-            if file.stem in ("keras2_cnn", "keras2_functional") or record.get("only_in_keras_2"):
-                continue  # SaveModel refuses these, as the tests of the server check.
             with self.subTest(file.name):
-                model = RemoteModel.load(self.session, file).to_keras()
+                remote = RemoteModel.load(self.session, file)
+                if file.stem in UNLIKE_KERAS_3:
+                    self.assertRaisesRegex(grpc.RpcError, "Keras 3 would give other answers", remote.to_keras)
+                    continue
+                model = remote.to_keras()
                 given = [record["inputs"][spec.name] for spec in keras.tree.flatten(model.inputs)]
                 x, want = (
                     [np.array(value["values"], value["dtype"]).reshape(value["shape"]) for value in values]
