@@ -20,7 +20,7 @@ FAMILIES = [
     *("ConvNeXtTiny", "DenseNet121", "EfficientNetB0", "EfficientNetV2B0", "InceptionResNetV2", "InceptionV3"),
     *("MobileNet", "MobileNetV2", "MobileNetV3Small", "NASNetMobile", "ResNet50", "ResNet50V2", "VGG16", "Xception"),
 ]
-UNLIKE_KERAS_3 = {"keras2_cnn", "keras2_functional", "keras2_translation"}  # In hard_sigmoid, or in merged masks.
+UNLIKE_KERAS_3 = {"keras2_translation"}  # It merges masks, which Keras 3 does differently.
 BATCH = 4
 STEPS = 5
 
