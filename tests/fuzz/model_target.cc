@@ -10,6 +10,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -121,10 +122,22 @@ void Use(const Sandbox& sandbox, const std::string& model) {
   });
 }
 
-void LoadAndUse(const core::Archive& archive) {
+// Packed copies hang on the weights that they were made from, so shared weights would outlive a sandbox with its
+// memory.
+core::Archive WithOwnWeights(core::Archive archive, const Sandbox& sandbox) {
+  for (auto& [path, weight] : archive.datasets) {
+    core::Tensor own(sandbox.resources().memory, weight.dtype(), weight.sizes());
+    std::ranges::copy(weight.span(), own.mutable_data());
+    weight = std::move(own);
+  }
+  return archive;
+}
+
+void LoadAndUse(const core::Archive& recorded) {
   const Sandbox sandbox;
   v1::LoadModelResponse response;
   Succeeds([&] {
+    const core::Archive archive = WithOwnWeights(recorded, sandbox);
     server::EditObjects(sandbox.call(), v1::LoadModelHeader(), response, [&](server::ObjectEdit& edit) {
       const core::ObjectId model = core::LoadModel(edit.objects, archive, /*with_compilation=*/true).id;
       edit.objects.editor().Name("m", "", core::ObjectRef{model});
