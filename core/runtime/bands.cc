@@ -133,7 +133,7 @@ class BandMaker {
         if (const size_t maker = MakerOf(slot).value_or(stage); maker < stage) taken[scratch_of_[maker]] = true;
       }
     }
-    const auto vacant = static_cast<int>(std::find(taken.begin(), taken.end(), false) - taken.begin());
+    const auto vacant = static_cast<int>(std::ranges::find(taken, false) - taken.begin());
     bands_.scratch_count = std::max(bands_.scratch_count, vacant + 1);
     return vacant;
   }

@@ -37,8 +37,8 @@ struct RecordedModel {
 };
 
 const std::map<std::string, RecordedModel>& RecordedModels() {
+  static const auto* const lasting = new Sandbox(Sandbox::kAmpleTime);
   static const auto* const models = [] {
-    const auto* const lasting = new Sandbox(Sandbox::kAmpleTime);
     auto* const read = new std::map<std::string, RecordedModel>;
     for (const char* extension : {".keras", ".h5"}) {
       for (const std::filesystem::path& path : FilesWithExtension("tests/data/models", extension)) {

@@ -41,7 +41,7 @@ EIGEN_ALWAYS_INLINE void Unrolled(const auto& body) {
 
 // A packet of floats, a narrower one, or a single float.
 template <class V, class T>
-inline constexpr int64_t kLanesOf = sizeof(V) / sizeof(T);
+inline constexpr int64_t kLanesOf = sizeof(V) / sizeof(T);  // NOLINT(bugprone-sizeof-expression): V may be T.
 
 // Covers the columns from `column` to `width` with runs of kCount Vs, and what is left with ever shorter runs, down to
 // single elements. For each it calls body.operator()<V, kCount>(first column).
