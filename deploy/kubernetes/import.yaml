@@ -8,7 +8,7 @@ spec:
   backoffLimit: 0
   template:
     metadata:
-      labels: {app.kubernetes.io/name: tensord-import}
+      labels: {app.kubernetes.io/name: tensord-import, app.kubernetes.io/part-of: tensord}
     spec:
       restartPolicy: Never
       automountServiceAccountToken: false

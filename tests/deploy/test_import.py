@@ -24,6 +24,9 @@ def test_the_job_brings_the_volumes_sessions_to_the_replicas(checkout: Path, tmp
         == (manifests.templates()["tensord"]["spec"]["containers"][0]["image"])
     )
     manifests.objects.append(job)
+    for policy in ("tensord-default", "tensord-import"):
+        selector = manifests.get("NetworkPolicy", policy)["spec"]["podSelector"]["matchLabels"]
+        assert "tensord-import" in manifests.selected(selector)
 
     with node_for(manifests, tmp_path, checkout / "secrets") as node:
         node.start("tensord-postgres-0", "tensord-0", "tensord-proxy-0")

@@ -29,3 +29,16 @@ spec:
         - podSelector:
             matchLabels: {app.kubernetes.io/name: tensord}
       ports: [{port: 50051}, {port: 9464}]
+---
+# For the Job of import.yaml.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: tensord-import
+spec:
+  podSelector:
+    matchLabels: {app.kubernetes.io/name: tensord-import}
+  policyTypes: [Egress]
+  egress:
+    - ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
+    - ports: [{port: 5432}]
