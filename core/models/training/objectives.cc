@@ -124,8 +124,10 @@ Scores SparseCrossentropy(const Config& config, const Expr& t, const Expr& p) {
     scores.values = scores.values * (1 - smoothing) + spread * smoothing;
   }
   if (config.Has("ignore_class")) scores.mask = Op("not_equal", {labels, config.Int("ignore_class")});
-  const Expr is_no_class = Op("logical_or", {Op("less", {labels, 0}), Op("greater_equal", {labels, p.Size(axis)})});
-  scores.bad_labels = Op("any", {BothMasks(is_no_class, scores.mask)});
+  // The cast would turn NaN into class 0.
+  const Expr given = Op("reshape", {t, labels.Sizes()});
+  const Expr is_class = Op("logical_and", {Op("greater_equal", {given, 0}), Op("less", {labels, p.Size(axis)})});
+  scores.bad_labels = Op("any", {BothMasks(Op("logical_not", {is_class}), scores.mask)});
   return scores;
 }
 

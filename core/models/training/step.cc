@@ -60,7 +60,11 @@ Expr Reduce(const Scored& loss, Expr weight) {
   Expr count = CountOf(loss.scores);
   if (weight) {
     weight = Cast(weight, values.dtype());
-    if (weight.rank() == values.rank() + 1) weight = Op("squeeze", {weight, -1});
+    if (weight.rank() == values.rank() + 1 && weight.dim(-1) == 1) weight = Op("squeeze", {weight, -1});
+    if (weight.rank() > values.rank()) {
+      throw InvalidArgument("sample_weight has shape {}, but the losses have {}; give one weight for each sample",
+                            weight.shape(), values.shape());
+    }
     weight = Op("broadcast_to", {ExpandDims(weight, AxisRange(weight.rank(), values.rank())), values.Sizes()});
     values = values * weight;
     if (loss.reduction == "mean_with_sample_weight") {

@@ -26,6 +26,11 @@ void Prepare(Scope& scope, Editor& editor, ObjectId model, const std::vector<Sym
   objects.Finish();
 }
 
+std::string_view FieldOf(const Samples<Symbol>& samples, size_t column) {
+  if (column < samples.x.size()) return "x";
+  return column < samples.x.size() + samples.y.size() ? "y" : "sample_weight";
+}
+
 }  // namespace
 
 BatchRunner::BatchRunner(Scope& scope, Editor* editor, ObjectId model, const Samples<Symbol>& samples)
@@ -62,8 +67,9 @@ Samples<Expr> BatchRunner::AddColumns(const OpContext& context, const Samples<Sy
     if (columns_.empty()) sample_count_ = count;
     if (count == 0 || count != sample_count_) {
       throw InvalidArgument(
-          "a tensor of shape {} has {} samples along its first axis; give {} in each of x, y and sample_weight",
-          ToString(values.sizes()), count, sample_count_ > 0 ? std::to_string(sample_count_) : "some");
+          "{} of shape {} has {} samples along its first axis; give {} in each of x, y and sample_weight",
+          FieldOf(samples, columns_.size()), ToString(values.sizes()), count,
+          sample_count_ > 0 ? std::to_string(sample_count_) : "one or more");
     }
     const TensorType type{values.dtype(), Splice(ToShape(values.sizes()), 0, 1, {batch_size})};
     columns_.push_back({MakePlaceholder(context.resources.memory, "batch", type), values});
