@@ -145,6 +145,7 @@ void Fit(const RemoteSession& session, const Expression& model, const Dataset& d
   AddModelAndData(call, model, data, options.feeds);
   if (options.validation_data) AddDataset(call, *options.validation_data, *call->mutable_validation_data());
   call->set_epochs(Positive(options.epochs, "the number of epochs"));
+  call->set_initial_epoch(options.initial_epoch);
   call->set_batch_size(Positive(options.batch_size, "the batch size"));
   call->set_shuffle(options.shuffle);
   call->set_seed(options.seed);
@@ -153,7 +154,6 @@ void Fit(const RemoteSession& session, const Expression& model, const Dataset& d
   // So much work is worth a request id even in an ephemeral session.
   const CallOptions call_options{.session = session.name, .timeout = options.timeout};
   const Transport& transport = *session.transport;
-  std::int64_t committed = 0;
   std::exception_ptr stopped;  // Carried past the retries, which could take it for a failure of this call.
   call.SendWith([&](v1::FitRequest& request) {
     transport.Resume(transport.Identify(request, call_options), call_options, [&](const auto& advanced) {
@@ -162,14 +162,8 @@ void Fit(const RemoteSession& session, const Expression& model, const Dataset& d
       stream.Write(request);
       stream.CloseWrites();
       while (!stopped && stream.Read(report)) {
-        if (report.epoch() < committed) {
-          if (report.committed()) continue;
-          ThrowError(StatusCode::kAborted, fmt::format("training was cut off after {} epochs, and the server no longer "
-                                                       "knows of them; fit again for the rest",
-                                                       committed));
-        }
         if (report.committed()) {
-          committed = report.epoch() + 1;
+          request.set_initial_epoch(report.epoch() + 1);  // By a retry, the server may have forgotten this epoch.
           advanced();
         }
         try {

@@ -80,6 +80,7 @@ void TrainOnBatch(const Invocation& in) {
 
 void Fit(const Invocation& in) {
   FitOptions options{.epochs = ParseInteger(in.Get("--epochs", "1")),
+                     .initial_epoch = ParseInteger(in.Get("--initial-epoch", "0")),
                      .batch_size = ParseInteger(in.Get("--batch-size", "32")),
                      .shuffle = !in.Has("--no-shuffle"),
                      .seed = ParseInteger(in.Get("--seed", "0")),
@@ -130,6 +131,7 @@ std::vector<Command> TrainingCommands() {
         kY,
         kSampleWeight,
         {.name = "--epochs", .help = "Default: 1", .value = "N"},
+        {.name = "--initial-epoch", .help = "How many of the epochs are done already", .value = "N"},
         kBatchSize,
         {"--no-shuffle", "Take the samples in order"},
         {.name = "--seed", .help = "Of the shuffling. Default: 0", .value = "N"},

@@ -78,6 +78,15 @@ void RunAll(BatchRunner& runner, int64_t batch_size) {
   for (int64_t step = 0; step < StepsOf(runner, batch_size); ++step) runner.Run(step * batch_size, batch_size);
 }
 
+// Its errors speak of x and y, and would seem to be about the training data.
+void OnValidationData(core::FunctionRef<void()> work) {
+  try {
+    work();
+  } catch (const core::Error& error) {
+    throw error.At("validation_data");
+  }
+}
+
 // Fills in `report` as it goes, and sends it now and then.
 void RunEpoch(Scope& scope, Editor& editor, const v1::FitRequest& request, v1::FitResponse& report,
               Sender<v1::FitResponse> send) {
@@ -86,12 +95,9 @@ void RunEpoch(Scope& scope, Editor& editor, const v1::FitRequest& request, v1::F
   BatchRunner training(scope, &editor, decoded.model(), decoded.Decode(request.data()));
   // It is traced now, so that a mistake in it does not cost an epoch.
   std::optional<BatchRunner> validation;
-  try {
-    if (request.has_validation_data()) {
-      validation.emplace(scope, nullptr, decoded.model(), decoded.Decode(request.validation_data()));
-    }
-  } catch (const core::Error& error) {
-    throw error.At("validation_data");
+  if (request.has_validation_data()) {
+    OnValidationData(
+        [&] { validation.emplace(scope, nullptr, decoded.model(), decoded.Decode(request.validation_data())); });
   }
   if (!request.has_shuffle() || request.shuffle()) training.Shuffle(request.seed());
 
@@ -105,7 +111,7 @@ void RunEpoch(Scope& scope, Editor& editor, const v1::FitRequest& request, v1::F
     reported = core::Now();
   }
   if (validation) {
-    RunAll(*validation, batch_size);
+    OnValidationData([&] { RunAll(*validation, batch_size); });
     EncodeMeans(*validation, *report.mutable_logs(), "val_");
   }
   report.set_committed(true);
@@ -134,7 +140,11 @@ void TrainOnBatch(const Call& call, const v1::TrainOnBatchRequest& request, v1::
 
 void Fit(const Call& call, const v1::FitRequest& request, Sender<v1::FitResponse> send) {
   const int64_t epochs = PositiveOr(request.epochs(), 1, "epochs");
-  for (int64_t epoch = 0; epoch < epochs; ++epoch) {
+  if (request.initial_epoch() < 0 || request.initial_epoch() > epochs) {
+    throw core::InvalidArgument("initial_epoch is {}; give a number from 0 to epochs, which is {}",
+                                request.initial_epoch(), epochs);
+  }
+  for (int64_t epoch = request.initial_epoch(); epoch < epochs; ++epoch) {
     const EpochRequest write{request,
                              request.request_id().empty() ? "" : fmt::format("{}/{}", request.request_id(), epoch)};
     v1::FitResponse report;

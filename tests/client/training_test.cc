@@ -1,6 +1,9 @@
 // Training through the library, also over a connection that breaks.
 
+#include <sqlite3.h>
+
 #include <csignal>
+#include <filesystem>
 #include <optional>
 
 #include "tests/client/local_files.h"
@@ -127,6 +130,16 @@ TEST_F(BrokenConnections, ALoadIsAppliedOnceAndASaveStartsOver) {
   EXPECT_EQ(Sum(session_.LoadModel(folder_ / "m.keras").Weights().at(0)).Item<int>(), kWeights);
 }
 
+// As if the first epoch of each fit were over ten minutes old.
+void ForgetFirstEpochs(const std::filesystem::path& data) {
+  sqlite3* store = nullptr;
+  ASSERT_EQ(sqlite3_open((data / "tensord.sqlite").c_str(), &store), SQLITE_OK);
+  const char* forget = "DELETE FROM receipts WHERE CAST(request_id AS TEXT) GLOB '*/0'";
+  EXPECT_EQ(sqlite3_exec(store, forget, nullptr, nullptr, nullptr), SQLITE_OK);
+  EXPECT_GT(sqlite3_changes(store), 0);
+  sqlite3_close(store);
+}
+
 TEST(RestartedTraining, AFitEndsAsIfItHadNotBeenCutOff) {
   const testing::ScratchFolder data;
   std::vector<std::string> flags{"--data-dir=" + data.path().string()};
@@ -142,6 +155,7 @@ TEST(RestartedTraining, AFitEndsAsIfItHadNotBeenCutOff) {
     if (!progress.committed || progress.epoch % 3 != 0) return;
     server->process().Signal(SIGKILL);
     server->process().Wait();
+    if (progress.epoch == 0) ForgetFirstEpochs(data.path());
     server.emplace(flags);
   };
   EXPECT_EQ(broken.Fit(digits, {.epochs = 6, .progress = restart}), unbroken.Fit(digits, {.epochs = 6}));

@@ -106,6 +106,17 @@ TEST_F(Training, ARetriedFitMakesOnlyTheEpochsThatAreMissing) {
   EXPECT_THAT(api_.Value(R"(m["optimizer"]["iterations"])").int_values(), ElementsAre(30));
 }
 
+TEST_F(Training, AFitStartsAtItsInitialEpoch) {
+  CreateDigits(api_, "train");
+  CreateClassifier(models_, "m");
+  EXPECT_EQ(models_.fit(FitRequest("m", 3) + " initial_epoch: 2").front().epoch(), 2);
+  EXPECT_TRUE(models_.fit(FitRequest("m", 3) + " initial_epoch: 3").empty());
+  for (const char* wrong : {" initial_epoch: -1", " initial_epoch: 4"}) {
+    EXPECT_THAT(models_.fit.Try(FitRequest("m", 3) + wrong), FailsWith(grpc::INVALID_ARGUMENT, {"initial_epoch"}));
+  }
+  EXPECT_THAT(api_.Value(R"(m["optimizer"]["iterations"])").int_values(), ElementsAre(10));
+}
+
 TEST_F(Training, LeavesFrozenLayersAlone) {
   CreateDigits(api_, "train");
   CreateClassifier(models_, "m");
@@ -177,6 +188,15 @@ TEST_F(Training, RefusesWhatDoesNotFitAndChangesNothing) {
         "x: 'x[:, 1:]' y: 'y'", "x: 'x' y: 'where(arange(1437) == 1400, 10, y)'"}) {
     EXPECT_THAT(models_.fit.Try(std::string("model: 'm' data { ") + data + " }"), FailsWith(grpc::INVALID_ARGUMENT))
         << data;
+  }
+  for (const auto& [data, blamed] :
+       {std::pair{R"(data { x: 'x' y: 'where(arange(1437) == 7, float("nan"), y)' })", "y holds a label"},
+        {"data { x: 'x' y: 'y - 0.9' }", "y holds a label"},
+        {"data { x: 'x' y: 'y' sample_weight: 'ones((1437, 1, 1))' }", "sample_weight has shape"},
+        {"data { x: 'x' y: 'y' sample_weight: 'ones((1437, 10))' }", "sample_weight has shape"},
+        {"data { x: 'x' y: 'y' sample_weight: 'ones(3)' }", "sample_weight of shape (3,)"},
+        {"data { x: 'x' y: 'y' } validation_data { x: 'x' y: 'y + 1' }", "validation_data: y holds"}}) {
+    EXPECT_THAT(models_.fit.Try(std::string("model: 'm' ") + data), FailsWith(grpc::INVALID_ARGUMENT, {blamed}));
   }
   EXPECT_THAT(api_.Value(R"(m["optimizer"]["iterations"])").int_values(), ElementsAre(0));
 }

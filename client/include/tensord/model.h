@@ -72,6 +72,7 @@ struct FitProgress {
 
 struct FitOptions {
   std::int64_t epochs = 1;
+  std::int64_t initial_epoch = 0;  // The epochs before it are left out, and `epochs` counts them too.
   std::int64_t batch_size = 32;
   bool shuffle = true;  // The order follows from `seed` and the optimizer's step.
   std::int64_t seed = 0;
@@ -79,7 +80,7 @@ struct FitOptions {
   Feeds feeds;
   // Called on this thread, a few times a second and after each epoch. To stop training, throw.
   std::function<void(const FitProgress&)> progress;
-  // A repeat with this id, even from another process, skips the epochs that were committed.
+  // A repeat with this id, even from another process, skips the epochs that were committed in the last ten minutes.
   std::string request_id;
   std::optional<Timeout> timeout;  // For each report, not for the whole.
 };
