@@ -48,7 +48,7 @@ class Engine {
   const PlanCache& plans() const { return plans_; }
   // How many evaluations are queued for a core.
   int waiting() const { return pool_.waiting(); }
-  // "avx512 kernels, oneDNN 2.6.3, 2 threads".
+  // "avx512 kernels, 2 threads".
   std::string Description() const;
 
  private:

@@ -157,8 +157,8 @@ void PackStrips(int64_t k, int64_t n, MatrixStrides strides, const T* b, T* pack
 template <class T>
 void MultiplyNarrowTile(Tile<T>& tile, int64_t rows, int64_t columns) {
   alignas(kStripBytes) std::array<T, kMostRows * kStrip<T>> sums;
-  auto* const c = std::exchange(tile.c, sums.data());
-  const int64_t c_row_stride = std::exchange(tile.c_row_stride, kStrip<T>);
+  T* const c = std::exchange(tile.c, sums.data());
+  const auto c_row_stride = std::exchange(tile.c_row_stride, kStrip<T>);
   const bool accumulate = std::exchange(tile.accumulate, false);
   FindTileKernel<T>(rows, columns < kLanes<T> ? kLanes<T> : kStrip<T>)(tile);
   for (int64_t row = 0; row < rows; ++row) {
