@@ -134,8 +134,8 @@ class Exchange(ModelTest):
         for family in FAMILIES:
             with self.subTest(family):
                 keras.backend.clear_session()
-                # A smaller image leaves InceptionV3 one pixel, whose statistics magnify even Keras's own rounding.
-                shape = (160, 160, 3) if family == "InceptionV3" else (96, 96, 3)
+                # A smaller image leaves an Inception one pixel, whose statistics magnify even Keras's own rounding.
+                shape = (160, 160, 3) if family.startswith("Inception") else (96, 96, 3)
                 options = {"weights": None, "input_shape": shape, "classes": 10, "classifier_activation": None}
                 model = getattr(applications, family)(**options)
                 x = [self.random.uniform(0, 255, (BATCH, *shape)).astype("float32")]
