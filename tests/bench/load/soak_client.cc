@@ -49,7 +49,12 @@ SoakClient::SoakClient(const TenantServer& server, int number)
       tenant_(number % TenantServer::kTenants),
       random_(number),
       client_(server.Connect(tenant_)),
-      stranger_(server.Connect((tenant_ + 1) % TenantServer::kTenants)) {}
+      stranger_(server.Connect((tenant_ + 1) % TenantServer::kTenants)) {
+  // Connect before the threads start, since these clients never retry. gRPC 1.51 takes locks between connect() and its
+  // look at errno, and Abseil overwrites errno the first time that two threads wait for one lock.
+  client_.ListSessions();
+  stranger_.ListSessions();
+}
 
 const std::vector<SoakClient::Action>& SoakClient::Actions() {
   using enum StatusCode;
