@@ -107,7 +107,11 @@ TEST_F(Metrics, CarryNoTextThatAClientChose) {
 // A server with one thread to compute on, and calls that keep it busy.
 class LongCalls : public ServerTest {
  protected:
-  static constexpr int kBrief = 40;       // About 90 GFLOP: a second or so.
+#ifdef TENSORD_SANITIZED
+  static constexpr int kBrief = 4;  // Each product takes over a second there.
+#else
+  static constexpr int kBrief = 40;  // About 90 GFLOP: a second or so.
+#endif
   static constexpr int kEndless = 20000;  // Far more than a test will wait for.
 
   explicit LongCalls(const std::string& grace = "10m") : ServerTest({"--threads=1", "--shutdown-grace=" + grace}) {
