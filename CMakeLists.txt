@@ -1,8 +1,13 @@
 cmake_minimum_required(VERSION 3.25)
 project(tensord VERSION 0.1.0 DESCRIPTION "The Keras backend as a gRPC service" LANGUAGES CXX)
 
-option(TENSORD_BUILD_SERVER "Build the engine and the server, not only the client" ${PROJECT_IS_TOP_LEVEL})
-option(TENSORD_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+# As a part of another project, tensord builds the client library and nothing else.
+include(CMakeDependentOption)
+option(TENSORD_BUILD_SERVER "Build the engine and the server" ${PROJECT_IS_TOP_LEVEL})
+option(TENSORD_BUILD_TENSORCTL "Build the command-line client" ${TENSORD_BUILD_SERVER})
+option(TENSORD_BUILD_EXAMPLES "Build the C++ examples" ${PROJECT_IS_TOP_LEVEL})
+cmake_dependent_option(TENSORD_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL}
+                       "TENSORD_BUILD_SERVER;TENSORD_BUILD_TENSORCTL;TENSORD_BUILD_EXAMPLES" OFF)
 option(TENSORD_WERROR "Treat compiler warnings as errors" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/BuildSettings.cmake)
@@ -17,8 +22,8 @@ if(TENSORD_BUILD_SERVER)
   add_subdirectory(core)
   add_subdirectory(server)
   add_subdirectory(tools)
-  if(TENSORD_BUILD_TESTS)
-    enable_testing()
-    add_subdirectory(tests)
-  endif()
+endif()
+if(TENSORD_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
 endif()
