@@ -2,6 +2,7 @@ find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+set(TENSORD_TEST_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with grpcio, protobuf, NumPy, SciPy and pytest")
 
 # tensord_add_test(NAME SOURCES ... LIBRARIES ...) builds one GoogleTest program, unoptimised so that it compiles
 # quickly, and registers its tests. They run in the project's root, so data is at tests/data.
