@@ -7,7 +7,7 @@ BUILD_PACKAGES=(
   libdnnl-dev libeigen3-dev
   libhdf5-dev libzip-dev
   libisal-dev libleveldb-dev libpq-dev libsnappy-dev libsqlite3-dev
-  libcivetweb-dev libcli11-dev libfmt-dev libspdlog-dev libssl-dev prometheus-cpp-dev
+  libcivetweb-dev libcli11-dev libedit-dev libfmt-dev libspdlog-dev libssl-dev prometheus-cpp-dev
   libgmock-dev libgtest-dev nlohmann-json3-dev
 )
 LINT_PACKAGES=(clang-format-19 clang-tidy-19 jq shellcheck)
