@@ -1,4 +1,4 @@
-// Writes the C++ client's op functions and the op reference, or with --check only says whether they are up to date.
+// Writes the clients' op functions and the op reference, or with --check only says whether they are up to date.
 
 #include <filesystem>
 #include <fstream>
@@ -11,6 +11,7 @@
 
 #include "core/ops/registry.h"
 #include "tools/op_text.h"
+#include "tools/python_text.h"
 
 namespace tensord::tools {
 namespace {
@@ -38,6 +39,9 @@ int Main(const std::vector<std::string_view>& words) {
        {std::pair{"client/include/tensord/ops.h", &ClientHeader}, std::pair{"client/src/ops.cc", &ClientSource},
         std::pair{"docs/ops.md", &ReferencePage}}) {
     if (!Update(root / file, render(core::AllOps()), check_only)) status = 1;
+  }
+  for (const auto& [file, text] : PythonModules(core::AllOps())) {
+    if (!Update(root / "client/python/src/tensord/ops" / file, text, check_only)) status = 1;
   }
   return status;
 }

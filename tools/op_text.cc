@@ -7,10 +7,10 @@
 #include <cctype>
 #include <iterator>
 #include <map>
-#include <sstream>
 #include <string_view>
-#include <utility>
 #include <vector>
+
+#include "tools/source_text.h"
 
 namespace tensord::tools {
 namespace {
@@ -18,9 +18,6 @@ namespace {
 using core::OpDef;
 using core::Parameter;
 using core::Returns;
-
-constexpr std::size_t kColumns = 120;
-constexpr std::string_view kNotice = "Generated from the op registry by `./dev build update_ops`. Do not edit.";
 
 // A function of the same name would hide these types of the client.
 constexpr std::array<std::string_view, 3> kTakenNames{"Array", "Shape", "Slice"};
@@ -31,46 +28,12 @@ std::map<std::string_view, std::vector<const OpDef*>> ByFamily(const core::OpMap
   return families;
 }
 
-// `start`, then `items` with a space between them, going on after `indent` where a line would be too long.
-std::string Wrapped(std::string start, const std::vector<std::string>& items, std::string_view indent) {
-  std::string text;
-  std::string line = std::move(start);
-  for (const std::string& item : items) {
-    if (&item != &items.front()) {
-      if (line.size() + 1 + item.size() > kColumns) {
-        text += std::exchange(line, indent) + '\n';
-      } else {
-        line += ' ';
-      }
-    }
-    line += item;
-  }
-  return text + line + '\n';
-}
-
-std::string WrappedList(const std::string& start, std::vector<std::string> items, std::string_view end) {
-  if (items.empty()) items.emplace_back();
-  for (std::string& item : items) item += &item == &items.back() ? end : ",";
-  return Wrapped(start, items, std::string(start.size(), ' '));
-}
-
-std::string Comment(const std::string& text) {
-  std::vector<std::string> words;
-  std::istringstream stream(text);
-  for (std::string word; stream >> word;) words.push_back(word);
-  return Wrapped("// ", words, "// ");
-}
-
-// "random" for `random.normal`, and empty for most ops.
-std::string_view Namespace(const OpDef& op) {
-  const std::size_t dot = op.name.find('.');
-  return op.name.substr(0, dot == std::string_view::npos ? 0 : dot);
-}
+std::string Comment(const std::string& text) { return Wrapped("// ", Words(text), "// "); }
 
 std::string FunctionName(const OpDef& op) {
   std::string name;
   char previous = '_';
-  for (const char c : op.name.substr(op.name.find('.') + 1)) {
+  for (const char c : LocalName(op)) {
     if (c != '_') name += previous == '_' ? static_cast<char>(std::toupper(c)) : c;
     previous = c;
   }
@@ -177,7 +140,8 @@ std::string ReferencePage(const core::OpMap& ops) {
   std::string page = fmt::format(
       "<!-- {} -->\n\n# Ops\n\n"
       "Expression text and structured nodes can call these {} ops, with Keras's parameters and defaults. Each is also\n"
-      "a function of the [C++ client](client.md), and `tensorctl ops` lists those of a running server.\n",
+      "a function of the [C++ client](client.md) and, under its own name, of the Python package's\n"
+      "[`tensord.ops`](python.md#tensors). `tensorctl ops` lists those of a running server.\n",
       kNotice, ops.size());
   for (const auto& [family, members] : ByFamily(ops)) {
     page += fmt::format("\n## {}\n\n| Op | C++ | Result |\n|---|---|---|\n", family);

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "core/ops/op_table.h"
+#include "tools/python_text.h"
 
 namespace tensord::tools {
 namespace {
@@ -35,6 +36,18 @@ TEST(OpText, SpreadsAVariadicParameterAndNamesThoseAfterIt) {
   positional.insert(positional.end(), rest.begin(), rest.end());
   return TensorList(Apply("slice", positional, {{"indexing", indexing}}));
 )"));
+}
+
+TEST(OpText, GivesPythonAModuleForEachNamespace) {
+  const auto modules = PythonModules(UnusualOps());
+  EXPECT_THAT(modules.at("random.py"), HasSubstr(R"(
+def leaky_eye(N: Argument, alpha: Argument = 1.0, mode: Argument = 'same', flag: bool = False,
+              seed: Argument = None) -> Tensor:
+    """`a | b`."""
+    return Tensor(op_call('random.leaky_eye', N, alpha, mode, flag, seed))
+)"));
+  EXPECT_THAT(modules.at("__init__.py"), HasSubstr("__all__ = ['random', 'slice']\n"));
+  EXPECT_THAT(modules.at("__init__.py"), HasSubstr("TensorList(op_call('slice', first, *rest, indexing=indexing))\n"));
 }
 
 TEST(OpText, KeepsTheReferenceTableWhole) {

@@ -1,0 +1,81 @@
+"""The client of tensord, which is the Keras backend as a gRPC service. Begin with `connect`."""
+
+from tensord import initializers, ops, v1
+from tensord._checkpoints import Checkpoint, FrozenSaver, LoadStatus, frozen_saver
+from tensord._client import Client, connect
+from tensord._credentials import Credentials
+from tensord._errors import (
+    AbortedError,
+    AlreadyExistsError,
+    CancelledError,
+    DataLossError,
+    DeadlineExceededError,
+    Error,
+    FailedPreconditionError,
+    InvalidArgumentError,
+    NotFoundError,
+    PermissionDeniedError,
+    ResourceExhaustedError,
+    UnauthenticatedError,
+    UnavailableError,
+    UnimplementedError,
+)
+from tensord._function import Function
+from tensord._keras_config import KerasObject
+from tensord._layers import Layer
+from tensord._models import Model
+from tensord._objects import Object, capture_dependencies
+from tensord._options import call_options
+from tensord._progress import Progress
+from tensord._retry import RetryPolicy
+from tensord._scopes import get_session
+from tensord._session import Session
+from tensord._tensor import Tensor, TensorList, Variable
+from tensord._training import FitProgress, History
+from tensord._values import SparseArray
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "AbortedError",
+    "AlreadyExistsError",
+    "CancelledError",
+    "Checkpoint",
+    "Client",
+    "Credentials",
+    "DataLossError",
+    "DeadlineExceededError",
+    "Error",
+    "FailedPreconditionError",
+    "FitProgress",
+    "FrozenSaver",
+    "Function",
+    "History",
+    "InvalidArgumentError",
+    "KerasObject",
+    "Layer",
+    "LoadStatus",
+    "Model",
+    "NotFoundError",
+    "Object",
+    "PermissionDeniedError",
+    "Progress",
+    "ResourceExhaustedError",
+    "RetryPolicy",
+    "Session",
+    "SparseArray",
+    "Tensor",
+    "TensorList",
+    "UnauthenticatedError",
+    "UnavailableError",
+    "UnimplementedError",
+    "Variable",
+    "call_options",
+    "capture_dependencies",
+    "connect",
+    "frozen_saver",
+    "get_session",
+    "initializers",
+    "ops",
+    "v1",
+]

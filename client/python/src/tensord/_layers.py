@@ -1,0 +1,103 @@
+"""Keras's layers."""
+
+import functools
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from numpy.typing import NDArray
+
+from tensord import _compute, v1
+from tensord._errors import InvalidArgumentError
+from tensord._objects import Object
+from tensord._remote import RemoteSession
+from tensord._tensor import Tensor, TensorList, Variable, named_tensor
+from tensord._terms import Argument, Reference, call_term
+from tensord._values import Value, payload_of
+
+
+class Layer(Object, kind=v1.OBJECT_KIND_LAYER):
+    """A layer in a session. It can be the child of other objects, but its own edges cannot be changed."""
+
+    def __call__(self, /, *args: Argument | Mapping[str, Argument], **kwargs: Argument) -> Any:
+        """Gives a Tensor, or a TensorList for several outputs. The server checks the call and builds the layer now."""
+        outputs = TensorList(call_term("__call__", [self, *map(self._in_order, args)], kwargs))
+        return Tensor(outputs._term) if len(outputs) == 1 else outputs
+
+    @property
+    def class_name(self) -> str:
+        """Such as "Dense" or "Sequential"."""
+        return self._describe().layer.class_name
+
+    @property
+    def trainable(self) -> bool:
+        """Setting it freezes or thaws all that is in the layer, from the next training step on."""
+        return self._describe().layer.trainable
+
+    @trainable.setter
+    def trainable(self, trainable: bool) -> None:
+        self._request(v1.SetTrainableRequest(layer=self.name, trainable=trainable)).send(v1.SetTrainableResponse)
+
+    @property
+    def weights(self) -> list[Variable]:
+        return [named_tensor(self._term.remote, info) for info in self._describe().weights]
+
+    @property
+    def trainable_weights(self) -> list[Variable]:
+        """Those that training changes, as things are."""
+        return self._weights_that_train(True)
+
+    @property
+    def non_trainable_weights(self) -> list[Variable]:
+        return self._weights_that_train(False)
+
+    def get_weights(self) -> list[NDArray[Any]]:
+        """The values of `weights`, all from one version of the session."""
+        return _compute.evaluate(self._term.remote, self.weights)
+
+    def set_weights(self, weights: Sequence[Value]) -> None:
+        """Assigns all of `weights`, or none."""
+        variables = self.weights
+        if len(weights) != len(variables):
+            raise InvalidArgumentError(f"{self.name} has {len(variables)} weights, but {len(weights)} were given")
+        values = (payload_of(value).value() for value in weights)
+        _compute.evaluate(self._term.remote, [], updates=zip(variables, values, strict=True))
+
+    def count_params(self) -> int:
+        """The elements of its weights. An optimizer's do not count."""
+        return self._describe().layer.param_count
+
+    def get_config(self) -> dict[str, Any]:
+        config: dict[str, Any] = json.loads(self._describe().config)
+        return config
+
+    def _describe(self) -> v1.DescribeLayerResponse:
+        return self._request(v1.DescribeLayerRequest(layer=self.name)).send(v1.DescribeLayerResponse)
+
+    def _weights_that_train(self, wanted: bool) -> list[Variable]:
+        @functools.cache
+        def is_thawed(path: str) -> bool:
+            try:
+                return Layer(replace(self._term, text=path)).trainable
+            except InvalidArgumentError:  # It is a part of a layer, such as a cell, and freezes with that.
+                return is_thawed(_parent(path))
+
+        return [each for each in self.weights if (each.trainable and is_thawed(_parent(str(each.name)))) == wanted]
+
+    def _in_order(self, tensors: object, side: str = "inputs") -> object:
+        """Makes a list of a dict: by the names of the inputs or outputs if its keys are those, and else by key."""
+        if not isinstance(tensors, Mapping):
+            return tensors
+        names = [info.name for info in getattr(self._describe().layer, side)]
+        ordered = [tensors[key] for key in (names if sorted(names) == sorted(tensors) else sorted(tensors))]
+        return ordered[0] if len(ordered) == 1 else ordered
+
+
+def _parent(path: str) -> str:
+    return path[: path.rindex("[")]
+
+
+def layer_of(remote: RemoteSession, info: v1.LayerInfo) -> Any:
+    kind = v1.OBJECT_KIND_MODEL if info.class_name in ("Functional", "Sequential") else v1.OBJECT_KIND_LAYER
+    return Object._classes[kind](Reference(info.expression, remote, info.generation))

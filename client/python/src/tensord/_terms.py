@@ -1,0 +1,103 @@
+"""The graph that handles build in this process. Terms never change, and share their inputs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from types import EllipsisType
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+
+from tensord._errors import InvalidArgumentError
+from tensord._remote import RemoteSession
+from tensord._values import Payload, SparseArray, dtype_name, is_array, payload_of
+
+_DEEPEST_LIST = 32
+
+
+@dataclass(frozen=True, eq=False, repr=False, slots=True)
+class Reference:
+    """Text for the server to parse: most often a name, or a path from one."""
+
+    text: str
+    remote: RemoteSession
+    generation: int = 0
+    """If not zero, the text means something in this generation of the session only."""
+
+
+@dataclass(frozen=True, eq=False, repr=False, slots=True)
+class OpCall:
+    op: str
+    """As `Node.op` spells it."""
+    args: tuple[object, ...]
+    kwargs: Mapping[str, object]
+    inputs: tuple["Term", ...]
+    """The terms that it depends on, wherever they are among the arguments."""
+    remote: RemoteSession | None
+    """None for a graph of constants alone."""
+
+
+Term: TypeAlias = Reference | OpCall
+
+
+class Handle:
+    """Whatever stands for something in a session."""
+
+    __slots__ = ("__weakref__", "_term")
+    _term: Term
+
+
+class _HasArray(Protocol):
+    def __array__(self) -> Any: ...
+
+
+class _SciPySparse(Protocol):
+    def tocoo(self) -> Any: ...
+
+
+Operand: TypeAlias = Handle | float | _HasArray | _SciPySparse | SparseArray | Sequence[Any]
+"""A tensor, or what can be made one. Where a session's method takes this, a string is expression text."""
+Argument: TypeAlias = Operand | slice | EllipsisType | None
+"""What an op takes."""
+
+
+def _frozen(value: object, inputs: list[Term], depth: int = 0) -> object:
+    """A copy that only terms, payloads and Python's own types are left in. Its terms are added to `inputs`."""
+    if isinstance(value, Handle):
+        inputs.append(value._term)
+        return value._term
+    if isinstance(value, np.generic) and value.dtype.kind in "biuf":
+        return _frozen(float(value) if value.dtype.kind == "f" else value.item(), inputs)
+    if isinstance(value, int) and not -(2**63) <= value < 2**64:
+        raise InvalidArgumentError(f"the integer {value} does not fit in 64 bits; make it a float")
+    if value is None or isinstance(value, int | float | str | EllipsisType | Payload):
+        return value
+    if isinstance(value, np.dtype | type):
+        return dtype_name(value)
+    if is_array(value):
+        return payload_of(value).copy()
+    if depth >= _DEEPEST_LIST:
+        raise InvalidArgumentError(f"lists nest at most {_DEEPEST_LIST} deep")
+    if isinstance(value, slice):
+        return slice(*(_frozen(bound, inputs, depth + 1) for bound in (value.start, value.stop, value.step)))
+    if isinstance(value, list | tuple | range):
+        items = [_frozen(item, inputs, depth + 1) for item in value]
+        return tuple(items) if isinstance(value, tuple) else items
+    raise TypeError(f"an op takes tensors, arrays, numbers, strings and lists of them, not a {type(value).__name__}")
+
+
+def call_term(op: str, args: Sequence[object], kwargs: Mapping[str, object], owner: Term | None = None) -> OpCall:
+    """`owner` binds the call to a session and a generation without being an argument."""
+    inputs = [] if owner is None else [owner]
+    frozen_args = tuple(_frozen(value, inputs) for value in args)
+    frozen_kwargs = {name: _frozen(value, inputs) for name, value in kwargs.items()}
+    remote = next((term.remote for term in inputs if term.remote), None)
+    return OpCall(op, frozen_args, frozen_kwargs, tuple(inputs), remote)
+
+
+def op_call(op: str, /, *args: object, **kwargs: object) -> OpCall:
+    return call_term(f"ops.{op}", args, kwargs)  # A function of the session may have the bare name.
+
+
+def is_tensor_like(value: object) -> bool:
+    """Whether the value, as an item of a list, is a tensor of its own rather than a part of one."""
+    return isinstance(value, Handle | str) or (is_array(value) and not isinstance(value, np.generic))

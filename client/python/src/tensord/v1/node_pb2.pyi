@@ -1,0 +1,74 @@
+from tensord.v1 import tensor_pb2 as _tensor_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Argument(_message.Message):
+    __slots__ = ["bool_value", "ellipsis", "expression", "float_value", "int_value", "list", "node", "slice", "string_value", "tensor", "tuple", "uint_value"]
+    BOOL_VALUE_FIELD_NUMBER: _ClassVar[int]
+    ELLIPSIS_FIELD_NUMBER: _ClassVar[int]
+    EXPRESSION_FIELD_NUMBER: _ClassVar[int]
+    FLOAT_VALUE_FIELD_NUMBER: _ClassVar[int]
+    INT_VALUE_FIELD_NUMBER: _ClassVar[int]
+    LIST_FIELD_NUMBER: _ClassVar[int]
+    NODE_FIELD_NUMBER: _ClassVar[int]
+    SLICE_FIELD_NUMBER: _ClassVar[int]
+    STRING_VALUE_FIELD_NUMBER: _ClassVar[int]
+    TENSOR_FIELD_NUMBER: _ClassVar[int]
+    TUPLE_FIELD_NUMBER: _ClassVar[int]
+    UINT_VALUE_FIELD_NUMBER: _ClassVar[int]
+    bool_value: bool
+    ellipsis: Ellipsis
+    expression: str
+    float_value: float
+    int_value: int
+    list: ArgumentList
+    node: int
+    slice: Slice
+    string_value: str
+    tensor: _tensor_pb2.Tensor
+    tuple: ArgumentList
+    uint_value: int
+    def __init__(self, node: _Optional[int] = ..., expression: _Optional[str] = ..., tensor: _Optional[_Union[_tensor_pb2.Tensor, _Mapping]] = ..., bool_value: bool = ..., int_value: _Optional[int] = ..., uint_value: _Optional[int] = ..., float_value: _Optional[float] = ..., string_value: _Optional[str] = ..., list: _Optional[_Union[ArgumentList, _Mapping]] = ..., tuple: _Optional[_Union[ArgumentList, _Mapping]] = ..., slice: _Optional[_Union[Slice, _Mapping]] = ..., ellipsis: _Optional[_Union[Ellipsis, _Mapping]] = ...) -> None: ...
+
+class ArgumentList(_message.Message):
+    __slots__ = ["items"]
+    ITEMS_FIELD_NUMBER: _ClassVar[int]
+    items: _containers.RepeatedCompositeFieldContainer[Argument]
+    def __init__(self, items: _Optional[_Iterable[_Union[Argument, _Mapping]]] = ...) -> None: ...
+
+class Ellipsis(_message.Message):
+    __slots__ = []
+    def __init__(self) -> None: ...
+
+class Node(_message.Message):
+    __slots__ = ["args", "kwargs", "name", "op"]
+    class KwargsEntry(_message.Message):
+        __slots__ = ["key", "value"]
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: Argument
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Argument, _Mapping]] = ...) -> None: ...
+    ARGS_FIELD_NUMBER: _ClassVar[int]
+    KWARGS_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    OP_FIELD_NUMBER: _ClassVar[int]
+    args: _containers.RepeatedCompositeFieldContainer[Argument]
+    kwargs: _containers.MessageMap[str, Argument]
+    name: str
+    op: str
+    def __init__(self, name: _Optional[str] = ..., op: _Optional[str] = ..., args: _Optional[_Iterable[_Union[Argument, _Mapping]]] = ..., kwargs: _Optional[_Mapping[str, Argument]] = ...) -> None: ...
+
+class Slice(_message.Message):
+    __slots__ = ["start", "step", "stop"]
+    START_FIELD_NUMBER: _ClassVar[int]
+    STEP_FIELD_NUMBER: _ClassVar[int]
+    STOP_FIELD_NUMBER: _ClassVar[int]
+    start: Argument
+    step: Argument
+    stop: Argument
+    def __init__(self, start: _Optional[_Union[Argument, _Mapping]] = ..., stop: _Optional[_Union[Argument, _Mapping]] = ..., step: _Optional[_Union[Argument, _Mapping]] = ...) -> None: ...

@@ -1,0 +1,58 @@
+import importlib
+import re
+import subprocess
+import sys
+
+from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
+from server_process import ROOT, Server
+
+import tensord
+
+
+def test_version_and_licence_are_the_projects():
+    assert f"project(tensord VERSION {tensord.__version__} " in (ROOT / "CMakeLists.txt").read_text()
+    assert (ROOT / "client/python/LICENSE").read_text() == (ROOT / "LICENSE").read_text()
+
+
+def without_json_names(file):
+    """protoc leaves these out of generated code."""
+    return re.sub(r" *json_name: .*\n", "", str(file))
+
+
+def test_the_messages_are_up_to_date(tmp_path):
+    output = tmp_path / "descriptors"
+    sources = sorted((ROOT / "proto/tensord/v1").glob("*.proto"))
+    subprocess.run(["protoc", f"--proto_path={ROOT / 'proto'}", f"--descriptor_set_out={output}", *sources], check=True)
+    for wanted in FileDescriptorSet.FromString(output.read_bytes()).file:
+        module = importlib.import_module(wanted.name.removesuffix(".proto").replace("/", ".") + "_pb2")
+        ours = FileDescriptorProto.FromString(module.DESCRIPTOR.serialized_pb)
+        assert without_json_names(ours) == without_json_names(wanted), "run ./dev build update_python_messages"
+        assert all(hasattr(tensord.v1, message.name) for message in wanted.message_type)
+
+
+def test_a_program_needs_no_scipy_and_leaves_no_status_behind(s):
+    program = f"""
+import sys, tensord
+s = tensord.connect("{s.client.address}", "{s.name}")
+status = s.checkpoint(v=s.variable([1.0])).read(None)
+assert "scipy" not in sys.modules
+"""
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=60).stderr == ""
+    assert list(s.describe().objects) == ["object"]
+
+
+def test_the_manuals_examples_run_and_print_what_they_say(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "tests").symlink_to(ROOT / "tests")
+    for page in "docs/python.md", "client/python/README.md":
+        program = "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL))
+        checked = []
+
+        def check(*values, lines=program.splitlines(), checked=checked):  # noqa: B008
+            comment = lines[sys._getframe(1).f_lineno - 1].partition("  # ")[2]
+            assert " ".join(map(str, values)).split() == comment.split()
+            checked.append(comment)
+
+        with Server() as server:
+            exec(program.replace("127.0.0.1:50051", server.address), {"print": check})
+        assert len(checked) == program.count("print(") > 0
