@@ -28,7 +28,8 @@ def plain_environment() -> dict[str, str]:
 def running_server(program: Path, flags: Sequence[str], folder: Path | None = None) -> Iterator[Addresses]:
     """Starts `program` in `folder`, and stops it afterwards."""
     # setpriv ends the server even if this process is killed.
-    command = ["setpriv", "--pdeathsig=KILL", program, *flags, "--listen=127.0.0.1:0", "--metrics-listen=127.0.0.1:0"]
+    command = ["setpriv", "--pdeathsig=KILL", str(program), *flags]
+    command += ["--listen=127.0.0.1:0", "--metrics-listen=127.0.0.1:0"]
     with (
         tempfile.NamedTemporaryFile() as log,
         subprocess.Popen(command, cwd=folder, env=plain_environment(), stderr=log) as server,
