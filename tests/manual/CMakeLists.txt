@@ -4,7 +4,8 @@ set(tools ${PROJECT_SOURCE_DIR}/tools/reference)
 set(python ${TENSORD_TEST_PYTHON} -B)
 
 # The output is checked in, so that the manual can be read without a build. A test fails when it is out of date.
-set(generate_reference ${python} ${tools}/main.py --server=$<TARGET_FILE:tensord> --protoc=$<TARGET_FILE:protobuf::protoc>)
+set(generate_reference ${python} ${tools}/main.py
+    --server=$<TARGET_FILE:tensord> --protoc=$<TARGET_FILE:protobuf::protoc>)
 add_custom_target(update_reference COMMAND ${generate_reference} DEPENDS tensord VERBATIM)
 
 # The rest tests the text, which a sanitizer does not change.

@@ -25,9 +25,9 @@ run_example() {
 
 # Types that a C# program has in scope, by implicit usings or by Grpc.Core, and whose names a message might take.
 csharp_types=(
-  Action Array Attribute Buffer CallOptions Channel Delegate Dictionary Directory DirectoryInfo Enum Environment Exception
-  File FileInfo Func Index List Lookup Marshaller Math Memory Metadata Method Object Path Progress Queue Random Range
-  Server Span Stack Status StatusCode Stream String Task Timeout Timer Tuple Type ValueType Version
+  Action Array Attribute Buffer CallOptions Channel Delegate Dictionary Directory DirectoryInfo Enum Environment
+  Exception File FileInfo Func Index List Lookup Marshaller Math Memory Metadata Method Object Path Progress Queue
+  Random Range Server Span Stack Status StatusCode Stream String Task Timeout Timer Tuple Type ValueType Version
 )
 
 # refuse WHAT FINDINGS
