@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+import scipy.sparse
 from recorded import DATA, array_of, assert_same
 
 import tensord
@@ -90,6 +91,7 @@ def test_bad_training_arguments(linear):
 def test_weights_and_freezing(linear):
     linear.set_weights([[[1], [2], [3]], np.zeros(1)])
     assert_same(linear.predict_on_batch(X), Y.astype("float32"), atol=1e-5)
+    assert_same(linear.predict(scipy.sparse.coo_array(X), batch_size=16), Y.astype("float32"), atol=1e-5)
     with pytest.raises(ValueError, match="has 2 weights"):
         linear.set_weights([np.zeros((3, 1))])
     with pytest.raises(ValueError):

@@ -90,7 +90,7 @@ def test_outputs_and_updates_see_the_values_from_before(s):
     a, b = s.variable(1, name="a"), s.variable(2)
     assert s.eval([a, "a + x"], {"x": np.int32(10)}, {"a": b, b: a}) == [1, 11]
     assert s.eval([a, b]) == [2, 1]
-    assert s.eval(a, {a: 7}) == 7
+    assert s.eval(a, {a: 7}) == s.eval(a, [(a, 7)]) == 7
     assert s.eval([], updates=[(a, 5)]) == []
     assert (s.eval("a"), s.eval([])) == (5, [])
 

@@ -11,7 +11,7 @@ from tensord._remote import RemoteSession
 from tensord._request import Request
 from tensord._tensor import Tensor, TensorList, Variable, named_tensor, text_tensor
 from tensord._terms import Handle, Operand, Reference, call_term, op_call
-from tensord._values import DType, SparseArray, Value, dtype_name, is_array, is_scipy_sparse, payload_of
+from tensord._values import DType, Value, dtype_name, is_array, is_sparse, payload_of
 
 
 class Backend:
@@ -112,7 +112,7 @@ class Backend:
 
     def is_sparse(self, x: Operand) -> bool:
         if not isinstance(x, Handle | str):
-            return isinstance(x, SparseArray) or is_scipy_sparse(x)
+            return is_sparse(x)
         request = Request(self._remote, v1.IsSparseRequest())
         request.fields.x = request.expression(x)
         return request.send(v1.IsSparseResponse).sparse

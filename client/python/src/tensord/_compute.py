@@ -12,7 +12,7 @@ from tensord._request import Request
 from tensord._terms import Handle, Operand
 from tensord._values import Payload, Value, is_array, payload_of
 
-Feeds: TypeAlias = Mapping[Any, Value]
+Feeds: TypeAlias = Mapping[Any, Value] | Iterable[tuple[Any, Value]]
 """Values, by tensor or by name."""
 Updates: TypeAlias = Mapping[Any, Operand] | Iterable[tuple[Any, Operand]]
 """New values, by variable or by name."""
@@ -24,6 +24,10 @@ def as_list(one_or_several: object) -> list[Any]:
     return list(one_or_several) if isinstance(one_or_several, list | tuple) else [one_or_several]
 
 
+def _pairs(entries: Feeds | None) -> Iterable[tuple[Any, Any]]:
+    return entries.items() if isinstance(entries, Mapping) else entries or ()
+
+
 def _new_key(request: Request[Any], entries: Mapping[str, object], target: object, to_be: str) -> str:
     name = request.name(target, to_be)
     if name in entries:
@@ -32,15 +36,15 @@ def _new_key(request: Request[Any], entries: Mapping[str, object], target: objec
 
 
 def add_feeds(request: Request[Any], feeds: Feeds | None) -> None:
-    for target, value in (feeds or {}).items():
+    for target, value in _pairs(feeds):
         slot = request.fields.feeds[_new_key(request, request.fields.feeds, target, "fed")]
-        request.place(value, slot, "" if isinstance(target, str) else target.dtype)
+        request.place(value, slot, getattr(target, "dtype", ""))
 
 
 def add_computation(request: Request[Any], outputs: Iterable[object], updates: Updates | None) -> None:
     request.fields.outputs.extend([request.expression(output) for output in outputs])
     entries: MutableMapping[str, str] = request.fields.updates
-    for variable, value in updates.items() if isinstance(updates, Mapping) else updates or ():
+    for variable, value in _pairs(updates):
         name = _new_key(request, entries, variable, "updated")
         entries[name] = request.expression(value)
 

@@ -91,6 +91,9 @@ class UnimplementedError(Error):
 
 _BY_CODE = {error_class.code: error_class for error_class in Error.__subclasses__()}
 
+for _error_class in (Error, *_BY_CODE.values()):
+    _error_class.__module__ = "tensord"  # Tracebacks then show the name to catch.
+
 
 def make_error(code: StatusCode, message: str) -> Error:
     error = _BY_CODE.get(code, Error)(message)

@@ -21,7 +21,7 @@ from tensord._request import Request
 from tensord._tensor import TensorList, text_tensor
 from tensord._terms import Handle, call_term, is_tensor_like
 from tensord._training import FitProgress, History, Verbosity, follow_fit, ordered_logs
-from tensord._values import SparseArray, Value, dense, is_scipy_sparse
+from tensord._values import SparseArray, Value, dense, is_scipy_sparse, is_sparse
 
 _Training = TypeVar("_Training", v1.TrainOnBatchRequest, v1.FitRequest, v1.EvaluateModelRequest)
 
@@ -182,7 +182,8 @@ class Model(Layer, kind=v1.OBJECT_KIND_MODEL):
         return ModelFunction(self._term.remote, info, gives_list=True)
 
     def _predict(self, inputs: list[Value]) -> list[Value]:
-        if self._function and not any(isinstance(x, Handle | str) for x in inputs):
+        # In an expression, a model also takes sparse values for its dense inputs.
+        if self._function and not any(isinstance(x, Handle | str) or is_sparse(x) for x in inputs):
             outputs: list[Value] = self._function.call(inputs)
             return outputs
         inputs = [text_tensor(self._term.remote, x) if isinstance(x, str) else x for x in inputs]

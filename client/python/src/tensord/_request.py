@@ -49,7 +49,7 @@ class Request(Generic[Fields]):
         if isinstance(x, str):
             return x
         if not isinstance(x, Handle):
-            raise TypeError(f"a name or a handle can be {to_be}, but not a {type(x).__name__}")
+            raise TypeError(f"a name or a handle can be {to_be}, but not a value of type {type(x).__name__}")
         if not isinstance(x._term, Reference):
             raise InvalidArgumentError(f"only a tensor with a name can be {to_be}; `define` gives it one")
         self._admit(x._term)

@@ -155,9 +155,13 @@ def is_scipy_sparse(value: object) -> bool:
     return scipy_sparse is not None and bool(scipy_sparse.issparse(value))
 
 
+def is_sparse(value: object) -> bool:
+    return isinstance(value, SparseArray) or is_scipy_sparse(value)
+
+
 def is_array(value: object) -> bool:
     """Whether the value has a dtype of its own, as Python's numbers and lists do not."""
-    return hasattr(value, "__array__") or isinstance(value, SparseArray) or is_scipy_sparse(value)
+    return hasattr(value, "__array__") or is_sparse(value)
 
 
 def payload_of(value: Value) -> Payload:
