@@ -1,7 +1,8 @@
 // The commands for CheckpointService.
 
+#include <algorithm>
+#include <array>
 #include <charconv>
-#include <map>
 #include <memory>
 #include <optional>
 
@@ -18,6 +19,11 @@ namespace tensord::ctl {
 namespace {
 
 using internal::Refuse;
+
+constexpr auto kAssertionNames =
+    std::to_array<std::string_view>({"consumed", "existing-objects-matched", "nontrivial-match"});
+constexpr std::array kAssertions{v1::LOAD_ASSERTION_CONSUMED, v1::LOAD_ASSERTION_EXISTING_OBJECTS_MATCHED,
+                                 v1::LOAD_ASSERTION_NONTRIVIAL_MATCH};
 
 constexpr Parameter kRoot{"NAME", "An object, such as m or m[\"encoder\"]", Occurs::kOnce};
 constexpr Parameter kStatus{"STATUS", "The name that restore's --keep-status gave", Occurs::kOnce};
@@ -162,16 +168,12 @@ void Status(const Invocation& in) {
 }
 
 void Assert(const Invocation& in) {
-  const std::map<std::string, v1::LoadAssertion> assertions{
-      {"consumed", v1::LOAD_ASSERTION_CONSUMED},
-      {"existing-objects-matched", v1::LOAD_ASSERTION_EXISTING_OBJECTS_MATCHED},
-      {"nontrivial-match", v1::LOAD_ASSERTION_NONTRIVIAL_MATCH}};
-  const auto found = assertions.find(in.Get("ASSERTION"));
-  if (found == assertions.end()) {
+  const auto* found = std::ranges::find(kAssertionNames, in.Get("ASSERTION"));
+  if (found == kAssertionNames.end()) {
     Refuse("'{}' is no assertion; use consumed, existing-objects-matched or nontrivial-match", in.Get("ASSERTION"));
   }
   auto request = ForStatus<v1::AssertLoadRequest>(in.Get("STATUS"));
-  request.set_assertion(found->second);
+  request.set_assertion(kAssertions.at(found - kAssertionNames.begin()));
   in.Call<v1::AssertLoadResponse>(request);
 }
 
@@ -237,7 +239,11 @@ CommandGroup CheckpointCommands() {
           {"status", "List the missing, unused, deferred, skipped and restored keys", {kStatus}, Status},
           {"assert",
            "Fail unless a restore is as complete as this",
-           {kStatus, {"ASSERTION", "consumed, existing-objects-matched or nontrivial-match", Occurs::kOnce}},
+           {kStatus,
+            {.name = "ASSERTION",
+             .help = "consumed, existing-objects-matched or nontrivial-match",
+             .occurs = Occurs::kOnce,
+             .choices = kAssertionNames}},
            Assert},
           {"expect-partial", "Mute a status's warning about unused values", {kStatus}, ExpectPartial},
           {"initialize-or-restore", "Initialize the variables that were not restored", {kStatus}, InitializeOrRestore},

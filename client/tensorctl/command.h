@@ -3,11 +3,13 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-// What tensorctl can do, as data: command_line.cc derives the parser and the help from it.
+// What tensorctl can do, as data: command_line.cc derives the parser and the help from it, and completion/ its
+// candidates.
 namespace tensord::ctl {
 
 class Invocation;
@@ -18,8 +20,9 @@ struct Parameter {
   std::string_view name;  // "EXPR" is positional, "--feed" a flag.
   std::string_view help;
   Occurs occurs = Occurs::kAtMostOnce;
-  std::string_view value;        // What a flag takes, such as "NAME=FILE". A flag without one is a switch.
-  std::string_view environment;  // The variable to fall back on.
+  std::string_view value;                     // What a flag takes, such as "NAME=FILE". A flag without one is a switch.
+  std::string_view environment;               // The variable to fall back on.
+  std::span<const std::string_view> choices;  // For completion, if it takes only these.
 };
 
 struct Command {
@@ -49,6 +52,7 @@ CommandGroup FileCommands();
 CommandGroup SessionCommands();
 CommandGroup ConfigCommands();
 CommandGroup UidCommands();
+CommandGroup ShellCommands();
 
 // Those of ModelCommands that train.
 std::vector<Command> TrainingCommands();

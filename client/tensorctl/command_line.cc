@@ -11,10 +11,10 @@ namespace {
 
 // CLI11 would take the expression `-x` for a flag, and split `[a, b]` at its comma. A space in front stops both.
 // It wants the words last first.
-std::vector<std::string> Shielded(std::span<char* const> words) {
+std::vector<std::string> Shielded(std::span<const std::string> words) {
   std::vector<std::string> shielded;
   bool flags_ended = false;
-  for (const std::string word : words) {
+  for (const std::string& word : words) {
     const bool flag = !flags_ended && (word.starts_with("--") || word == "-h");
     if (flag && word == "--") {
       flags_ended = true;
@@ -69,16 +69,23 @@ std::string Understood(const CLI::App& app) {
 
 }  // namespace
 
-std::optional<CommandLine> ParseCommandLine(const Program& program, std::span<char* const> words) {
+std::optional<CommandLine> ParseCommandLine(const Program& program, std::span<const std::string> words,
+                                            std::string_view default_command) {
   CommandLine parsed{};
   CLI::App app(std::string(program.summary), std::string(program.name));
   app.set_version_flag("--version", fmt::format("{} {}", program.name, program.version));
+  app.footer(std::string(program.footer));
   app.fallthrough()->require_subcommand(0, 1);  // Subcommands inherit both.
   for (const Parameter& flag : program.flags) AddParameter(app, flag, parsed.arguments);
   for (const CommandGroup& group : program.groups) AddGroup(app, group, parsed);
 
   try {
     app.parse(Shielded(words));
+    if (app.get_subcommands().empty() && !default_command.empty()) {
+      std::vector<std::string> with_command(words.begin(), words.end());
+      with_command.emplace_back(default_command);
+      return ParseCommandLine(program, with_command);
+    }
     if (parsed.command == nullptr) throw CLI::RequiredError("A command");
   } catch (const CLI::Success& answer) {
     app.exit(answer);
@@ -89,6 +96,14 @@ std::optional<CommandLine> ParseCommandLine(const Program& program, std::span<ch
     internal::Refuse("{}; see '{} --help'", error.what(), Understood(app));
   }
   return parsed;
+}
+
+Arguments ParseFlags(const Program& program, std::span<const std::string> words) {
+  Arguments arguments;
+  CLI::App app;
+  for (const Parameter& flag : program.flags) AddParameter(app, flag, arguments);
+  app.parse(Shielded(words));
+  return arguments;
 }
 
 }  // namespace tensord::ctl

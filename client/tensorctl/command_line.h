@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -13,6 +14,7 @@ struct Program {
   std::string_view name;
   std::string_view version;
   std::string_view summary;
+  std::string_view footer;
   std::vector<Parameter> flags;  // Every command takes them, before or after its name.
   std::vector<CommandGroup> groups;
 };
@@ -23,6 +25,11 @@ struct CommandLine {
 };
 
 // Returns nothing if it has answered --help or --version. Throws InvalidArgumentError if `words` are no command.
-std::optional<CommandLine> ParseCommandLine(const Program& program, std::span<char* const> words);
+// Flags alone mean the `default_command`, if there is one.
+std::optional<CommandLine> ParseCommandLine(const Program& program, std::span<const std::string> words,
+                                            std::string_view default_command = "");
+
+// For `words` that are only flags of the program. The environment gives the others.
+Arguments ParseFlags(const Program& program, std::span<const std::string> words);
 
 }  // namespace tensord::ctl

@@ -5,10 +5,10 @@
 
 #include "client/src/session_call.h"
 #include "client/tensorctl/command.h"
+#include "client/tensorctl/inputs.h"
 #include "client/tensorctl/invocation.h"
+#include "client/tensorctl/results.h"
 #include "client/tensorctl/table.h"
-#include "client/tensorctl/values.h"
-#include "tensord/npy.h"
 
 namespace tensord::ctl {
 namespace {
@@ -29,12 +29,6 @@ void PrintFunction(const Invocation& in, const FunctionInfo& function) {
   in.Print(Table(rows));
 }
 
-v1::DescribeFunctionResponse Find(const Invocation& in) {
-  SessionCall<v1::DescribeFunctionRequest> call(in.session());
-  call->set_name(in.Get("NAME"));
-  return call.Send<v1::DescribeFunctionResponse>();
-}
-
 void Create(const Invocation& in) {
   SessionCall<v1::CreateFunctionRequest> call(in.session());
   call->set_name(in.Get("--as"));
@@ -43,17 +37,25 @@ void Create(const Invocation& in) {
   PrintFunction(in, internal::Decode(in.Shown(call.Send<v1::CreateFunctionResponse>()).function()));
 }
 
-void Describe(const Invocation& in) { PrintFunction(in, internal::Decode(in.Shown(Find(in)).function())); }
+void Describe(const Invocation& in) {
+  v1::DescribeFunctionRequest request;
+  request.set_name(in.Get("NAME"));
+  PrintFunction(in, internal::Decode(in.Call<v1::DescribeFunctionResponse>(request).function()));
+}
 
 void Call(const Invocation& in) {
-  const FunctionInfo function = internal::Decode(Find(in).function());
+  const FunctionInfo function = FindFunction(in, in.Get("NAME"));
   CheckDeliverable(in, function.outputs);
   std::vector<Array> args;
-  for (const std::string& path : in.GetAll("FILE")) args.push_back(LoadNpy(path));
+  for (const std::string& file : in.GetAll("FILE")) {
+    const std::size_t i = args.size();
+    args.push_back(ReadValue(
+        file, [&] { return i < function.inputs.size() ? DestinationOf(function.inputs[i]) : Destination(); }));
+  }
 
   SessionCall<v1::CallRequest> call(in.session());
   call->set_function(function.name);
-  call.AddArguments(args, FeedsOf(in));
+  call.AddArguments(args, FeedsOf(in, function.inputs));
   call->set_request_id(in.Get("--request-id"));
   call->set_raw(WantsRaw(in));
   auto response = in.Shown(call.Send<v1::CallResponse>(internal::CallRoute{.has_updates = !function.updates.empty()}));
@@ -77,9 +79,10 @@ CommandGroup FunctionCommands() {
               {"call",
                "Run a function, and print its outputs",
                {kFunction,
-                {"FILE", "A .npy file for each of the first inputs", Occurs::kAnyNumber},
+                {"FILE", "A file for each of the first inputs", Occurs::kAnyNumber},
                 kFeed,
                 kOut,
+                kFormat,
                 {.name = "--request-id", .help = "A repeat with the same id updates nothing", .value = "ID"}},
                Call},
           }};

@@ -59,14 +59,16 @@ std::vector<Parameter> GlobalFlags() {
   };
 }
 
-Invocation::Invocation(Arguments arguments)
-    : arguments_(std::move(arguments)),
-      session_{std::make_shared<internal::Transport>(
-                   Get("--server", "127.0.0.1:50051"),
-                   ClientOptions{.timeout = TimeoutOf(Get("--timeout", "60s")),
-                                 .credentials = CredentialsOf(*this),
-                                 .retry = {.max_wait = ParseDuration(Get("--retry-wait", "3s"))}}),
-               Get("--session", internal::kDefaultSession)} {}
+const internal::RemoteSession& Invocation::session() const {
+  if (!session_) {
+    const ClientOptions options{.timeout = TimeoutOf(Get("--timeout", "60s")),
+                                .credentials = CredentialsOf(*this),
+                                .retry = {.max_wait = ParseDuration(Get("--retry-wait", "3s"))}};
+    session_ = {std::make_shared<internal::Transport>(Get("--server", "127.0.0.1:50051"), options),
+                Get("--session", internal::kDefaultSession)};
+  }
+  return *session_;
+}
 
 std::string Invocation::Get(std::string_view parameter, std::string_view otherwise) const {
   const auto words = GetAll(parameter);

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "client/src/term.h"
@@ -19,15 +21,15 @@ std::vector<Parameter> GlobalFlags();
 // Commands speak in the API's messages rather than through Session, because --json shows those messages.
 class Invocation {
  public:
-  explicit Invocation(Arguments arguments);
+  explicit Invocation(Arguments arguments) : arguments_(std::move(arguments)) {}
 
   bool Has(std::string_view parameter) const { return arguments_.contains(parameter); }
   std::string Get(std::string_view parameter, std::string_view otherwise = "") const;
   std::span<const std::string> GetAll(std::string_view parameter) const;
 
   bool json() const { return Has("--json"); }
-  // That of --session.
-  const internal::RemoteSession& session() const { return session_; }
+  // That of --session. gRPC starts only when this is first asked for.
+  const internal::RemoteSession& session() const;
 
   // Sends `request`, to the session of --session unless it names one, and fetches all pages. With --json it prints
   // the response.
@@ -35,10 +37,10 @@ class Invocation {
   Response Call(Request request) const {  // NOLINT(performance-unnecessary-value-param): most requests are changed.
     internal::CallOptions options;
     if constexpr (requires { request.session(); }) {
-      if (request.session().empty()) request.set_session(session_.name);
+      if (request.session().empty()) request.set_session(session().name);
       options.session = request.session();
     }
-    return Shown(session_.transport->Call<Response>(request, options));
+    return Shown(session().transport->Call<Response>(request, options));
   }
 
   // With --json, prints `response` on its way through.
@@ -56,7 +58,7 @@ class Invocation {
   static void PrintJson(const google::protobuf::Message& response);
 
   Arguments arguments_;
-  internal::RemoteSession session_;
+  mutable std::optional<internal::RemoteSession> session_;
 };
 
 }  // namespace tensord::ctl

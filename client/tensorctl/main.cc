@@ -1,40 +1,26 @@
-#include <exception>
-#include <iostream>
-#include <span>
-#include <utility>
+#include <unistd.h>
 
-#include "client/tensorctl/command.h"
+#include <string>
+#include <utility>
+#include <vector>
+
 #include "client/tensorctl/command_line.h"
 #include "client/tensorctl/invocation.h"
-#include "tensord/error.h"
+#include "client/tensorctl/program.h"
 
 namespace tensord::ctl {
 namespace {
 
-void Run(std::span<char* const> words) {
-  const Program program{
-      .name = "tensorctl",
-      .version = TENSORD_VERSION,
-      .summary = "Calls a tensord server. An EXPR is a name, or Python over keras.ops such as 'relu(x @ w + b)[:, 0]'.",
-      .flags = GlobalFlags(),
-      .groups = {TensorCommands(), FunctionCommands(), LayerCommands(), ModelCommands(), ObjectCommands(),
-                 CheckpointCommands(), FileCommands(), SessionCommands(), ConfigCommands(), UidCommands()},
-  };
-  if (auto line = ParseCommandLine(program, words)) line->command->run(Invocation(std::move(line->arguments)));
-  if (!std::cout.flush()) throw FailedPreconditionError("cannot write to standard output");
+void Run(const std::vector<std::string>& words) {
+  const bool on_terminal = isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0;
+  if (auto line = ParseCommandLine(Tensorctl(), words, /*default_command=*/on_terminal ? "shell" : "")) {
+    line->command->run(Invocation(std::move(line->arguments)));
+  }
 }
 
 }  // namespace
 }  // namespace tensord::ctl
 
 int main(int argc, char** argv) {
-  try {
-    tensord::ctl::Run(std::span(argv, argc).subspan(1));
-    return 0;
-  } catch (const tensord::Error& error) {
-    std::cerr << "tensorctl: " << ToString(error.code()) << ": " << error.what() << '\n';
-  } catch (const std::exception& error) {
-    std::cerr << "tensorctl: " << error.what() << '\n';
-  }
-  return 1;
+  return tensord::ctl::ReportingErrors("tensorctl: ", [&] { tensord::ctl::Run({argv + 1, argv + argc}); }) ? 0 : 1;
 }

@@ -9,10 +9,10 @@
 #include "client/src/model_calls.h"
 #include "client/src/refuse.h"
 #include "client/tensorctl/command.h"
+#include "client/tensorctl/inputs.h"
 #include "client/tensorctl/invocation.h"
 #include "client/tensorctl/progress_display.h"
 #include "client/tensorctl/table.h"
-#include "client/tensorctl/values.h"
 
 namespace tensord::ctl {
 namespace {

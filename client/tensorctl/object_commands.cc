@@ -1,12 +1,15 @@
 // The commands for ObjectService.
 
+#include <array>
+#include <functional>
+
 #include "client/src/refuse.h"
 #include "client/src/session_call.h"
 #include "client/tensorctl/command.h"
+#include "client/tensorctl/inputs.h"
 #include "client/tensorctl/invocation.h"
 #include "client/tensorctl/parse.h"
 #include "client/tensorctl/table.h"
-#include "tensord/npy.h"
 #include "tensord/v1/object_service.pb.h"
 
 namespace tensord::ctl {
@@ -15,13 +18,15 @@ namespace {
 using internal::Refuse;
 using internal::SessionCall;
 
+constexpr auto kKinds = std::to_array<std::string_view>({"object", "list", "dict", "checkpoint", "template"});
+
 constexpr Parameter kObject{"OBJECT", "A name, or a path such as m[\"dense\"]", Occurs::kOnce};
 constexpr Parameter kEdge{"EDGE", "The child's name there; in a list a position, or '' to append", Occurs::kOnce};
 constexpr Parameter kAs{.name = "--as", .help = "Its name in the session", .value = "NAME"};
 constexpr Parameter kInitializer{
     .name = "--initializer", .help = "Any of Keras's, such as he_normal or 'RandomNormal(seed=1)'", .value = "TEXT"};
 constexpr Parameter kValue{.name = "--value", .help = "Begin with this instead, such as 0.5 or [1,2]", .value = "EXPR"};
-constexpr Parameter kValueFile{.name = "--file", .help = "Begin with a .npy file's value instead", .value = "FILE"};
+constexpr Parameter kValueFile{.name = "--file", .help = "Begin with a file's value instead", .value = "FILE"};
 
 // `m["w"]  variable  float32  (2, 3)  Zeros()`.
 Row Cells(const v1::ObjectInfo& info) {
@@ -51,13 +56,13 @@ v1::ObjectKind ParseKind(const std::string& text) {
 
 // For the two requests that make a variable.
 template <class Response, class Request>
-void SendVariable(const Invocation& in, SessionCall<Request>& call) {
+void SendVariable(const Invocation& in, SessionCall<Request>& call, const std::function<Destination()>& destination) {
   if (int{in.Has("--initializer")} + int{in.Has("--value")} + int{in.Has("--file")} > 1) {
     Refuse("give only one of --initializer, --value and --file");
   }
   if (in.Has("--initializer")) call->mutable_initial()->set_initializer(in.Get("--initializer"));
   if (in.Has("--value")) call->mutable_initial()->set_expression(in.Get("--value"));
-  if (in.Has("--file")) call.Place(LoadNpy(in.Get("--file")), *call->mutable_initial()->mutable_value());
+  if (in.Has("--file")) call.Place(ReadValue(in.Get("--file"), destination), *call->mutable_initial()->mutable_value());
   if (in.Has("--as")) call->set_keep_as(in.Get("--as"));
   const auto response = in.Shown(call.template Send<Response>());
   Row row = Cells(response.variable());
@@ -123,7 +128,7 @@ void AddVariable(const Invocation& in) {
   call->set_trainable(!in.Has("--non-trainable"));
   call->set_variable_name(in.Get("--variable-name"));
   for (const std::string& open : in.GetAll("--capture")) call->add_templates(open);
-  SendVariable<v1::AddVariableResponse>(in, call);
+  SendVariable<v1::AddVariableResponse>(in, call, [&] { return AnyDestination(in, DTypeOption(in)); });
 }
 
 void AddSlot(const Invocation& in) {
@@ -131,7 +136,7 @@ void AddSlot(const Invocation& in) {
   call->set_optimizer(in.Get("OPTIMIZER"));
   call->set_variable(in.Get("VARIABLE"));
   call->set_name(in.Get("SLOT"));
-  SendVariable<v1::AddSlotResponse>(in, call);
+  SendVariable<v1::AddSlotResponse>(in, call, [&] { return DestinationNamed(in, in.Get("VARIABLE")); });
 }
 
 void ListObjects(const Invocation& in) {
@@ -163,7 +168,10 @@ CommandGroup ObjectCommands() {
            "Create an object",
            {{"CHILD", "EDGE=OBJECT, or for a list just OBJECT", Occurs::kAnyNumber},
             kAs,
-            {.name = "--kind", .help = "object, list, dict, checkpoint or template. Default: object", .value = "KIND"},
+            {.name = "--kind",
+             .help = "object, list, dict, checkpoint or template. Default: object",
+             .value = "KIND",
+             .choices = kKinds},
             {.name = "--scope", .help = "A template's scope name. Default: its name", .value = "NAME"},
             {.name = "--parent", .help = "Attach it to this", .value = "OBJECT"},
             {.name = "--edge", .help = "Its name under --parent", .value = "EDGE"}},

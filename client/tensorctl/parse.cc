@@ -1,31 +1,26 @@
 #include "client/tensorctl/parse.h"
 
+#include <strings.h>
+
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
-#include <optional>
 
 #include "client/src/refuse.h"
 
 namespace tensord::ctl {
-namespace {
 
 using internal::Refuse;
 
-template <class T>
-std::optional<T> NumberIn(std::string_view text) {
-  T number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+bool IsWord(std::string_view text, std::string_view word) {
+  return text.size() == word.size() && strncasecmp(text.data(), word.data(), word.size()) == 0;
 }
 
 std::string_view Trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-  return text.substr(0, text.find_last_not_of(' ') + 1);
+  while (!text.empty() && IsBlank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && IsBlank(text.back())) text.remove_suffix(1);
+  return text;
 }
-
-}  // namespace
 
 double ParseNumber(std::string_view text) {
   if (const auto number = NumberIn<double>(text)) return *number;

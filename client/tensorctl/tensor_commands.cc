@@ -1,14 +1,17 @@
 // The commands for TensorService.
 
+#include <algorithm>
+#include <functional>
+
 #include "client/src/codec.h"
 #include "client/src/refuse.h"
 #include "client/src/session_call.h"
 #include "client/tensorctl/command.h"
+#include "client/tensorctl/inputs.h"
 #include "client/tensorctl/invocation.h"
 #include "client/tensorctl/parse.h"
+#include "client/tensorctl/results.h"
 #include "client/tensorctl/table.h"
-#include "client/tensorctl/values.h"
-#include "tensord/npy.h"
 
 namespace tensord::ctl {
 namespace {
@@ -18,7 +21,7 @@ using internal::SessionCall;
 
 constexpr Parameter kExpression{"EXPR", "A name, or any other expression", Occurs::kOnce};
 constexpr Parameter kValue{"EXPR", "The value is what this evaluates to now"};
-constexpr Parameter kValueFile{.name = "--file", .help = "Take the value from a .npy file instead", .value = "FILE"};
+constexpr Parameter kValueFile{.name = "--file", .help = "Take the value from a file instead", .value = "FILE"};
 constexpr Parameter kAs{.name = "--as", .help = "The new tensor's name. Default: a generated one", .value = "NAME"};
 
 template <class Request>
@@ -29,9 +32,9 @@ Request WithExpression(const Invocation& in) {
 }
 
 template <class Request>
-void SetValue(const Invocation& in, SessionCall<Request>& call) {
+void SetValue(const Invocation& in, SessionCall<Request>& call, const std::function<Destination()>& destination) {
   if (in.Has("EXPR") == in.Has("--file")) Refuse("give the value either as EXPR or as --file FILE");
-  call.SetValue(in.Has("EXPR") ? Expression(in.Get("EXPR")) : Expression(LoadNpy(in.Get("--file"))));
+  call.SetValue(in.Has("EXPR") ? Expression(in.Get("EXPR")) : Expression(ReadValue(in.Get("--file"), destination)));
 }
 
 // For a call that leaves one new tensor in the session.
@@ -44,7 +47,7 @@ void Create(const Invocation& in, Request request) {
 void Eval(const Invocation& in) {
   const std::vector<Expression> outputs = OutputsOf(in);
   const Feeds feeds = FeedsOf(in);
-  if (in.Has("--update") && in.Has("--out")) {
+  if (in.Has("--update") && WritesResults(in)) {
     std::vector<TensorInfo> results;
     for (const Expression& output : outputs) {
       for (const TensorInfo& result : DescribeResults(in.session(), output, feeds)) results.push_back(result);
@@ -64,14 +67,14 @@ void Explain(const Invocation& in) {
   SessionCall<v1::ExplainRequest> call(in.session());
   call->set_function(in.Get("--function"));
   if (!in.Has("--function")) call.AddComputation(OutputsOf(in), UpdatesOf(in));
-  call.AddFeeds(FeedsOf(in));
+  call.AddFeeds(in.Has("--function") ? FeedsOf(in, FindFunction(in, in.Get("--function")).inputs) : FeedsOf(in));
   const auto response = in.Shown(call.Send<v1::ExplainResponse>());
   in.Print(in.Has("--graphviz") ? response.graphviz() : response.text());
 }
 
 void CastToFloatx(const Invocation& in) {
   SessionCall<v1::CastToFloatxRequest> call(in.session());
-  call.SetValue(LoadNpy(in.Get("FILE")));
+  call.SetValue(ReadValue(in.Get("FILE"), [&] { return Destination{.dtype = AnyDestination(in).floatx}; }));
   call->set_raw(WantsRaw(in));
   auto response = in.Shown(call.Send<v1::CastToFloatxResponse>());
   if (WantsRaw(in)) Deliver(in, {internal::Decode(*response.mutable_value())});
@@ -79,7 +82,7 @@ void CastToFloatx(const Invocation& in) {
 
 void CreateVariable(const Invocation& in) {
   SessionCall<v1::CreateVariableRequest> call(in.session());
-  SetValue(in, call);
+  SetValue(in, call, [&] { return AnyDestination(in, DTypeOption(in)); });
   call->set_name(in.Get("--as"));
   call->set_dtype(in.Get("--dtype"));
   call->set_trainable(!in.Has("--non-trainable"));
@@ -125,7 +128,7 @@ void IsSparse(const Invocation& in) {
 
 void Assign(const Invocation& in) {
   SessionCall<v1::AssignRequest> call(in.session());
-  SetValue(in, call);
+  SetValue(in, call, [&] { return DestinationNamed(in, in.Get("NAME")); });
   call->set_name(in.Get("NAME"));
   in.Shown(call.Send<v1::AssignResponse>());
 }
@@ -137,59 +140,67 @@ void Release(const Invocation& in) {
 }
 
 void ListOps(const Invocation& in) {
-  const auto response = in.Call<v1::ListOpsResponse>(v1::ListOpsRequest());
+  auto response = in.session().transport->Call<v1::ListOpsResponse>(v1::ListOpsRequest(), {});
+  if (const std::string part = in.Get("TEXT"); !part.empty()) {
+    auto& ops = *response.mutable_ops();
+    const auto lacks_part = [&](const v1::OpInfo& op) { return op.name().find(part) == std::string::npos; };
+    ops.erase(std::remove_if(ops.begin(), ops.end(), lacks_part), ops.end());
+    if (ops.empty()) throw NotFoundError(fmt::format("no op has '{}' in its name", part));
+  }
+  response = in.Shown(response);
   for (const v1::OpInfo& op : response.ops()) in.PrintLine(op.signature() + "\n    " + op.summary());
 }
 
 }  // namespace
 
 CommandGroup TensorCommands() {
-  return {.commands = {
-              {"eval", "Compute values, and print them as NumPy does", {kOutputs, kFeed, kUpdate, kOut}, Eval},
-              {"explain",
-               "Show a graph and the fused steps that compute it, with their times; nothing is updated",
-               {kOutputs,
-                kFeed,
-                kUpdate,
-                {.name = "--function", .help = "Explain this instead, with a --feed for each input", .value = "NAME"},
-                {.name = "--graphviz", .help = "Print Graphviz's dot language instead of text"}},
-               Explain},
-              {"variable",
-               "Create a variable",
-               {kValue,
-                kValueFile,
-                kAs,
-                {.name = "--dtype", .help = "Cast the value to this", .value = "DTYPE"},
-                {.name = "--non-trainable", .help = "Mark it as not to be trained"}},
-               CreateVariable},
-              {"placeholder",
-               "Create a tensor whose value each call feeds",
-               {{"SHAPE", "Such as 2,3 or None,64, or () for a scalar", Occurs::kOnce},
-                kAs,
-                {.name = "--dtype", .help = "Default: float32", .value = "DTYPE"},
-                {.name = "--sparse", .help = "It is fed sparse values"},
-                {.name = "--no-history", .help = "The results of ops on it have no way back to it"}},
-               CreatePlaceholder},
-              {"define", "Name an expression, which reads its variables when evaluated", {kExpression, kAs}, Define},
-              {"describe", "Show dtypes and shapes, without computing anything", {kExpression}, Describe},
-              {"assign",
-               "Give a variable a new value of the same shape and dtype",
-               {{"NAME", "The variable", Occurs::kOnce}, kValue, kValueFile},
-               Assign},
-              {"release", "Drop names", {{"NAME", "What to drop", Occurs::kAtLeastOnce}}, Release},
-              {"cast",
-               "Define a tensor of another dtype",
-               {kExpression, {"DTYPE", "Such as float64", Occurs::kOnce}, kAs},
-               Cast},
-              {"cast-to-floatx",
-               "Convert a value to the session's floatx",
-               {{"FILE", "A .npy file", Occurs::kOnce}, kOut},
-               CastToFloatx},
-              {"count-params", "Count elements", {kExpression}, CountParams},
-              {"is-sparse", "Print True or False", {kExpression}, IsSparse},
-              {"to-dense", "Define the dense form of a tensor", {kExpression, kAs}, ToDense},
-              {"ops", "List the ops that expressions can call", {}, ListOps},
-          }};
+  return {
+      .commands = {
+          {"eval", "Compute values, and print them as NumPy does", {kOutputs, kFeed, kUpdate, kOut, kFormat}, Eval},
+          {"explain",
+           "Show a graph and the fused steps that compute it, with their times; nothing is updated",
+           {kOutputs,
+            kFeed,
+            kUpdate,
+            {.name = "--function", .help = "Explain this instead, with a --feed for each input", .value = "NAME"},
+            {.name = "--graphviz", .help = "Print Graphviz's dot language instead of text"}},
+           Explain},
+          {"variable",
+           "Create a variable",
+           {kValue,
+            kValueFile,
+            kAs,
+            {.name = "--dtype", .help = "Cast the value to this", .value = "DTYPE"},
+            {.name = "--non-trainable", .help = "Mark it as not to be trained"}},
+           CreateVariable},
+          {"placeholder",
+           "Create a tensor whose value each call feeds",
+           {{"SHAPE", "Such as 2,3 or None,64, or () for a scalar", Occurs::kOnce},
+            kAs,
+            {.name = "--dtype", .help = "Default: float32", .value = "DTYPE"},
+            {.name = "--sparse", .help = "It is fed sparse values"},
+            {.name = "--no-history", .help = "The results of ops on it have no way back to it"}},
+           CreatePlaceholder},
+          {"define", "Name an expression, which reads its variables when evaluated", {kExpression, kAs}, Define},
+          {"describe", "Show dtypes and shapes, without computing anything", {kExpression}, Describe},
+          {"assign",
+           "Give a variable a new value of the same shape and dtype",
+           {{"NAME", "The variable", Occurs::kOnce}, kValue, kValueFile},
+           Assign},
+          {"release", "Drop names", {{"NAME", "What to drop", Occurs::kAtLeastOnce}}, Release},
+          {"cast",
+           "Define a tensor of another dtype",
+           {kExpression, {"DTYPE", "Such as float64", Occurs::kOnce}, kAs},
+           Cast},
+          {"cast-to-floatx",
+           "Convert a value to the session's floatx",
+           {{"FILE", "The value", Occurs::kOnce}, kOut, kFormat},
+           CastToFloatx},
+          {"count-params", "Count elements", {kExpression}, CountParams},
+          {"is-sparse", "Print True or False", {kExpression}, IsSparse},
+          {"to-dense", "Define the dense form of a tensor", {kExpression, kAs}, ToDense},
+          {"ops", "List the ops that expressions can call", {{"TEXT", "Only those with this in their names"}}, ListOps},
+      }};
 }
 
 }  // namespace tensord::ctl

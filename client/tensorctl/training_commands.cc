@@ -6,40 +6,64 @@
 #include <utility>
 #include <vector>
 
+#include "client/src/codec.h"
 #include "client/src/model_calls.h"
 #include "client/src/refuse.h"
 #include "client/tensorctl/command.h"
+#include "client/tensorctl/inputs.h"
 #include "client/tensorctl/invocation.h"
 #include "client/tensorctl/parse.h"
 #include "client/tensorctl/progress_display.h"
-#include "client/tensorctl/values.h"
-#include "tensord/npy.h"
 
 namespace tensord::ctl {
 namespace {
 
-constexpr Parameter kX{"--x", "A .npy file or an EXPR, for each input", Occurs::kAtLeastOnce, "DATA"};
+constexpr Parameter kX{"--x", "A file or an EXPR, for each input", Occurs::kAtLeastOnce, "DATA"};
 constexpr Parameter kY{"--y", "Likewise the targets, for each output", Occurs::kAtLeastOnce, "DATA"};
 constexpr Parameter kSampleWeight{"--sample-weight", "For all outputs, or for each", Occurs::kAnyNumber, "DATA"};
 constexpr Parameter kBatchSize{.name = "--batch-size", .help = "Default: 32", .value = "N"};
 constexpr Parameter kRequestId{
     .name = "--request-id", .help = "A repeat with the same id skips what was committed", .value = "ID"};
 
-std::vector<Expression> DataOf(const Invocation& in, const std::string& flag) {
+v1::LayerInfo ModelOf(const Invocation& in) { return internal::DescribeModel(in.session(), in.Get("MODEL")).layer(); }
+
+// A model that is not built yet has no inputs or outputs to go by.
+Destination InputDestination(const Invocation& in, int index) {
+  const v1::LayerInfo model = ModelOf(in);
+  if (index < model.inputs_size()) return DestinationOf(internal::Decode(model.inputs(index)));
+  Destination samples = AnyDestination(in);
+  samples.shape = {kUnknownSize, kUnknownSize};
+  return samples;
+}
+
+// Targets may also be labels, whose dtype and shape are not those of the output.
+Destination TargetDestination(const Invocation& in, int index) {
+  const v1::LayerInfo model = ModelOf(in);
+  if (index >= model.outputs_size()) return AnyDestination(in);
+  const TensorInfo output = internal::Decode(model.outputs(index));
+  return {.shape = output.shape, .floatx = output.dtype == DType::kFloat64 ? output.dtype : DType::kFloat32};
+}
+
+Destination WeightDestination(const Invocation& in, int /*index*/) {
+  return {.dtype = AnyDestination(in).floatx, .shape = Shape{kUnknownSize}};
+}
+
+std::vector<Expression> DataOf(const Invocation& in, const std::string& flag,
+                               Destination (*destination)(const Invocation&, int)) {
   std::vector<Expression> data;
   for (const std::string& word : in.GetAll(flag)) {
-    // No expression starts or ends like these. LoadNpy says what is wrong with an archive.
-    const bool is_file = word.ends_with(".npy") || word.ends_with(".npz") || word.starts_with('/');
-    data.push_back(is_file ? Expression(LoadNpy(word)) : Expression(word));
+    const auto index = static_cast<int>(data.size());
+    data.push_back(LooksLikeFile(word) ? Expression(ReadValue(word, [&] { return destination(in, index); }))
+                                       : Expression(word));
   }
   return data;
 }
 
 // `prefix` is what its flags start with.
 Dataset DatasetOf(const Invocation& in, const std::string& prefix = "--") {
-  return {.x = DataOf(in, prefix + "x"),
-          .y = DataOf(in, prefix + "y"),
-          .sample_weight = DataOf(in, prefix + "sample-weight")};
+  return {.x = DataOf(in, prefix + "x", InputDestination),
+          .y = DataOf(in, prefix + "y", TargetDestination),
+          .sample_weight = DataOf(in, prefix + "sample-weight", WeightDestination)};
 }
 
 // `loss 0.0312  accuracy 0.9917  val_loss 0.0488  val_accuracy 0.9833`.

@@ -1,0 +1,201 @@
+#include "client/tensorctl/formats/csv_layout.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <span>
+
+#include "client/src/refuse.h"
+#include "client/tensorctl/formats/csv_header.h"
+#include "client/tensorctl/formats/elements.h"
+#include "client/tensorctl/parse.h"
+
+namespace tensord::ctl {
+namespace {
+
+using internal::Refuse;
+
+constexpr std::size_t kMostHeadings = 100;
+
+// A table cut up at one separator.
+struct Grid {
+  char separator;
+  std::vector<CsvRow> headings;
+  std::vector<CsvRow> data;
+};
+
+// Takes off the first line by which Excel is told the separator: `sep=;`.
+std::optional<char> TakeDeclaredSeparator(std::vector<Record>& records) {
+  if (records.empty()) return std::nullopt;
+  std::string_view line = records.front().text;
+  if (line.starts_with('"')) line.remove_prefix(1);
+  constexpr std::string_view kDeclaration = "sep=";
+  if (!line.starts_with(kDeclaration) || line.size() == kDeclaration.size()) return std::nullopt;
+  records.erase(records.begin());
+  return line[kDeclaration.size()];
+}
+
+// A spreadsheet writes a blank row as bare separators, and so does pandas a sample whose values are all missing.
+void DropEmptyRows(Grid& grid, const FileOptions& options) {
+  const auto is_empty = [](const CsvRow& row) { return row.filled() == 0 && row.text != R"("")"; };
+  std::vector<CsvRow>& data = grid.data;
+  while (!data.empty() && is_empty(data.back())) data.pop_back();
+  if (grid.headings.empty() || grid.headings.back().filled() == 1) {
+    data.erase(data.begin(), std::ranges::find_if_not(data, is_empty));
+  }
+  if (options.skip_empty_rows) std::erase_if(data, is_empty);
+  if (const auto empty = std::ranges::find_if(data, is_empty); empty != data.end() && !options.missing) {
+    Refuse(
+        "line {}: its cells are all empty, so it could be a blank row or a sample without values; add :empty-rows=skip "
+        "or such as :missing=nan to the file's name",
+        empty->line);
+  }
+}
+
+Grid Cut(std::span<const Record> records, char separator, const FileOptions& options) {
+  std::vector<CsvRow> filled;
+  for (const Record& record : records) {
+    if (options.lines ? record.line >= options.lines->first : filled.size() == kMostHeadings) break;
+    if (CsvRow row(record, separator); row.filled() > 0) filled.push_back(std::move(row));
+  }
+  if (!options.lines) filled.erase(filled.begin() + static_cast<std::ptrdiff_t>(CountHeadings(filled)), filled.end());
+
+  Grid grid{.separator = separator, .headings = std::move(filled)};
+  std::size_t first_line = grid.headings.empty() ? 1 : grid.headings.back().line + 1;
+  if (options.lines) first_line = options.lines->first;
+  for (const Record& record : records) {
+    if (record.line >= first_line) grid.data.emplace_back(record, separator);
+  }
+  DropEmptyRows(grid, options);
+  if (grid.data.empty()) Refuse("it has no rows of numbers{}", options.lines ? " in those lines" : "");
+  return grid;
+}
+
+// A comma or a space may also be within a number, as in `1,5` and `1 234`.
+bool IsOneColumn(const Grid& grid, const FileOptions& options, const std::optional<Shape>& wanted) {
+  if (grid.separator != ',' && grid.separator != ' ') return false;
+  const auto all_are_numbers = [&](char mark) {
+    return options.decimal_mark.value_or(mark) == mark && std::ranges::all_of(grid.data, [&](const CsvRow& row) {
+             return NumberSpelled(Trimmed(row.text), mark) || (row.cells.size() == 1 && MeansMissing(row[0]));
+           });
+  };
+  if (!all_are_numbers('.') && !all_are_numbers(',')) return false;
+  const CsvRow& widest = *std::ranges::max_element(grid.data, {}, &CsvRow::width);
+  if (widest.width() <= 1 || options.decimal_mark == grid.separator) return true;
+
+  const bool has_header = !grid.headings.empty() && grid.headings.back().width() == widest.width();
+  const bool fits_one = FitShape(grid.data.size(), 1, wanted).has_value();
+  const bool fits_more = FitShape(grid.data.size(), widest.width(), wanted).has_value();
+  if (has_header) return false;
+  if (fits_one != fits_more) return fits_one;
+  Refuse("line {}: {} could be one number or {}; add :separator=none or :separator={} to the file's name", widest.line,
+         Quoted(Trimmed(widest.text)), widest.width(), NameOfSeparator(grid.separator));
+}
+
+// Separators at the ends of lines make no column, unless the header names one there.
+std::size_t WidthOf(const Grid& grid) {
+  const CsvRow& first = grid.data.front();
+  std::size_t width = 1;
+  for (const CsvRow& row : grid.data) width = std::max(width, std::min(row.width(), first.cells.size()));
+  if (!grid.headings.empty() && grid.headings.back().width() <= first.cells.size()) {
+    width = std::max(width, grid.headings.back().width());
+  }
+  for (const CsvRow& row : grid.data) {
+    if (row.cells.size() >= width && row.width() <= width) continue;
+    Refuse("line {}: the number of cells is {}, but {} in line {}; mend one of them, or choose the data with :lines=",
+           row.line, row.width(), width, first.line);
+  }
+  return width;
+}
+
+// A last heading of another width is a title, unless it looks like a header that the data do not fit.
+const CsvRow* HeaderOf(const Grid& grid, std::size_t width, const FileOptions& options) {
+  if (grid.headings.empty()) return nullptr;
+  const CsvRow& last = grid.headings.back();
+  if (last.width() == width) return &last;
+  const bool one_short = last.width() + 1 == width;
+  if (options.lines || last.filled() == 1 || (grid.separator == ' ' && !one_short)) return nullptr;
+  Refuse(
+      "line {}: the header has {} names, but line {} has {} cells; if these are right, add :lines={}- to the file's "
+      "name{}",
+      last.line, last.width(), grid.data.front().line, width, last.line + 1,
+      one_short ? ", and :columns=2- if the first is an index" : "");
+}
+
+std::vector<std::size_t> ChosenColumns(const std::vector<std::string>& choices, const CsvRow* header,
+                                       std::size_t width) {
+  std::vector<std::size_t> columns;
+  const auto names = header == nullptr ? std::span<const std::string_view>() : std::span(header->cells).first(width);
+  for (const std::string& choice : choices) {
+    const auto matches = std::ranges::count(names, Trimmed(choice));
+    if (const auto range = RangeIn(choice)) {
+      const std::size_t last = range->last == Range::kOpen ? std::max(width, range->first) : range->last;
+      if (last > width) Refuse("it has no column {}; the last is {}", last, width);
+      for (std::size_t column = range->first; column <= last; ++column) columns.push_back(column - 1);
+    } else if (NumberIn<std::size_t>(choice) || (matches != 1 && names.empty())) {
+      Refuse("it has no column '{}'; give numbers from 1 to {}", choice, width);
+    } else if (matches != 1) {
+      Refuse("line {}: {} columns are named '{}'; the names are {}", header->line, matches, choice,
+             fmt::join(names, ", "));
+    } else {
+      columns.push_back(std::ranges::find(names, Trimmed(choice)) - names.begin());
+    }
+  }
+  return columns;
+}
+
+// Leaves out an empty margin on the left, and an index.
+std::vector<std::size_t> ColumnsOfData(const Grid& grid, const CsvRow* header, std::size_t width) {
+  std::size_t first = header == nullptr ? width - 1 : header->indent();
+  for (const CsvRow& row : grid.data) first = std::min(first, row.indent());
+  if (header != nullptr && first + 1 < width && ((*header)[first].empty() || (*header)[first] == "Unnamed: 0")) {
+    CheckIsIndex(grid.data, first++);
+  }
+  std::vector<std::size_t> columns;
+  for (std::size_t column = first; column < width; ++column) columns.push_back(column);
+  return columns;
+}
+
+}  // namespace
+
+CsvLayout FindLayout(std::string_view text, const FileOptions& options, const std::optional<Shape>& wanted) {
+  std::vector<Record> records = SplitRecords(text);
+  std::optional<char> given = TakeDeclaredSeparator(records);
+  if (options.separator) given = options.separator;
+  const Range lines = options.lines.value_or(Range());
+  std::erase_if(records, [&](const Record& record) { return record.line > lines.last; });
+
+  const std::span chosen(std::ranges::lower_bound(records, lines.first, {}, &Record::line), records.end());
+  Grid grid = Cut(records, given ? *given : GuessSeparator(chosen), options);
+  if (!given && IsOneColumn(grid, options, wanted)) grid = Cut(records, kNoSeparator, options);
+
+  const std::size_t width = WidthOf(grid);
+  const CsvRow* header = HeaderOf(grid, width, options);
+  std::vector<std::size_t> columns =
+      options.columns.empty() ? ColumnsOfData(grid, header, width) : ChosenColumns(options.columns, header, width);
+  if (!options.lines) {
+    CheckHeadings(grid.headings, grid.data, width);
+    if (header == nullptr) CheckFirstRowIsData(grid.data, columns, grid.separator);
+  }
+  return {grid.separator, std::move(grid.data), std::move(columns)};
+}
+
+std::optional<Shape> FitShape(std::size_t rows, std::size_t columns, const std::optional<Shape>& wanted) {
+  if (!wanted) return std::nullopt;
+  if (wanted->empty()) return rows * columns == 1 ? wanted : std::nullopt;
+  if (wanted->size() == 1 && rows == 1) std::swap(rows, columns);
+
+  Shape row(wanted->begin() + 1, wanted->end());
+  if (const auto unknown = std::ranges::find(row, kUnknownSize); unknown != row.end()) {
+    *unknown = 1;
+    if (std::ranges::min(row) <= 0) return std::nullopt;
+    *unknown = static_cast<std::int64_t>(columns / ElementCount(row));
+  }
+  const auto count = static_cast<std::int64_t>(rows);
+  if (ElementCount(row) != columns) return std::nullopt;
+  if (wanted->front() != kUnknownSize && wanted->front() != count) return std::nullopt;
+  row.insert(row.begin(), count);
+  return row;
+}
+
+}  // namespace tensord::ctl

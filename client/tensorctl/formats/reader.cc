@@ -1,0 +1,138 @@
+#include "client/tensorctl/formats/reader.h"
+
+#include <iconv.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <string>
+
+#include "client/src/file.h"
+#include "client/src/npy_format.h"
+#include "client/src/refuse.h"
+#include "client/tensorctl/formats/csv.h"
+#include "client/tensorctl/formats/file_options.h"
+#include "client/tensorctl/formats/format.h"
+#include "client/tensorctl/formats/json.h"
+#include "client/tensorctl/formats/npz.h"
+
+namespace tensord::ctl {
+namespace {
+
+using internal::Refuse;
+
+constexpr auto kNowhere = std::string_view::npos;
+constexpr std::size_t kHeadSize = 256;
+constexpr std::string_view kByteOrderMark = "\ufeff";
+
+bool Exists(std::string_view path) {
+  std::error_code ignored;
+  return std::filesystem::exists(path, ignored);
+}
+
+// What comes before the options. A path may have colons of its own, so the longest that exists is taken.
+std::string_view PathIn(std::string_view file) {
+  std::string_view path = file;
+  while (!Exists(path) && path.find(':') != kNowhere) path = path.substr(0, path.rfind(':'));
+  return Exists(path) || path == "-" ? path : file.substr(0, file.find(':', file.rfind('/') + 1));
+}
+
+bool IsUtf16(std::string_view bytes) { return bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff"); }
+
+std::string FromUtf16(std::string bytes) {
+  std::string text(bytes.size() * 2, '\0');
+  char* in = bytes.data();
+  char* out = text.data();
+  std::size_t in_left = bytes.size();
+  std::size_t out_left = text.size();
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) Refuse("this system cannot read UTF-16; save it as UTF-8");
+  iconv(converter, &in, &in_left, &out, &out_left);
+  iconv_close(converter);
+  if (in_left > 0) Refuse("it is not valid UTF-16; save it as UTF-8");
+  text.resize(text.size() - out_left);
+  return text;
+}
+
+Array ReadText(std::string bytes, std::optional<Format> format, const FileOptions& options, Destination destination) {
+  if (IsUtf16(bytes)) bytes = FromUtf16(std::move(bytes));
+  const std::string_view text =
+      std::string_view(bytes).substr(bytes.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+  const std::size_t start = text.find_first_not_of(" \t\r\n");
+  if (start == kNowhere) Refuse("it is empty");
+  if (options.dtype) destination.dtype = options.dtype;
+  if (options.shape) destination.shape = options.shape;
+  // No table starts with a bracket and ends with one.
+  const bool bracketed = (text[start] == '[' || text[start] == '{') &&
+                         (!format || text.find_last_of("]}") == text.find_last_not_of(" \t\r\n"));
+  if (options.concern_tables() || (format != Format::kJson && !bracketed)) return ReadCsv(text, options, destination);
+  return ReadJson(text, options, destination);
+}
+
+// The first bytes tell a binary format, whatever the file is called.
+Array ReadAny(internal::FileReader& file, std::optional<Format> format, const FileOptions& options,
+              const std::function<Destination()>& destination) {
+  std::string head = file.Read(kHeadSize);
+  const bool is_zip = head.starts_with("PK\3\4") || head.starts_with("PK\5\6");
+  if (!is_zip && !head.starts_with(internal::kNpyMagic) && format != Format::kNpy && format != Format::kNpz) {
+    if (head.find('\0') != kNowhere && !IsUtf16(head)) {
+      Refuse("it is not a .npy or .npz file, and not text in UTF-8 or in UTF-16 with a byte-order mark");
+    }
+    return ReadText(head + file.Read(kNowhere), format, options, destination());
+  }
+  if (options.concern_tables() || options.missing) Refuse("of the options, only dtype and shape are for NumPy's files");
+  if (is_zip || (format == Format::kNpz && !head.starts_with(internal::kNpyMagic))) {
+    return ReadNpz(head + file.Read(kNowhere), options);
+  }
+  if (options.member) Refuse("it holds one array, and no member '{}'", *options.member);
+  return internal::ReadNpy([&](std::size_t count) {
+    const std::size_t from_head = std::min(count, head.size());
+    std::string bytes = file.Read(count - from_head);
+    bytes.insert(0, head, 0, from_head);
+    head.erase(0, from_head);
+    return bytes;
+  });
+}
+
+Array Cast(const Array& array, DType dtype) {
+  const Array stored(array.dtype(), {array.size()}, std::string(array.bytes()));
+  const Array cast = VisitDType(dtype, [&]<class T>(T) { return Array(stored.shape(), stored.ToVector<T>()); });
+  if (array.sparse()) return Array::Sparse(array.shape(), array.indices(), cast);
+  return {dtype, array.shape(), std::string(cast.bytes())};
+}
+
+Array Reshape(const Array& array, const Shape& wanted) {
+  if (array.sparse()) Refuse("a sparse value cannot be given another shape here; use reshape in the expression");
+  Shape shape = wanted;
+  if (const auto unknown = std::ranges::find(shape, kUnknownSize); unknown != shape.end()) {
+    *unknown = 1;
+    *unknown = array.size() / std::max<std::int64_t>(static_cast<std::int64_t>(ElementCount(shape)), 1);
+  }
+  if (ElementCount(shape) != ElementCount(array.shape())) {
+    Refuse("its shape {} cannot be made {}", ToString(array.shape()), ToString(wanted));
+  }
+  return {array.dtype(), shape, std::string(array.bytes())};
+}
+
+}  // namespace
+
+Array ReadValue(std::string_view file, const std::function<Destination()>& destination) {
+  const std::string_view path = PathIn(file);
+  internal::FileReader reader(path == "-" ? "/dev/stdin" : path);
+  try {
+    const FileOptions options = ParseFileOptions(file.substr(path.size()));
+    Array value = ReadAny(reader, FormatOfPath(path), options, destination);
+    if (options.dtype && options.dtype != value.dtype()) value = Cast(value, *options.dtype);
+    return options.shape && options.shape != value.shape() ? Reshape(value, *options.shape) : value;
+  } catch (const InvalidArgumentError& error) {
+    Refuse("cannot read {}: {}", path == "-" ? "standard input" : path, error.what());
+  }
+}
+
+// A plain name stays an expression, even if a file has it too.
+bool LooksLikeFile(std::string_view word) {
+  const std::string_view path = PathIn(word);
+  return path == "-" || path.starts_with('/') || FormatOfPath(path) ||
+         (path.find_first_of("./") != kNowhere && Exists(path));
+}
+
+}  // namespace tensord::ctl

@@ -1,0 +1,96 @@
+#include "client/tensorctl/inputs.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "client/src/refuse.h"
+#include "client/src/session_call.h"
+#include "client/tensorctl/parse.h"
+
+namespace tensord::ctl {
+namespace {
+
+using Tensors = std::vector<TensorInfo>;
+
+// Nothing unless `find` gives one tensor. If a name is wrong, the call that uses it will say so.
+std::optional<Destination> TheOnly(const std::function<Tensors()>& find) {
+  try {
+    const Tensors tensors = find();
+    return tensors.size() == 1 ? std::optional(DestinationOf(tensors.front())) : std::nullopt;
+  } catch (const NotFoundError&) {
+    return std::nullopt;
+  } catch (const InvalidArgumentError&) {
+    return std::nullopt;
+  }
+}
+
+// The input of the function or model that an expression calls on `name`, as in `argmax(m(x))`.
+std::optional<Destination> InputCalledWith(const Invocation& in, const std::string& name) {
+  for (std::string expression : in.GetAll("EXPR")) {
+    std::erase_if(expression, IsBlank);
+    for (const char after : {')', ','}) {
+      const std::size_t end = expression.find("(" + name + after);
+      if (end == std::string::npos) continue;
+      std::size_t start = end;
+      while (start > 0 && IsNameCharacter(expression[start - 1])) --start;
+      const std::string callee = expression.substr(start, end - start);
+      if (auto input = TheOnly([&] { return FindFunction(in, callee).inputs; })) return input;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<Expression> OutputsOf(const Invocation& in) {
+  if (!in.Has("EXPR") && !in.Has("--update")) internal::Refuse("give an EXPR to evaluate, or an --update to make");
+  const auto outputs = in.GetAll("EXPR");
+  return {outputs.begin(), outputs.end()};
+}
+
+Updates UpdatesOf(const Invocation& in) {
+  Updates updates;
+  for (const std::string& update : in.GetAll("--update")) {
+    const auto [name, expression] = ParseBinding(update, "--update NAME=EXPR");
+    updates.push_back({name, expression});
+  }
+  return updates;
+}
+
+Feeds FeedsOf(const Invocation& in, const Tensors& inputs) {
+  Feeds feeds;
+  for (const std::string& feed : in.GetAll("--feed")) {
+    const auto [name, file] = ParseBinding(feed, "--feed NAME=FILE");
+    const auto destination = [&] {
+      const auto input = std::ranges::find(inputs, name, &TensorInfo::name);
+      return input == inputs.end() ? DestinationNamed(in, name) : DestinationOf(*input);
+    };
+    feeds.push_back({name, ReadValue(file, destination)});
+  }
+  return feeds;
+}
+
+Destination AnyDestination(const Invocation& in, std::optional<DType> dtype) {
+  const auto config = internal::CallSession<v1::GetConfigResponse>(in.session(), v1::GetConfigRequest());
+  return {.dtype = dtype, .floatx = ParseDType(config.floatx())};
+}
+
+Destination DestinationNamed(const Invocation& in, const std::string& name) {
+  if (auto tensor = TheOnly([&] { return internal::DescribeResults(in.session(), name, {}); })) return *tensor;
+  if (auto input = InputCalledWith(in, name)) return *input;
+  return AnyDestination(in);
+}
+
+Destination DestinationOf(const TensorInfo& tensor) { return {.dtype = tensor.dtype, .shape = tensor.shape}; }
+
+std::optional<DType> DTypeOption(const Invocation& in) {
+  return in.Has("--dtype") ? std::optional(ParseDType(in.Get("--dtype"))) : std::nullopt;
+}
+
+FunctionInfo FindFunction(const Invocation& in, const std::string& name) {
+  v1::DescribeFunctionRequest request;
+  request.set_name(name);
+  return internal::Decode(internal::CallSession<v1::DescribeFunctionResponse>(in.session(), request).function());
+}
+
+}  // namespace tensord::ctl

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "client/tensorctl/command.h"
+#include "client/tensorctl/formats/reader.h"
+#include "client/tensorctl/invocation.h"
+#include "tensord/array.h"
+#include "tensord/expression.h"
+#include "tensord/function.h"
+#include "tensord/tensor.h"
+
+// The parameters by which values enter a computation.
+namespace tensord::ctl {
+
+inline constexpr Parameter kModel{"MODEL", "A name, or a path such as m[\"backbone\"]", Occurs::kOnce};
+inline constexpr Parameter kOutputs{"EXPR", "What to compute", Occurs::kAnyNumber};
+inline constexpr Parameter kFeed{"--feed", "Give a name the value in a .npy, .npz, JSON or CSV file, for this call",
+                                 Occurs::kAnyNumber, "NAME=FILE"};
+inline constexpr Parameter kUpdate{"--update", "Also assign to a variable", Occurs::kAnyNumber, "NAME=EXPR"};
+
+// Throws InvalidArgumentError if there are neither outputs nor updates.
+std::vector<Expression> OutputsOf(const Invocation& in);
+Updates UpdatesOf(const Invocation& in);
+// `inputs` are those of the function that is called, if any.
+Feeds FeedsOf(const Invocation& in, const std::vector<TensorInfo>& inputs = {});
+
+// For a value that has the session's settings to go by, and perhaps a dtype.
+Destination AnyDestination(const Invocation& in, std::optional<DType> dtype = {});
+// For a value that feeds or is assigned to the tensor `name`, which need not exist.
+Destination DestinationNamed(const Invocation& in, const std::string& name);
+Destination DestinationOf(const TensorInfo& tensor);
+
+// That of --dtype.
+std::optional<DType> DTypeOption(const Invocation& in);
+
+FunctionInfo FindFunction(const Invocation& in, const std::string& name);
+
+}  // namespace tensord::ctl
