@@ -12,11 +12,10 @@ need_python_packages keras "$program/requirements.txt"
 start_server
 scratch=$(mktemp --directory)
 trap 'stop_server; rm -rf "$scratch"' EXIT
-protoc --proto_path=proto --python_out="$scratch" proto/tensord/v1/*.proto
 
 # The programs are tiny and run only a few times each, so optimising them would take far longer than it saves.
 export XLA_FLAGS='--xla_backend_optimization_level=0 --xla_cpu_use_fusion_emitters=false'
 XLA_FLAGS+=' --xla_allow_excess_precision=false --xla_cpu_parallel_codegen_split_count=1'
-export KERAS_BACKEND=jax KERAS_HOME=$scratch JAX_PLATFORMS=cpu JAX_ENABLE_X64=0 PYTHONPATH=$scratch:${program%/*}
+export KERAS_BACKEND=jax KERAS_HOME=$scratch JAX_PLATFORMS=cpu JAX_ENABLE_X64=0 PYTHONPATH=client/python/src
 "$python" "$program/main.py" "$server_address" "$@"
 (($# > 0)) || TENSORD_SERVER=$server_address "$python" "${program%/*}/keras_models/main.py" Layers

@@ -12,9 +12,8 @@ need_python_packages tensorflow "$interop/tensorflow_checkpoints/requirements.tx
 start_server
 scratch=$(mktemp --directory)
 trap 'stop_server; rm -rf "$scratch"' EXIT
-protoc --proto_path=proto --python_out="$scratch" proto/tensord/v1/*.proto
 
 export TENSORD_SERVER=$server_address KERAS_BACKEND=tensorflow KERAS_HOME=$scratch TF_CPP_MIN_LOG_LEVEL=2
-export PYTHONPATH=$scratch:$interop
+export PYTHONPATH=client/python/src
 "$python" "$interop/tensorflow_checkpoints/main.py" "$@"
 "$python" "$interop/keras_models/main.py" Exchange "$@"

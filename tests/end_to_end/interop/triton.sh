@@ -13,8 +13,7 @@ mkdir -p "$scratch/models/digits/3"
 cp tests/data/models/digits.keras "$scratch/models/digits/3/model.keras"
 start_server --model-dir="$scratch/models"
 trap 'stop_server; rm -rf "$scratch"' EXIT
-protoc --proto_path=proto --python_out="$scratch" proto/tensord/v1/*.proto
 protoc --proto_path=proto --descriptor_set_out="$scratch/inference.pb" proto/inference/inference.proto
 
-TENSORD_SERVER=$server_address TENSORD_DESCRIPTORS=$scratch/inference.pb PYTHONPATH=$scratch \
+TENSORD_SERVER=$server_address TENSORD_DESCRIPTORS=$scratch/inference.pb PYTHONPATH=client/python/src \
   "$python" "$program/main.py" "$@"

@@ -12,9 +12,10 @@ import keras
 import numpy as np
 from cases import Case, random_case
 from reference import Reference, find_reference
+from vocabulary import OPS
+
 from tensord.v1.tensor_pb2 import Tensor
 from tensord.v1.tensor_service_pb2 import EvalRequest, EvalResponse
-from vocabulary import OPS
 
 DEADLINE_SECONDS = 60
 

@@ -7,13 +7,13 @@ import unittest
 import warnings
 from pathlib import Path
 
-import grpc
 import keras
 import numpy as np
 from keras import applications, layers, losses, metrics, optimizers
 from remote_model import Arrays, RemoteModel
-from remote_session import RemoteSession
 from variants import VARIANTS
+
+import tensord
 
 MODELS = Path("tests/data/models")
 FAMILIES = [
@@ -32,8 +32,8 @@ def predict(model: keras.Model, x: Arrays) -> Arrays:
 
 class ModelTest(unittest.TestCase):
     def setUp(self) -> None:
-        self.session = RemoteSession(os.environ["TENSORD_SERVER"], self._testMethodName)
-        self.addCleanup(self.session.close)
+        client = self.enterContext(tensord.Client(os.environ["TENSORD_SERVER"], timeout=120))
+        self.session = self.enterContext(client.create_session())
         self.random = np.random.default_rng(0)
         keras.utils.set_random_seed(0)
 
@@ -87,6 +87,8 @@ class Layers(ModelTest):
                 want = predict(model, x)
                 remote = RemoteModel.of(self.session, model)
                 self.assertEqual(remote.count_params(), model.count_params())
+                self.assertEqual(len(remote.trainable_weights), len(model.trainable_weights))
+                self.assertEqual([w.shape for w in remote.weights], [tuple(w.shape) for w in model.weights])
                 self.assert_same(remote.predict(x), want)
                 self.assert_same(predict(remote.to_keras(), x), want)
                 if model.trainable_weights and all(output.dtype == "float32" for output in want):
@@ -103,25 +105,17 @@ class Layers(ModelTest):
                 self.assert_same(RemoteModel.of(self.session, model, ".h5").predict(x), want)
 
     def test_keras_opens_a_model_that_was_made_on_the_server(self) -> None:
-        call = self.session.call
-        call("CreatePlaceholder", name="tokens", shape=[-1, -1], dtype="int32")
-        call("CreatePlaceholder", name="extra", shape=[-1, 4])
-        call("CreateLayer", class_name="Embedding", config='{"input_dim": 4, "output_dim": 4, "mask_zero": true}')
-        call("CreateLayer", class_name="MultiHeadAttention", name="heads", config='{"num_heads": 2, "key_dim": 2}')
-        call(
-            "CreateLayer", class_name="Bidirectional", config='{"layer": {"class_name": "GRU", "config": {"units": 2}}}'
-        )
-        call("CreateLayer", class_name="Add")
-        for _ in range(5):
-            call("CreateLayer", class_name="Dense", config='{"units": 4, "bias_initializer": "normal"}')
-        call("CreateModel", name="inner", inputs=["extra"], outputs=["dense_4(extra) * arange(4.0)"])
-        call("CreateModel", name="stack", layers=["dense_3"])
-        call("Define", name="rows", expression="embedding(tokens)")
-        call("Define", name="read", expression="bidirectional(add([rows, heads(rows, rows)]))")
-        outputs = ["dense(dense_1(extra)) + dense_2(read)[:, ::-1]", "inner(stack(dense(read)))", "inner(extra)"]
-        call("CreateModel", name="made", inputs=["tokens", "extra"], outputs=outputs)
+        s = self.session
+        tokens, extra = s.placeholder((None, None), "int32"), s.placeholder((None, 4))
+        dense = [s.layer("Dense", units=4, bias_initializer="normal") for _ in range(5)]
+        inner = s.model(extra, dense[4](extra) * tensord.ops.arange(4.0))
+        stack = s.sequential([dense[3]])
+        rows = s.layer("Embedding", input_dim=4, output_dim=4, mask_zero=True)(tokens)
+        attended = s.layer("MultiHeadAttention", num_heads=2, key_dim=2)(rows, rows)
+        read = s.layer("Bidirectional", layer=tensord.KerasObject("GRU", units=2))(s.layer("Add")([rows, attended]))
+        outputs = [dense[0](dense[1](extra)) + dense[2](read)[:, ::-1], inner(stack(dense[0](read))), inner(extra)]
 
-        remote = RemoteModel(self.session, "made")
+        remote = RemoteModel(s.model([tokens, extra], outputs))
         model = remote.to_keras()
         x = self.inputs_for(model)
         self.assert_same(predict(model, x), remote.predict(x))
@@ -160,7 +154,7 @@ class Exchange(ModelTest):
             with self.subTest(file.name):
                 remote = RemoteModel.load(self.session, file)
                 if file.stem in UNLIKE_KERAS_3:
-                    self.assertRaisesRegex(grpc.RpcError, "Keras 3 would give other answers", remote.to_keras)
+                    self.assertRaisesRegex(tensord.Error, "Keras 3 would give other answers", remote.to_keras)
                     continue
                 model = remote.to_keras()
                 given = [record["inputs"][spec.name] for spec in keras.tree.flatten(model.inputs)]
@@ -177,8 +171,8 @@ class Exchange(ModelTest):
         x, y = [digits["x"][:64]], [digits["y"][:64]]
         remote = RemoteModel.load(self.session, MODELS / "digits.keras")
         before = remote.predict(x)
-        self.session.call("SetTrainable", layer="m[0]", trainable=False)
-        remote.compile(optimizers.Adam(0.01), "sparse_categorical_crossentropy", ["accuracy"])
+        remote.layers[0].trainable = False
+        remote.compile(optimizers.Adam(0.01), "sparse_categorical_crossentropy", metrics=["accuracy"])
         for _ in range(10):
             remote.train_on_batch(x, [(y[0] + 1) % 10])
 
@@ -229,7 +223,7 @@ class Exchange(ModelTest):
                 model = keras.Sequential([keras.Input((3,)), layers.Dense(3, activation)])
                 remote = RemoteModel.of(self.session, model)
                 model.compile(optimizers.SGD(1e-3, clipnorm=10.0), loss, metrics=measures, run_eagerly=True)
-                remote.compile(model.optimizer, loss, measures)
+                remote.compile(model.optimizer, loss, metrics=measures)
                 batch = self.inputs_for(model), [y], [np.array([1, 0.5, 0, 2], "float32")]
                 self.assert_trains_alike(model, remote, *batch)
                 returned = remote.to_keras()

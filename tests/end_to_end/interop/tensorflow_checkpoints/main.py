@@ -10,8 +10,10 @@ import keras
 import models
 import numpy as np
 import tensorflow as tf
-from remote import Remote, slots_of, to_tensor
+from remote import Remote, bits_of, slots_of
 from tensorflow.core.protobuf.trackable_object_graph_pb2 import TrackableObjectGraph
+
+import tensord
 
 GRAPH_KEY = "_CHECKPOINTABLE_OBJECT_GRAPH"
 
@@ -27,7 +29,7 @@ def everything_in(root: tf.Module) -> list[object]:
 
 
 def values_in(root: tf.Module) -> list[object]:
-    return [to_tensor(v) for v in everything_in(root) if isinstance(v, (tf.Variable, keras.Variable))]
+    return [bits_of(v) for v in everything_in(root) if isinstance(v, (tf.Variable, keras.Variable))]
 
 
 def saved_values(prefix: Path | str) -> dict[str, object]:
@@ -60,8 +62,8 @@ def outline(prefix: str) -> list[tuple]:
 class Checkpoints(unittest.TestCase):
     def setUp(self) -> None:
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        self.server = Remote(os.environ["TENSORD_SERVER"], self._testMethodName)
-        self.addCleanup(self.server.close)
+        client = self.enterContext(tensord.Client(os.environ["TENSORD_SERVER"]))
+        self.server = Remote(self.enterContext(client.create_session()))
 
     def write_with_tensorflow(self, model: tf.Module, name: str, **options: object) -> str:
         prefix = str(self.folder / f"{name}-tensorflow")
@@ -73,8 +75,7 @@ class Checkpoints(unittest.TestCase):
     def build(self, model: tf.Module, root: str) -> list[str]:
         """Makes the like of `Checkpoint(model=model)` under the name `root`."""
         names = self.server.build(model)
-        children = [{"name": "model", "child": names[0]}]
-        self.server.call("CreateObject", name=root, kind="OBJECT_KIND_CHECKPOINT", children=children)
+        self.server.session.name_object(self.server.session.checkpoint(model=names[0]), root)
         return names
 
     def assert_tensorflow_restores(self, prefix: str, maker: models.Maker, expected: tf.Module) -> None:
@@ -86,7 +87,7 @@ class Checkpoints(unittest.TestCase):
     def assert_tensord_holds(self, names: list[str], expected: tf.Module) -> None:
         for name, trackable in zip(names, everything_in(expected), strict=True):
             if isinstance(trackable, tf.Variable):
-                self.assertTrue(self.server.value(name) == to_tensor(trackable), name)
+                self.assertTrue(self.server.value(name) == bits_of(trackable), name)
 
     def test_tensorflow_restores_objects_built_through_the_api(self) -> None:
         for maker in models.MODELS:
@@ -152,7 +153,7 @@ class Checkpoints(unittest.TestCase):
             prefix = tf.compat.v1.train.Saver().save(session, str(self.folder / "old"), write_meta_graph=False)
         self.server.checkpoint("restore", prefix, "--as", "old")
         for axis in range(2):
-            self.assertTrue(self.server.value(f"old['w{axis}']").data == values.tobytes())
+            self.assertTrue(self.server.value(f"old['w{axis}']") == bits_of(tf.constant(values)))
 
     def test_both_take_turns_at_a_managed_folder(self) -> None:
         model = make(models.dense, seed=1)
@@ -171,10 +172,15 @@ class Checkpoints(unittest.TestCase):
         self.assertEqual(manager.save(), str(self.folder / "ckpt-4"))
 
         self.server.checkpoint("restore", self.folder, "--as", "ckpt")
-        self.assertEqual(self.server.value("ckpt['model']['bias']"), to_tensor(restored.bias))
+        self.assertEqual(self.server.value("ckpt['model']['bias']"), bits_of(restored.bias))
         self.write_with_tensord("ckpt", "--keep=2")
         self.assertEqual(sorted(path.stem for path in self.folder.glob("*.index")), ["ckpt-4", "ckpt-5"])
         self.assertEqual(tf.train.latest_checkpoint(str(self.folder)), str(self.folder / "ckpt-5"))
+
+        self.server.session["ckpt"].save(self.folder / "ckpt", max_to_keep=2)  # The Python package's turn.
+        manager = tf.train.CheckpointManager(checkpoint, str(self.folder), max_to_keep=2)
+        self.assertEqual(manager.checkpoints, [str(self.folder / name) for name in ("ckpt-5", "ckpt-6")])
+        checkpoint.restore(manager.latest_checkpoint).assert_consumed()
 
 
 if __name__ == "__main__":

@@ -1,23 +1,26 @@
-"""A session on the server: objects are built through the API, and checkpoints move through tensorctl."""
+"""A session on the server: objects are built through the Python package, and checkpoints move through tensorctl."""
 
 import json
 import subprocess
 
 import numpy as np
 import tensorflow as tf
-from remote_session import DEADLINE_SECONDS, RemoteSession
-from tensord.v1.tensor_pb2 import Tensor
+
+import tensord
+
+DEADLINE_SECONDS = 120
+Bits = tuple[str, tuple[int, ...], bytes]
 
 
-def to_tensor(variable: tf.Variable) -> Tensor:
+def bits_of(variable: tf.Variable) -> Bits:
     value = np.asarray(variable.numpy())
-    return Tensor(dtype=value.dtype.name, shape=value.shape, data=value.tobytes())
+    return value.dtype.name, value.shape, value.tobytes()
 
 
 def kind_of(trackable: object) -> str:
     if isinstance(trackable, list):
-        return "OBJECT_KIND_LIST"
-    return "OBJECT_KIND_DICT" if isinstance(trackable, dict) else "OBJECT_KIND_PLAIN"
+        return "list"
+    return "dict" if isinstance(trackable, dict) else "object"
 
 
 def slots_of(objects: list[object]) -> list[tuple[object, tf.Variable, str, tf.Variable]]:
@@ -32,30 +35,32 @@ def slots_of(objects: list[object]) -> list[tuple[object, tf.Variable, str, tf.V
     ]
 
 
-class Remote(RemoteSession):
+class Remote:
+    def __init__(self, session: tensord.Session) -> None:
+        self.session = session
+
     def checkpoint(self, *arguments: object) -> dict:
         """Runs `tensorctl checkpoint`, and gives its response."""
-        tensorctl = ["build/bin/tensorctl", f"--server={self.address}", f"--session={self.session}", "--json"]
-        command = [*tensorctl, "checkpoint", *map(str, arguments)]
+        place = [f"--server={self.session.client.address}", f"--session={self.session.name}"]
+        command = ["build/bin/tensorctl", *place, "--json", "checkpoint", *map(str, arguments)]
         return json.loads(subprocess.check_output(command, timeout=DEADLINE_SECONDS))
 
-    def value(self, expression: str) -> Tensor:
-        return self.call("Eval", outputs=[expression], raw=True).values[0]
+    def value(self, path: str) -> Bits:
+        variable = self.session[path]
+        return variable.dtype, variable.shape, variable.numpy().astype(variable.dtype).tobytes()
 
     def build(self, root: tf.Module) -> list[str]:
-        """Makes the like of each object and slot, and gives their names in that order."""
+        """Makes the like of each object and slot, and gives their paths in that order."""
         objects = tf.train.TrackableView(root).descendants()
-        names = {id(trackable): self._create(trackable) for trackable in objects}
+        likes = {id(trackable): self._create(trackable) for trackable in objects}
         for parent in objects:
             for edge, child in tf.train.TrackableView.children(parent).items():
-                self.call("Attach", parent=names[id(parent)], name=edge, child=names[id(child)])
+                likes[id(parent)].attach(edge, likes[id(child)])
         for optimizer, variable, name, slot in slots_of(objects):
-            owners = {"optimizer": names[id(optimizer)], "variable": names[id(variable)]}
-            added = self.call("AddSlot", **owners, name=name, initial={"value": to_tensor(slot)}, keep_as="")
-            names[id(slot)] = added.variable.expression
-        return list(names.values())
+            likes[id(slot)] = likes[id(optimizer)].add_slot(likes[id(variable)], name, slot.numpy())
+        return [like.name for like in likes.values()]
 
-    def _create(self, trackable: object) -> str:
+    def _create(self, trackable: object) -> tensord.Object | tensord.Variable:
         if isinstance(trackable, tf.Variable):
-            return self.call("CreateVariable", value=to_tensor(trackable)).tensor.name
-        return self.call("CreateObject", kind=kind_of(trackable)).object.expression
+            return self.session.variable(trackable.numpy())
+        return self.session.object(kind=kind_of(trackable))

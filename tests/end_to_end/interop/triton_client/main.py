@@ -6,24 +6,15 @@ import unittest
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import grpc
 import numpy as np
 import tritonclient.grpc as triton
 from google.protobuf import descriptor_pb2
-from tensord.v1 import model_service_pb2, session_service_pb2
 from tritonclient.utils import InferenceServerException
+
+import tensord
 
 ADDRESS = os.environ["TENSORD_SERVER"]
 MODELS = Path("tests/data/models")
-
-
-def load_into_session(session: str, name: str) -> None:
-    header = model_service_pb2.LoadModelHeader(session=session, name=name)
-    load = model_service_pb2.LoadModelRequest(header=header, data=(MODELS / "digits.keras").read_bytes(), finish=True)
-    create = session_service_pb2.CreateSessionRequest(session=session)
-    with grpc.insecure_channel(ADDRESS) as channel:
-        channel.unary_unary("/tensord.v1.SessionService/CreateSession")(create.SerializeToString())
-        channel.stream_unary("/tensord.v1.ModelService/LoadModel")(iter([load.SerializeToString()]))
 
 
 def fields_of(messages: Iterable[descriptor_pb2.DescriptorProto], scope: str = "") -> Iterator[tuple[object, ...]]:
@@ -68,7 +59,8 @@ class TritonClient(unittest.TestCase):
         self.check_digits("digits", "3", {})
 
     def test_model_of_a_session(self) -> None:
-        load_into_session("mine", "digits")
+        client = self.enterContext(tensord.Client(ADDRESS))
+        self.enterContext(client.create_session("mine")).load_model(MODELS / "digits.keras", "digits")
         self.check_digits("digits", "1", {"tensord-session": "mine"})
 
     def test_errors(self) -> None:
