@@ -100,8 +100,9 @@ std::map<std::string, std::string> PythonModules(const core::OpMap& ops) {
     module.functions += "\n\n" + Function(op);
   }
   std::map<std::string, std::string> files;
-  for (const auto& [name, module] : modules)
+  for (const auto& [name, module] : modules) {
     files[fmt::format("{}.py", name.empty() ? "__init__" : name)] = Text(module);
+  }
   return files;
 }
 

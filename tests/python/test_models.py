@@ -1,4 +1,5 @@
 import json
+import zipfile
 
 import numpy as np
 import pytest
@@ -66,6 +67,12 @@ def test_fit_is_silent_off_a_terminal_and_takes_tensors_and_text(s, linear, caps
     assert linear.fit("x", "y", feeds={"x": X}).epoch == [0]
     assert linear.evaluate(X.tolist(), Y.tolist())["loss"] < before / 2
     assert capsys.readouterr().err == ""
+
+
+def test_fit_shows_itself_on_a_terminal(linear, capsys, monkeypatch):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    linear.fit(X, Y)
+    assert "Epoch 1/1 - 2/2 - loss: " in capsys.readouterr().err
 
 
 def test_a_callback_stops_the_fit_by_raising(linear):
@@ -138,6 +145,16 @@ def test_save_and_load(s, linear, tmp_path):
     with pytest.raises(tensord.NotFoundError):
         loaded.save(tmp_path / "m.keras")
     assert [file.name for file in tmp_path.iterdir()] == ["m.keras"]
+
+
+def test_what_a_file_loses_is_a_warning(s, tmp_path):
+    with zipfile.ZipFile(MODELS / "digits.keras") as source, zipfile.ZipFile(tmp_path / "m.keras", "w") as changed:
+        for name in source.namelist():
+            content = source.read(name)
+            changed.writestr(name, content.replace(b'"accuracy"', b'"auc"') if name == "config.json" else content)
+    with pytest.warns(UserWarning, match="auc") as warned:
+        s.load_model(tmp_path / "m.keras")
+    assert warned[0].filename == __file__
 
 
 def test_files_that_are_no_models(s, tmp_path):
