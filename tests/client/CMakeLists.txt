@@ -20,6 +20,13 @@ target_compile_definitions(client_model_test PRIVATE TENSORCTL_PATH="$<TARGET_FI
                                                      TENSORD_FINE_TUNE_PATH="$<TARGET_FILE:tensord_fine_tune>")
 add_dependencies(client_model_test tensorctl tensord_fine_tune)
 
+tensord_add_test(
+  tensorctl_test
+  SOURCES tensorctl_files_test.cc tensorctl_formats_test.cc tensorctl_shell_test.cc
+  LIBRARIES tensorctl_formats tensord_test_support)
+target_compile_definitions(tensorctl_test PRIVATE TENSORCTL_PATH="$<TARGET_FILE:tensorctl>")
+add_dependencies(tensorctl_test tensorctl)
+
 tensord_add_test(client_retry_test SOURCES retry_test.cc LIBRARIES tensord::client tensord_test_support)
 
 tensord_add_test(op_text_test SOURCES op_text_test.cc LIBRARIES tensord_op_text)

@@ -14,10 +14,10 @@ using Words = std::vector<std::string>;
 // Runs the built tensorctl against a server of its own.
 class Tensorctl : public Served {
  protected:
-  testing::ProcessResult Run(Words words, Words environment = {}) const {
+  testing::ProcessResult Run(Words words, Words environment = {}, const std::string& input = "") const {
     words.insert(words.begin(), TENSORCTL_PATH);
     environment.push_back("TENSORD_SERVER=" + server_.address());
-    return testing::RunCommand(words, {.environment = environment});
+    return testing::RunCommand(words, {.environment = environment, .input = input});
   }
 
   // What a command that must succeed prints.

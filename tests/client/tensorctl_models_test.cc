@@ -91,7 +91,7 @@ TEST_F(Tensorctl, AModelIsCompiledAndTrained) {
                    "--learning-rate", "1"}),
               HasSubstr("leave out --learning-rate"));
   EXPECT_THAT(Err({"model", "fit", model, "--x", ones, "--y", ones, "--epochs", "1.5"}), HasSubstr("whole number"));
-  EXPECT_THAT(Err({"model", "fit", model, "--x", ModelFile("digits-train.npz"), "--y", ones}), HasSubstr("unzip"));
+  EXPECT_THAT(Err({"model", "fit", model, "--x", ModelFile("digits-train.npz"), "--y", ones}), HasSubstr("choose one"));
   EXPECT_THAT(Err({"model", "evaluate", model, "--x", "nope.npy", "--y", ones}), HasSubstr("NOT_FOUND"));
 }
 

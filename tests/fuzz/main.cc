@@ -21,8 +21,8 @@
 namespace tensord::fuzz {
 namespace {
 
-constexpr std::array kTargets{&kExpression, &kNodes, &kTensor,    &kCheckpointIndex,
-                              &kCheckpoint, &kModel, &kTextFiles, &kNpy};
+constexpr std::array kTargets{&kExpression, &kNodes,     &kTensor, &kCheckpointIndex, &kCheckpoint,
+                              &kModel,      &kTextFiles, &kNpy,    &kValueFiles};
 
 const Target* target = nullptr;
 Strings words;

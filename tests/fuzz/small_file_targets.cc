@@ -1,6 +1,10 @@
 // The input is a whole file.
 
+#include <optional>
+
 #include "client/src/state_file.h"
+#include "client/tensorctl/formats/reader.h"
+#include "client/tensorctl/formats/writer.h"
 #include "core/objects/checkpoint/checkpoint_state.h"
 #include "server/access/token_table.h"
 #include "tensord/error.h"
@@ -107,11 +111,71 @@ Strings NpyWords() {
           "O",     "3L"};
 }
 
+// The first line is the options. A name without an ending leaves the format to the bytes.
+void ReadValueFile(std::string_view input) {
+  const std::string options(input.substr(0, input.find('\n')));
+  if (options.size() == input.size() || (!options.empty() && !options.starts_with(':'))) return;
+  const auto read = [](const std::string& file) { return ctl::ReadValue(file, [] { return ctl::Destination(); }); };
+  std::optional<Array> value;
+  if (!ClientSucceeds([&] { value = read(AsFile("value", input.substr(options.size() + 1)).string() + options); }))
+    return;
+
+  // What was read can be written and read again. The text is compared, because it has one spelling for all NaNs.
+  const auto written = [](const Array& array) {
+    std::string text;
+    ctl::WriteValues(ctl::Format::kJson, {}, {&array, 1}, [&](std::string_view bytes) { text += bytes; });
+    return text;
+  };
+  const std::string text = written(*value);
+  Expect(written(read(AsFile("value.json", text))) == text);
+}
+
+void MutateValueFile(Mutator& mutator, std::string& input) {
+  mutator.OneIn(4) ? mutator.MutateBytes(input) : mutator.MutateText(input);
+}
+
+Strings ValueFileSeeds() {
+  Strings seeds{":y:dtype=int8\n" + ReadFile("tests/data/feeds/compressed.npz"),
+                ":x:shape=-1,2\n" + ReadFile("tests/data/feeds/stored.npz"),
+                ":columns=b,3-:lines=4-5:missing=nan\nsep=;\nTitle\na;b;c\nx;1.234,5;\ny;NA;7\nTotal;1;2\n",
+                ":0\n"
+                R"({"values": [{"dtype": "int32", "shape": ["1"], "data": "BwAAAA=="}]})",
+                "\n"
+                R"({"shape": [2, 2], "sparse": true, "indices": [0, 1], "values": [NaN]})"};
+  for (const char* extension : {".csv", ".txt", ".json", ".npz"}) {
+    for (const auto& path : FilesWithExtension("tests/data/feeds/same", extension))
+      seeds.push_back('\n' + ReadFile(path));
+  }
+  return seeds;
+}
+
+Strings ValueFileWords() {
+  return {":decimal=comma",
+          ":separator=space",
+          ":empty-rows=skip",
+          ":dtype=uint64",
+          "sep=,",
+          "\"\"",
+          "#N/A",
+          "1,5",
+          "0,1,2",
+          "true",
+          "null",
+          "-Infinity",
+          "int_values",
+          "\t",
+          ";",
+          "\r",
+          "\n",
+          "\u00a0"};
+}
+
 }  // namespace
 
 const Target kTextFiles{"text_files", ReadTextFiles,
                         [](Mutator& mutator, std::string& input) { mutator.MutateText(input); }, TextFileSeeds,
                         TextFileWords};
 const Target kNpy{"npy", ReadNpy, MutateNpy, NpySeeds, NpyWords};
+const Target kValueFiles{"value_files", ReadValueFile, MutateValueFile, ValueFileSeeds, ValueFileWords};
 
 }  // namespace tensord::fuzz

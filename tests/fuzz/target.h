@@ -30,6 +30,7 @@ extern const Target kCheckpoint;
 extern const Target kModel;
 extern const Target kTextFiles;
 extern const Target kNpy;
+extern const Target kValueFiles;
 
 // Ends the run with a finding unless it `holds`.
 void Expect(bool holds, std::source_location where = std::source_location::current());

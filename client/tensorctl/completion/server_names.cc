@@ -1,8 +1,10 @@
 #include "client/tensorctl/completion/server_names.h"
 
 #include "client/tensorctl/command_line.h"
+#include "client/tensorctl/parse.h"
 #include "client/tensorctl/program.h"
 #include "tensord/v1/file_service.pb.h"
+#include "tensord/v1/model_service.pb.h"
 #include "tensord/v1/object_service.pb.h"
 #include "tensord/v1/session_service.pb.h"
 #include "tensord/v1/tensor_service.pb.h"
@@ -66,7 +68,14 @@ std::vector<Candidate> ServerNames::Children(const std::string& object, const st
   request.set_object(object);
   const auto response = Ask<v1::DescribeObjectResponse>(request);
   std::vector<Candidate> names;
-  for (const std::string& edge : response.children()) names.push_back({.text = edge, .suffix = suffix});
+  for (const std::string& edge : response.children()) {
+    if (!NumberIn<int>(edge)) names.push_back({.text = edge, .suffix = suffix});
+  }
+  // A model's children are numbered, and its layers also go by their names.
+  v1::DescribeLayerRequest as_model;
+  as_model.set_layer(object);
+  const auto model = Ask<v1::DescribeLayerResponse>(as_model);
+  for (const v1::LayerInfo& layer : model.layers()) names.push_back({layer.name(), layer.class_name(), suffix});
   return names;
 }
 

@@ -1,6 +1,6 @@
 #include "client/tensorctl/formats/csv_layout.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <span>
@@ -73,7 +73,7 @@ Grid Cut(std::span<const Record> records, char separator, const FileOptions& opt
 
 // A comma or a space may also be within a number, as in `1,5` and `1 234`.
 bool IsOneColumn(const Grid& grid, const FileOptions& options, const std::optional<Shape>& wanted) {
-  if (grid.separator != ',' && grid.separator != ' ') return false;
+  if ((grid.separator != ',' && grid.separator != ' ') || !options.columns.empty()) return false;
   const auto all_are_numbers = [&](char mark) {
     return options.decimal_mark.value_or(mark) == mark && std::ranges::all_of(grid.data, [&](const CsvRow& row) {
              return NumberSpelled(Trimmed(row.text), mark) || (row.cells.size() == 1 && MeansMissing(row[0]));
@@ -83,10 +83,13 @@ bool IsOneColumn(const Grid& grid, const FileOptions& options, const std::option
   const CsvRow& widest = *std::ranges::max_element(grid.data, {}, &CsvRow::width);
   if (widest.width() <= 1 || options.decimal_mark == grid.separator) return true;
 
-  const bool has_header = !grid.headings.empty() && grid.headings.back().width() == widest.width();
+  // `a,b` names two columns, but `Weight, kg` and `Net weight` may name one.
+  if (grid.separator == ',' && !grid.headings.empty()) {
+    const CsvRow& header = grid.headings.back();
+    if (header.width() == widest.width() && header.text.find(", ") == std::string_view::npos) return false;
+  }
   const bool fits_one = FitShape(grid.data.size(), 1, wanted).has_value();
   const bool fits_more = FitShape(grid.data.size(), widest.width(), wanted).has_value();
-  if (has_header) return false;
   if (fits_one != fits_more) return fits_one;
   Refuse("line {}: {} could be one number or {}; add :separator=none or :separator={} to the file's name", widest.line,
          Quoted(Trimmed(widest.text)), widest.width(), NameOfSeparator(grid.separator));

@@ -55,18 +55,15 @@ std::string_view Unquoted(std::string_view cell) {
   return quoted ? Trimmed(cell.substr(1, cell.size() - 2)) : cell;
 }
 
-// The bytes that are in numbers, with one for each separator. Zero if `separator` is next to none of them.
+// The bytes of the numbers that `separator` cuts off, with one more for each.
 std::size_t BytesRead(std::span<const Record> records, char separator) {
   std::size_t bytes = 0;
-  bool separates = false;
   for (const Record& record : records) {
     const CsvRow row(record, separator);
-    for (const std::string_view cell : row.cells | std::views::filter(IsNumber)) {
-      bytes += cell.size() + 1;
-      separates |= (IsBlank(separator) ? row.filled() : row.cells.size()) > 1;
-    }
+    if (separator != kNoSeparator && (IsBlank(separator) ? row.filled() : row.cells.size()) < 2) continue;
+    for (const std::string_view cell : row.cells | std::views::filter(IsNumber)) bytes += cell.size() + 1;
   }
-  return separates ? bytes : 0;
+  return bytes;
 }
 
 }  // namespace
@@ -112,7 +109,11 @@ char GuessSeparator(std::span<const Record> records) {
   const auto sample = records.first(std::min(records.size(), kSampleSize));
   const auto bytes_read = [&](char separator) { return BytesRead(sample, separator); };
   const char best = std::ranges::max(kSeparators, {}, bytes_read);
-  return bytes_read(best) > 0 ? best : kNoSeparator;
+  if (bytes_read(best) == 0) return kNoSeparator;
+  if (best != ' ') return best;
+  // A space may be a stray one within a cell.
+  if (bytes_read('\t') > 0) return '\t';
+  return bytes_read(kNoSeparator) > bytes_read(' ') ? kNoSeparator : ' ';
 }
 
 }  // namespace tensord::ctl

@@ -55,7 +55,8 @@ T Convert(const Number& number, bool chosen) {
   const std::string_view dtype = ToString(DTypeOf<T>());
   if constexpr (std::integral<T>) {
     if (value != std::trunc(value) || !InRange<T>(value)) {
-      Refuse("{} cannot hold {:.17g}; correct it, or read the file with another :dtype=", dtype, value);
+      Refuse("{} cannot hold {}; correct it, or read the file with another :dtype=", dtype,
+             number.kind == kReal ? fmt::format("{}", static_cast<double>(value)) : fmt::format("{:.0f}", value));
     }
     if (number.kind == kReal && std::abs(value) >= kExactInDouble) {
       Refuse("{:g} has a point or an exponent, and so may have lost digits; write it as a whole number", value);

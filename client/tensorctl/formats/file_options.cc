@@ -1,6 +1,6 @@
 #include "client/tensorctl/formats/file_options.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "client/tensorctl/formats/format.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

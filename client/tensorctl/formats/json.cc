@@ -1,11 +1,12 @@
 #include "client/tensorctl/formats/json.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <google/protobuf/util/json_util.h>
 
 #include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <vector>
 
 #include "client/src/refuse.h"
@@ -18,7 +19,7 @@ namespace {
 using internal::Refuse;
 using Json = nlohmann::json;
 
-constexpr std::size_t kMaxRank = 32;
+constexpr std::size_t kDeepest = 64;
 constexpr std::size_t kFewestDigitsBeyond64Bits = 19;
 constexpr std::array kElementFields{"values", "intValues", "int_values", "uintValues", "uint_values", "data"};
 constexpr std::array kOtherFields{"dtype", "shape", "sparse", "indices"};
@@ -45,8 +46,18 @@ std::string WithOddNumbersQuoted(std::string_view text) {
 }
 
 Json Parse(std::string_view text) {
+  std::vector<std::set<std::string>> keys;  // The parser would keep the last value of a repeated one.
+  const auto check = [&](std::size_t depth, Json::parse_event_t event, const Json& parsed) {
+    if (depth > kDeepest) Refuse("it is nested more than {} deep", kDeepest);
+    if (event == Json::parse_event_t::object_start) keys.emplace_back();
+    if (event == Json::parse_event_t::object_end) keys.pop_back();
+    if (event == Json::parse_event_t::key && !keys.back().insert(parsed.get<std::string>()).second) {
+      Refuse("an object has the key {} twice; keep one", Quoted(parsed.get<std::string>()));
+    }
+    return true;
+  };
   try {
-    return Json::parse(WithOddNumbersQuoted(text), nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+    return Json::parse(WithOddNumbersQuoted(text), check, /*allow_exceptions=*/true, /*ignore_comments=*/true);
   } catch (const Json::exception& error) {
     const std::string_view message = error.what();
     Refuse("it is not valid JSON: {}", message.substr(message.find(' ') + 1));  // After the parser's own code.
@@ -68,7 +79,6 @@ class Nest {
  public:
   Nest(const Json& root, std::string name) : name_(std::move(name)) {
     for (const Json* first = &root; first->is_array(); first = &first->front()) {
-      if (shape_.size() == kMaxRank) Refuse("its arrays are nested more than {} deep", kMaxRank);
       shape_.push_back(std::ssize(*first));
       if (first->empty()) break;
     }

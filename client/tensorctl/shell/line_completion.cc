@@ -43,15 +43,17 @@ Completion CompleteStatement(std::string_view line, Words words) {
     return Complete(words);
   }
 
+  // The first word may start a command or an expression, unless it has a hyphen as in `count-params`.
+  Completion first{.stem = std::string(line.substr(std::min(line.find_first_not_of(" \t"), line.size())))};
+  Offer(FirstWords(), first);
+  if (!assignment) Offer({{.text = "use"}, {.text = "help"}, {.text = "exit", .suffix = ""}}, first);
+
   const std::size_t flags_start = FlagsStart(line, 0);
   add({"eval", " " + std::string(line.substr(0, flags_start))});
   if (flags_start < line.size()) add(WordsSoFar(line.substr(flags_start)));
   Completion completion = Complete(words);
-  if (line.substr(std::min(line.find_first_not_of(" \t"), line.size())) == completion.stem) {
-    Offer(FirstWords(), completion);
-    if (!assignment) Offer({{.text = "use"}, {.text = "help"}, {.text = "exit", .suffix = ""}}, completion);
-  }
-  return completion;
+  if (first.stem == completion.stem) Offer(completion.candidates, first);
+  return first.candidates.empty() ? completion : first;
 }
 
 std::string Encoded(const Completion& completion) {

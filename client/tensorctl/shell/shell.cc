@@ -60,7 +60,7 @@ std::string Help() {
              {"  VARIABLE = EXPR", "Assign; also with += and the like"},
              {"  NAME = COMMAND ...", "Name what it makes, as in: x = placeholder None,3"},
              {"  use SESSION", "Go on in another session"},
-             {"  help COMMAND", "Show its arguments"},
+             {"  help COMMAND|OP", "Show its arguments"},
              {"  exit", "Leave, as Ctrl-D does"},
          }) +
          "\nCommands:\n" + Table(commands);

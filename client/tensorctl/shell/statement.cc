@@ -1,6 +1,7 @@
 #include "client/tensorctl/shell/statement.h"
 
 #include <algorithm>
+#include <array>
 #include <functional>
 
 #include "client/src/refuse.h"
@@ -71,6 +72,19 @@ void RunAssignment(std::string_view line, const Assignment& assignment, const In
                    [&] { Bind(in, std::string(assignment.target), value.text); });
 }
 
+// The name of a layer, an object or a function has no value to print. Returns false for any other.
+bool DescribeIfNoTensor(const std::string& name, const Flags& flags, const Invocation& in) {
+  if (!IsName(name) || HasTensor(in, name)) return false;
+  return std::ranges::any_of(std::array{"layer", "object", "function"}, [&](const char* group) {
+    try {
+      RunCommand(name, {{.text = group}, {.text = "describe"}, {.text = name}}, flags);
+      return true;
+    } catch (const Error&) {
+      return false;
+    }
+  });
+}
+
 // A tensor may have a command's name: the first variable that is given none is called `variable`.
 bool IsCommand(std::string_view text, const Invocation& in) {
   if (!StartsWithCommand(text)) return false;
@@ -115,6 +129,7 @@ std::size_t FlagsStart(std::string_view line, std::size_t from) {
 
 void RunStatement(std::string_view line, const Flags& flags) {
   const Invocation in(ParseFlags(Tensorctl(), flags));
+  if (DescribeIfNoTensor(std::string(line), flags, in)) return;
   const std::optional<Assignment> assignment = AssignmentIn(line);
   if (!assignment) return IsCommand(line, in) ? RunCommand(line, SplitWords(line), flags) : RunExpression(line, flags);
   if (assignment->operation.empty() && IsCommand(line.substr(assignment->value_start), in)) {

@@ -19,6 +19,8 @@ int DepthChange(char c) {
 
 bool IsOperator(std::string_view text) { return text != "--" && text.find_first_not_of("+-*/%@&|^<>=!") == kNowhere; }
 
+bool IsBareFlag(std::string_view word) { return word.starts_with("--") && word.find('=') == kNowhere; }
+
 // Appends the text from `start` to `end`, less the quotes and backslashes that are outside brackets.
 void AppendUnquoted(Word& word, std::string_view line, std::string_view masked, std::size_t start, std::size_t end) {
   int depth = 0;
@@ -89,7 +91,7 @@ std::vector<Word> SplitWords(std::string_view line, std::size_t start) {
       depth += DepthChange(masked[end]);
     }
     const std::string_view token = line.substr(start, end - start);
-    const bool is_operator = IsOperator(token) && !words.empty() && !words.back().text.starts_with("--");
+    const bool is_operator = IsOperator(token) && !words.empty() && !IsBareFlag(words.back().text);
     if (is_operator || (after_operator && !token.starts_with("--"))) {
       words.back().Append(" ", start - 1);
     } else {
