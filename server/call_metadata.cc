@@ -4,22 +4,19 @@
 
 #include <algorithm>
 
+#include "core/base/ascii.h"
 #include "core/base/error.h"
 #include "core/base/random_bits.h"
 
 namespace tensord::server {
 namespace {
 
+constexpr std::size_t kLongestId = 128;
+
 std::string_view ValueOf(const grpc::ServerContext& context, const char* key) {
   const auto found = context.client_metadata().find(key);
   if (found == context.client_metadata().end()) return {};
   return {found->second.data(), found->second.size()};
-}
-
-bool IsPlainWord(std::string_view text) {
-  constexpr std::size_t kLongest = 128;
-  return !text.empty() && text.size() <= kLongest &&
-         std::ranges::all_of(text, [](char c) { return c > ' ' && c <= '~'; });
 }
 
 // W3C Trace Context: a version, a trace id, a parent id and flags. Versions after 00 may append more.
@@ -28,7 +25,8 @@ bool IsTraceparent(std::string_view text) {
   const auto fits = [](char c, char form) {
     return form == '-' ? c == '-' : (c >= '0' && c <= '9') || (c >= 'a' && c <= 'f');
   };
-  if (!IsPlainWord(text) || !std::ranges::equal(text.substr(0, kForm.size()), kForm, fits)) return false;
+  if (!core::IsPrintableWord(text, kLongestId) || !std::ranges::equal(text.substr(0, kForm.size()), kForm, fits))
+    return false;
   const auto is_zero = [&](char part) { return text[text.find_first_not_of('0', kForm.find(part))] == '-'; };
   const bool ends_well = text.size() == kForm.size() || (!is_zero('v') && text[kForm.size()] == '-');
   return ends_well && !text.starts_with("ff") && !is_zero('t') && !is_zero('p');
@@ -38,7 +36,7 @@ bool IsTraceparent(std::string_view text) {
 
 std::string RequestIdOf(const grpc::ServerContext& context) {
   const std::string_view given = ValueOf(context, kRequestIdKey);
-  return IsPlainWord(given) ? std::string(given) : fmt::format("{:016x}", core::RandomBits());
+  return core::IsPrintableWord(given, kLongestId) ? std::string(given) : fmt::format("{:016x}", core::RandomBits());
 }
 
 std::string_view TraceparentOf(const grpc::ServerContext& context) {

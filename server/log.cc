@@ -11,6 +11,7 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 #include <string>
+#include "core/base/ascii.h"
 
 namespace tensord::server {
 namespace {
@@ -60,7 +61,8 @@ std::string JsonString(std::string_view text) {
 }
 
 bool IsOneWord(std::string_view text) {
-  return std::ranges::all_of(text, [](char c) { return c > ' ' && c <= '~' && c != '"' && c != '=' && c != '\\'; });
+  return std::ranges::all_of(
+      text, [](char c) { return core::IsPrintable(c) && c != ' ' && c != '"' && c != '=' && c != '\\'; });
 }
 
 std::string Spell(std::string_view text, LogFormat format) {

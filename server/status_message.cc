@@ -2,12 +2,14 @@
 
 #include <cstddef>
 
+#include "core/base/ascii.h"
+
 namespace tensord::server {
 namespace {
 
 constexpr std::size_t kMostEncodedBytes = 7000;  // Leaves room for the other trailers, and for what a proxy adds.
 
-std::size_t EncodedSize(char c) { return c >= ' ' && c <= '~' && c != '%' ? 1 : 3; }
+std::size_t EncodedSize(char c) { return core::IsPrintable(c) && c != '%' ? 1 : 3; }
 
 bool ContinuesCharacter(char c) { return (static_cast<unsigned char>(c) & 0xC0U) == 0x80U; }
 

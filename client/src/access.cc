@@ -10,6 +10,7 @@
 
 #include "client/src/file.h"
 #include "client/src/refuse.h"
+#include "core/base/ascii.h"
 #include "core/base/loopback.h"
 
 namespace tensord::internal {
@@ -21,8 +22,7 @@ constexpr std::chrono::seconds kTokenFilePeriod{1};
 
 // gRPC aborts on metadata that is not printable.
 void CheckWord(std::string_view text, std::string_view what) {
-  if (text.empty() || text.size() > kLongestWord ||
-      !std::ranges::all_of(text, [](char c) { return c > ' ' && c <= '~'; })) {
+  if (!core::IsPrintableWord(text, kLongestWord)) {
     Refuse("{} must be one word of 1 to {} printable ASCII characters", what, kLongestWord);
   }
 }
@@ -55,8 +55,8 @@ bool RemovePrefix(std::string_view& text, std::string_view prefix) {
   return true;
 }
 
-}  // namespace
-
+// Whether a gRPC target, such as "localhost:50051", "dns:///[::1]:50051" or "unix:/run/tensord", is surely this
+// machine.
 bool IsLocalTarget(std::string_view target) {
   if (target.starts_with("unix:") || target.starts_with("unix-abstract:")) return true;
   for (const std::string_view scheme : {"dns:///", "dns:", "ipv4:", "ipv6:"}) {
@@ -67,6 +67,8 @@ bool IsLocalTarget(std::string_view target) {
   }
   return core::IsLoopbackHost(target);
 }
+
+}  // namespace
 
 Access::Access(const Credentials& credentials, std::string_view address) : credentials_(credentials) {
   if (credentials.client_cert.empty() != credentials.client_key.empty()) {

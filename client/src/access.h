@@ -16,10 +16,6 @@ class ClientContext;
 
 namespace tensord::internal {
 
-// Whether a gRPC target, such as "localhost:50051", "dns:///[::1]:50051" or "unix:/run/tensord", is surely this
-// machine.
-bool IsLocalTarget(std::string_view target);
-
 // Applies Credentials to the channel and the calls to one server. Any thread may use it. No error repeats the token.
 class Access {
  public:

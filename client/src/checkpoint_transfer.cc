@@ -8,12 +8,14 @@
 #include <utility>
 #include <vector>
 
+#include <functional>
 #include "client/src/file_transfer.h"
 #include "client/src/local_checkpoint.h"
 #include "client/src/random_name.h"
 #include "client/src/refuse.h"
 #include "client/src/session_call.h"
 #include "client/src/state_file.h"
+#include "core/base/ascii.h"
 
 namespace tensord::internal {
 namespace {
@@ -39,7 +41,7 @@ class Staging {
     // short, since errors escape and cut what they quote.
     constexpr std::size_t kLongestPart = 21;
     std::string name = fs::path(local_prefix_).filename().string().substr(0, kLongestPart);
-    std::ranges::replace_if(name, [](char c) { return c < ' ' || c > '~'; }, '_');
+    std::ranges::replace_if(name, std::not_fn(core::IsPrintable), '_');
     directory_ = RandomName(".tmp-").substr(0, kLongestPart) + '/';
     prefix_ = directory_ + (name.empty() ? "_" : name);
   }

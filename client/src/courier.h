@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "client/src/stream.h"
 #include "client/src/transport.h"
 #include "tensord/array.h"
 #include "tensord/v1/tensor_service.pb.h"

@@ -55,8 +55,7 @@ v1::FileInfo FileDownload::Open(const std::string& name) {
   v1::DownloadFileResponse first;
   stream_.reset();
   stream_ = std::make_unique<Stream>(transport_, request, first, options_);
-  stream_->Write(request);
-  stream_->CloseWrites();
+  stream_->WriteLast(request);
   stream_->ReadAnswer(first);
   return first.file();
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "client/src/file.h"
+#include "client/src/stream.h"
 #include "client/src/term.h"
 #include "client/src/transport.h"
 #include "tensord/error.h"
@@ -58,8 +59,7 @@ Response StreamFile(const RemoteSession& session, Request first, FileReader& fil
       if (read > reported) meter.Advance(read - std::exchange(reported, read));
     }
     message.set_finish(true);
-    stream.Write(message);
-    stream.CloseWrites();
+    stream.WriteLast(message);
     stream.ReadAnswer(response);
     stream.Finish();
   });

@@ -5,6 +5,7 @@
 
 #include "client/src/remote_function.h"
 #include "client/src/session_call.h"
+#include "client/src/stream.h"
 
 namespace tensord {
 

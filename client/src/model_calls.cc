@@ -7,6 +7,7 @@
 
 #include "client/src/file_transfer.h"
 #include "client/src/session_call.h"
+#include "client/src/stream.h"
 
 namespace tensord::internal {
 namespace {
@@ -107,8 +108,7 @@ void SaveModel(const RemoteSession& session, const Expression& model, const std:
       if (!file || reported > 0) file.emplace(path);
       v1::SaveModelResponse part;
       Stream stream(*session.transport, request, part, call_options);
-      stream.Write(request);
-      stream.CloseWrites();
+      stream.WriteLast(request);
       meter.Advance(0);
       for (std::int64_t received = 0; stream.Read(part);) {
         file->Append(part.data());
@@ -159,8 +159,7 @@ void Fit(const RemoteSession& session, const Expression& model, const Dataset& d
     transport.Resume(transport.Identify(request, call_options), call_options, [&](const auto& advanced) {
       v1::FitResponse report;
       Stream stream(transport, request, report, call_options);
-      stream.Write(request);
-      stream.CloseWrites();
+      stream.WriteLast(request);
       while (!stopped && stream.Read(report)) {
         if (report.committed()) {
           request.set_initial_epoch(report.epoch() + 1);  // By a retry, the server may have forgotten this epoch.

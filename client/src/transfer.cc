@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "client/src/byte_size.h"
+#include "client/src/stream.h"
 #include "tensord/error.h"
 
 namespace tensord::internal {
@@ -70,8 +71,7 @@ v1::TensorInfo Upload(const Transport& transport, v1::UploadHeader header, const
     WriteChunks(value.bytes(), stream);
     v1::UploadRequest last;
     last.set_finish(true);
-    stream.Write(last);
-    stream.CloseWrites();
+    stream.WriteLast(last);
     stream.ReadAnswer(response);
     stream.Finish();
   });
@@ -85,8 +85,7 @@ google::protobuf::RepeatedPtrField<v1::Tensor> Download(const Transport& transpo
     values.Clear();  // All come from one version of the session.
     v1::DownloadResponse part;
     Stream stream(transport, request, part, options);
-    stream.Write(request);
-    stream.CloseWrites();
+    stream.WriteLast(request);
     while (stream.Read(part)) {
       if (!part.has_header()) FailGarbled();
       values.Add(ReadTensor(part.header(), stream));

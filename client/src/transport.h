@@ -55,7 +55,7 @@ inline CallOptions OptionsFor(const RemoteSession& session, std::optional<Timeou
   return {.session = session.name, .timeout = timeout, .wants_id = !session.ephemeral};
 }
 
-// The way to a server. With Stream, it is the only part of the client that knows gRPC. Any thread may use it.
+// The way to a server. It and Stream make all the calls, and hide gRPC from their users. Any thread may use it.
 class Transport {
  public:
   Transport(std::string_view address, const ClientOptions& options);
@@ -151,6 +151,7 @@ class Transport {
     }
   }
 
+  Timeout TimeoutOf(const CallOptions& options) const;
   // A failure with the code `means_done` is success, if an earlier attempt may have been applied.
   void Exchange(const google::protobuf::Message& request, google::protobuf::Message& response, Effect effect,
                 const CallOptions& options, std::optional<StatusCode> means_done = {}) const;
@@ -162,44 +163,6 @@ class Transport {
   RetryPolicy retry_;
   std::shared_ptr<const Access> access_;
   std::shared_ptr<grpc::Channel> channel_;
-};
-
-// A call of a streaming RPC, for one thread at a time. The timeout limits each wait, not the whole call. A method that
-// finds the call failed throws an Error with its status, after which only the destructor may be used.
-class Stream {
- public:
-  // Starts the RPC whose messages have the types of `request` and `response`.
-  Stream(const Transport& transport, const google::protobuf::Message& request,
-         const google::protobuf::Message& response, const CallOptions& options);
-  Stream(const Stream&) = delete;
-  Stream& operator=(const Stream&) = delete;
-  // Cancels the call unless it has ended.
-  ~Stream();
-
-  void set_timeout(Timeout timeout) { timeout_ = timeout; }
-
-  void Write(const google::protobuf::Message& request);
-  void CloseWrites();
-  // False once the call has ended well.
-  bool Read(google::protobuf::Message& response);
-  // For a response that must come.
-  void ReadAnswer(google::protobuf::Message& response);
-  // Waits for the end of a call whose responses have all been read.
-  void Finish();
-
- private:
-  struct Rpc;
-
-  // Waits for the one operation in progress, and returns whether it succeeded.
-  bool Await();
-  [[noreturn]] void FailEndedEarly() const;
-
-  std::string address_;
-  Timeout timeout_;
-  std::shared_ptr<const Access> access_;
-  std::unique_ptr<Rpc> rpc_;
-  bool timed_out_ = false;
-  bool finished_ = false;
 };
 
 }  // namespace tensord::internal

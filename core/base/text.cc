@@ -7,6 +7,7 @@
 #include <cctype>
 #include <numeric>
 #include <vector>
+#include "core/base/ascii.h"
 
 namespace tensord::core {
 namespace {
@@ -52,7 +53,7 @@ std::string FormatBytes(int64_t bytes) {
 std::string Quoted(std::string_view text) {
   std::string quoted = "'";
   for (const char c : text.substr(0, kLongestQuote)) {
-    quoted += c >= ' ' && c <= '~' ? std::string(1, c) : fmt::format("\\x{:02x}", static_cast<unsigned char>(c));
+    quoted += IsPrintable(c) ? std::string(1, c) : fmt::format("\\x{:02x}", static_cast<unsigned char>(c));
   }
   return quoted + (text.size() > kLongestQuote ? "...'" : "'");
 }

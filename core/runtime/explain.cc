@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/ascii.h"
 #include "core/ops/registry.h"
 #include "core/runtime/compiled_trace.h"
 #include "core/runtime/executor.h"
@@ -34,7 +35,7 @@ std::string DefineCall(const Source& call, const std::vector<std::string>& input
   std::string definition;
   auto next = inputs.begin();
   for (const char c : std::string_view(call.spelling).substr(0, kLongestDefinition)) {
-    definition += c == '$' && next != inputs.end() ? *next++ : std::string(1, c >= ' ' && c <= '~' ? c : '?');
+    definition += c == '$' && next != inputs.end() ? *next++ : std::string(1, IsPrintable(c) ? c : '?');
   }
   return call.spelling.size() > kLongestDefinition ? definition + "...)" : definition;
 }

@@ -9,6 +9,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "core/base/ascii.h"
 #include "core/base/error.h"
 
 namespace tensord::server {
@@ -67,7 +68,7 @@ void TokenTable::AddLine(std::string_view line, int number) {
     throw core::InvalidArgument("write three words with spaces between them, TOKEN TENANT ROLE, not {}", words.size());
   }
   const std::string_view token = words[0];
-  if (token.size() > kLongestToken || !std::ranges::all_of(token, [](char c) { return c > ' ' && c <= '~'; })) {
+  if (!core::IsPrintableWord(token, kLongestToken)) {
     throw core::InvalidArgument("a token is up to {} printable ASCII characters", kLongestToken);
   }
   const Caller caller{.tenant = ParseTenant(words[1]), .role = ParseRole(words[2])};

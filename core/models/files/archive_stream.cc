@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include <functional>
+#include "core/base/ascii.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 
@@ -79,7 +81,7 @@ class Receiver {
 
   std::string ReceiveReason() {
     std::string reason = ReceiveText(kLongestReason);
-    std::ranges::replace_if(reason, [](char c) { return c < ' ' || c > '~'; }, '?');
+    std::ranges::replace_if(reason, std::not_fn(IsPrintable), '?');
     return reason;
   }
 

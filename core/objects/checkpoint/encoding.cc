@@ -6,6 +6,7 @@
 #include <array>
 #include <bit>
 
+#include "core/base/ascii.h"
 #include "core/base/checksum.h"
 
 namespace tensord::core {
@@ -138,8 +139,7 @@ std::string Printable(std::string_view text) {
   std::string result;
   for (const char c : text) {
     const auto byte = static_cast<uint8_t>(c);
-    result +=
-        (byte >= ' ' && byte <= '~') || (byte >= 0x80 && is_utf8) ? std::string(1, c) : fmt::format("\\x{:02x}", byte);
+    result += IsPrintable(c) || (byte >= 0x80 && is_utf8) ? std::string(1, c) : fmt::format("\\x{:02x}", byte);
   }
   return result;
 }
