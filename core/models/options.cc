@@ -7,6 +7,8 @@
 #include <optional>
 #include <sstream>
 
+#include <cmath>
+#include <limits>
 #include "core/base/text.h"
 #include "core/models/problems.h"
 
@@ -45,6 +47,10 @@ bool IsIntegers(const Json& value, int64_t least) {
   return value.is_number_integer() && value.get<int64_t>() >= least;
 }
 
+bool IsFiniteFloat32(const Json& value) {
+  return value.is_number() && std::abs(value.get<double>()) <= std::numeric_limits<float>::max();
+}
+
 // What the value should have been, unless it is.
 std::optional<std::string> Expectation(const Option& option, const Json& value) {
   if (option.default_value && (value == *option.default_value)) return std::nullopt;
@@ -58,6 +64,7 @@ std::optional<std::string> Expectation(const Option& option, const Json& value) 
   if (kind == "count" && !IsIntegers(value, 1)) return "a positive integer";
   if (kind == "integer" && !IsIntegers(value, INT64_MIN)) return "an integer";
   if (kind == "number" && !value.is_number()) return "a number";
+  if (kind == "float32" && !IsFiniteFloat32(value)) return "a finite number that float32 can hold";
   if (kind == "fraction" && !(value.is_number() && value >= 0 && value <= 1)) return "a number from 0 to 1";
   if (kind == "text" && !value.is_string()) return "a string";
   if (kind == "layer" && !value.is_object()) return "a layer, as an object with its class_name and config";

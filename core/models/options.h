@@ -21,8 +21,8 @@ class Problems;
 //   stateful==false          supported only with this value
 //   *kernel=glorot_uniform   a weight, with kernel_initializer, kernel_regularizer and kernel_constraint
 //
-// The kinds are count, integer, number, fraction, text, activation, layer, layers and any. A count or an integer may
-// also be a list of them.
+// The kinds are count, integer, number, float32 (which is finite), fraction, text, activation, layer, layers and any.
+// A count or an integer may also be a list of them.
 class Options {
  public:
   struct Option {

@@ -201,6 +201,26 @@ TEST_F(Training, RefusesWhatDoesNotFitAndChangesNothing) {
   EXPECT_THAT(api_.Value(R"(m["optimizer"]["iterations"])").int_values(), ElementsAre(0));
 }
 
+TEST_F(Training, RefusesALearningRateThatIsNotFinite) {
+  CreateLine("losses { class_name: 'mse' }");
+  for (const char* optimizer : {"SGD", "Adam", "AdamW", "RMSprop"}) {
+    for (const char* rate : {"NaN", "Infinity", "-Infinity", "1e39"}) {
+      const std::string request = std::string("model: 'm' losses { class_name: 'mse' } optimizer { class_name: '") +
+                                  optimizer + R"(' config: '{"learning_rate": )" + rate + "}' }";
+      EXPECT_THAT(models_.compile.Try(request), FailsWith(grpc::INVALID_ARGUMENT, {"'learning_rate'", "finite"}))
+          << request;
+    }
+  }
+  const auto train_at = [&](const std::string& rate) {
+    api_.assign(R"(name: 'm["optimizer"]["learning_rate"]' expression: 'float(")" + rate + "\")'");
+    return models_.train_on_batch.Try("model: 'm' data { x: '[[1.0]]' y: '[0.0]' }");
+  };
+  EXPECT_THAT(train_at("nan"), FailsWith(grpc::INVALID_ARGUMENT, {"learning_rate is nan"}));
+  EXPECT_THAT(train_at("inf"), FailsWith(grpc::INVALID_ARGUMENT, {"learning_rate is inf"}));
+  EXPECT_THAT(api_.Floats(R"(dense["kernel"])"), ElementsAre(1));
+  EXPECT_THAT(train_at("0.5"), Succeeds());
+}
+
 TEST_F(Training, CallersWhoPredictMeanwhileSeeWholeSteps) {
   // On inputs of 1 the kernel and the bias fall alike, so after any whole step they are 1 apart.
   CreateLine(R"(optimizer { class_name: 'SGD' config: '{"learning_rate": 0.125}' } losses { class_name: 'mae' })");

@@ -111,11 +111,16 @@ const KerasModule<OptimizerRule>& Optimizers() {
         " name:text=null clipnorm:number=null global_clipnorm:number=null clipvalue:number=null "
         "loss_scale_factor:number=null use_ema==false ema_momentum=0.99 ema_overwrite_frequency=null "
         "gradient_accumulation_steps==null weight_decay:number=";
-    const std::string adam = "learning_rate=0.001 beta_1:fraction=0.9 beta_2:fraction=0.999 epsilon=1e-7 amsgrad=false";
-    const std::string rms = "learning_rate=0.001 rho:fraction=0.9 momentum:fraction=0 epsilon=1e-7 centered=false";
+    const std::string adam =
+        "learning_rate:float32=0.001 beta_1:fraction=0.9 beta_2:fraction=0.999 epsilon=1e-7 amsgrad=false";
+    const std::string rms =
+        "learning_rate:float32=0.001 rho:fraction=0.9 momentum:fraction=0 epsilon=1e-7 centered=false";
     return KerasModule<OptimizerRule>{
         "optimizer",
-        {{"SGD", "", "learning_rate=0.01 momentum:fraction=0 nesterov=false" + common + "null", {Sgd, SgdSlots}},
+        {{"SGD",
+          "",
+          "learning_rate:float32=0.01 momentum:fraction=0 nesterov=false" + common + "null",
+          {Sgd, SgdSlots}},
          {"Adam", "", adam + common + "null", {Adam, AdamSlots}},
          {"AdamW", "", adam + common + "0.004", {Adam, AdamSlots}},
          {"RMSprop", "", rms + common + "null", {RmsProp, RmsPropSlots}}}};

@@ -16,9 +16,17 @@ namespace {
 
 double NumberIn(const AnyTensor& scalar) { return std::get<Tensor>(scalar).at(0).ToDouble(); }
 
+// It is a variable like any other, so an assignment or a restore may have put anything there.
+void CheckLearningRate(const State& state, ObjectId optimizer) {
+  const double rate = NumberIn(state.ValueOf(*Optimizer(state.objects, optimizer).learning_rate().source));
+  if (std::isfinite(rate)) return;
+  throw InvalidArgument("the optimizer's learning_rate is {}; assign it a finite number", rate);
+}
+
 // Gives the model its weights and its optimizer their slots, if this is their first step.
 void Prepare(Scope& scope, Editor& editor, ObjectId model, const std::vector<Symbol>& x) {
   const ObjectId optimizer = OptimizerOf(scope.state().objects, model);
+  CheckLearningRate(scope.state(), optimizer);
   const Network network(scope.state().objects[model].definition->json());
   if (!network.has_input_types()) CallLayerObject(scope, &editor, model, {{Argument::List{{x.begin(), x.end()}}}});
   ObjectEditor objects(editor, scope);
