@@ -15,11 +15,11 @@ class MeteredWriter final : public BlobWriter {
       : writer_(std::move(writer)), claim_(tenant), cancellation_(cancellation) {}
 
   void Append(std::span<const std::byte> bytes) override {
-    claim_.Grow({.bytes = std::ssize(bytes)}, cancellation_);
+    Count(std::ssize(bytes));
     writer_->Append(bytes);
   }
   void Append(const Tensor& tensor) override {
-    claim_.Grow({.bytes = tensor.bytes()}, cancellation_);
+    Count(tensor.bytes());
     writer_->Append(tensor);
   }
   std::shared_ptr<const Blob> Finish() override {
@@ -28,8 +28,16 @@ class MeteredWriter final : public BlobWriter {
   }
 
  private:
+  // Each claim asks the store what the tenant holds, so small appends are claimed together.
+  void Count(int64_t bytes) {
+    constexpr int64_t kLeastClaim = int64_t{1} << 20;
+    unclaimed_ += bytes;
+    if (unclaimed_ >= kLeastClaim) claim_.Grow({.bytes = std::exchange(unclaimed_, 0)}, cancellation_);
+  }
+
   std::unique_ptr<BlobWriter> writer_;
   Tenant::Claim claim_;
+  int64_t unclaimed_ = 0;
   const Cancellation& cancellation_;
 };
 

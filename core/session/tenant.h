@@ -50,7 +50,8 @@ class Tenant {
   std::shared_ptr<MemoryBudget> MakeSessionBudget() const;
   CoreShare& share() { return share_; }
 
-  // The same writer, whose bytes count as the tenant's until it finishes. It borrows `cancellation`.
+  // The same writer, whose bytes count as the tenant's, a mebibyte at a time, until it finishes. It borrows
+  // `cancellation`.
   std::unique_ptr<BlobWriter> Meter(std::unique_ptr<BlobWriter> writer, const Cancellation& cancellation);
 
  private:
