@@ -6,6 +6,7 @@
 #include <span>
 #include <thread>
 
+#include <ostream>
 #include "core/base/error.h"
 #include "server/stores/postgres_database.h"
 #include "server/stores/sqlite_database.h"
@@ -23,8 +24,13 @@ using ::testing::Pair;
 
 constexpr std::size_t kMiB = 1 << 20;
 
-// Makes an empty database, and gives the way to open it.
-using Backend = StoreFixture::Opener (*)();
+struct Backend {
+  // CTest puts this in the names of the tests.
+  friend void PrintTo(const Backend& backend, std::ostream* out) { *out << backend.name; }
+
+  const char* name;
+  StoreFixture::Opener (*make)();  // Makes an empty database, and gives the way to open it.
+};
 
 StoreFixture::Opener Sqlite() {
   return [folder = std::make_shared<ScratchFolder>()] { return server::OpenSqlite(folder->path()); };
@@ -44,11 +50,10 @@ class AnyStore : public ::testing::TestWithParam<Backend> {
     return names;
   }
 
-  StoreFixture store_{GetParam()()};
+  StoreFixture store_{GetParam().make()};
 };
 
-INSTANTIATE_TEST_SUITE_P(Sqlite, AnyStore, ::testing::Values(Sqlite));
-INSTANTIATE_TEST_SUITE_P(Postgres, AnyStore, ::testing::Values(Postgres));
+INSTANTIATE_TEST_SUITE_P(, AnyStore, ::testing::Values(Backend{"Sqlite", Sqlite}, Backend{"Postgres", Postgres}));
 
 TEST_P(AnyStore, KeepsWhatASessionWasCreatedWith) {
   const core::SessionInfo info{{"tenant", "s"}, {.idle_timeout = 90s}, "request", {.generation = UINT64_MAX - 1}};
