@@ -94,9 +94,9 @@ class DurableSession::StoreTransaction final : public Transaction {
     return base_;
   }
 
-  void Commit(std::shared_ptr<const State> next, std::optional<Receipt> receipt) override {
+  void Commit(Change change) override {
     const CancellableMutex::Lock syncing(session_.syncing_, resources_.cancellation);
-    const bool cleared = next->generation != base_->generation;
+    const bool cleared = change.state->generation != base_->generation;
     if (!cleared && session_.cached() != base_) {
       throw Unavailable("the session {} lost its lock in the store, so the call changed nothing; send it again",
                         Quoted(session_.key().name));
@@ -104,18 +104,18 @@ class DurableSession::StoreTransaction final : public Transaction {
     const State nothing;
     SourceIds fresh_ids;
     SourceIds& ids = cleared ? fresh_ids : session_.ids_;
-    Encoder encoder(cleared ? nothing : *base_, *next, ids, session_.store_, resources_);
+    Encoder encoder(cleared ? nothing : *base_, *change.state, ids, session_.store_, resources_);
     const int64_t version = Save({.base_version = base_version_,
                                   .replaces_all = cleared,
                                   .records = encoder.Run(),
-                                  .summary = Summarize(*next),
+                                  .summary = change.summary,
                                   .request_id = request_.request_id,
-                                  .receipt = std::move(receipt)});
-    if (next->values_for_store.size() > 0) return session_.Unload();
+                                  .receipt = std::move(change.receipt)});
+    if (change.state->values_for_store.size() > 0) return session_.Unload();
     try {
       encoder.Renumber(ids);
       if (cleared) session_.ids_ = std::move(fresh_ids);
-      session_.Adopt(std::move(next), version);
+      session_.Adopt(std::move(change.state), version);
     } catch (...) {
       session_.Unload();
       throw;

@@ -17,19 +17,17 @@ class MemorySession::MemoryTransaction final : public Transaction {
 
   std::shared_ptr<const State> Base() override { return session_.cached(); }
 
-  void Commit(std::shared_ptr<const State> next, std::optional<Receipt> receipt) override {
-    if (receipt) {
+  void Commit(Change change) override {
+    if (change.receipt) {
       // Releasing and clearing are the remedy for full memory, and so must not need any.
-      MemoryBudget* memory = !session_.memory().CanSpare(0) && Frees(*next) ? nullptr : &session_.memory();
-      session_.ledger_.Add(request_.request_id, *std::move(receipt), session_.clock_(), memory);
+      MemoryBudget* memory = !session_.memory().CanSpare(0) && change.growth.bytes < 0 ? nullptr : &session_.memory();
+      session_.ledger_.Add(request_.request_id, *std::move(change.receipt), session_.clock_(), memory);
     }
-    session_.holdings_.Set(Summarize(*next).holdings());
-    session_.Publish(std::move(next));
+    session_.holdings_.Set(change.summary.holdings());
+    session_.Publish(std::move(change.state));
   }
 
  private:
-  bool Frees(const State& next) { return Summarize(next).stored_bytes < Summarize(*Base()).stored_bytes; }
-
   MemorySession& session_;
   const WriteRequest& request_;
 };

@@ -4,27 +4,9 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/session/summary.h"
 
 namespace tensord::core {
-namespace {
-
-int64_t StoredBytes(const State& state) {
-  constexpr int64_t kBytesPerEntry = 256;
-  int64_t entries = state.names.size() + state.uids.size() + state.files.by_name().size() +
-                    state.objects.by_id().size() + state.objects.edges().size() + state.objects.slots().size() +
-                    state.loads.matches().size();
-  int64_t bytes = state.variable_bytes + state.graph_bytes + state.files.bytes();
-  // A restore that waits keeps its checkpoint, whatever becomes of the files.
-  state.loads.by_id().VisitAfter(kNoObject, [&](ObjectId, const Load& load) {
-    entries += load.manifest->size();
-    if (!load.bundle) return true;
-    for (const std::shared_ptr<const Blob>& blob : load.bundle->blobs()) bytes += blob->size();
-    return true;
-  });
-  return bytes + entries * kBytesPerEntry;
-}
-
-}  // namespace
 
 Session::Session(SessionInfo info, Tenant& tenant, Engine& engine)
     : info_(std::move(info)), tenant_(tenant), engine_(engine), memory_(tenant.MakeSessionBudget()) {}
@@ -65,9 +47,11 @@ std::optional<Receipt> Session::Write(const WriteRequest& request, const Cancell
   edit(editor);
   cancellation.Check();
   auto after = std::make_shared<const State>(std::move(editor).Finish());
-  Tenant::Claim growth(tenant_);
-  growth.Grow(Summarize(*after).holdings() - Summarize(*before).holdings(), cancellation);
-  transaction->Commit(std::move(after), has_id ? std::optional(request.receipt()) : std::nullopt);
+  const Summary summary = Summarize(*after);
+  const Holdings growth = summary.holdings() - Summarize(*before).holdings();
+  Tenant::Claim claim(tenant_);
+  claim.Grow(growth, cancellation);
+  transaction->Commit({std::move(after), summary, growth, has_id ? std::optional(request.receipt()) : std::nullopt});
   return std::nullopt;
 }
 
@@ -90,16 +74,6 @@ void Session::FailDeleted() const { throw NotFound("the session {} was deleted d
 void Session::Close() {
   const std::lock_guard lock(mutex_);
   closed_ = true;
-}
-
-Summary Summarize(const State& state) {
-  return {.generation = state.generation,
-          .names = state.names.size(),
-          .variables = state.variable_count,
-          .variable_bytes = state.variable_bytes,
-          .files = state.files.by_name().size(),
-          .file_bytes = state.files.bytes(),
-          .stored_bytes = StoredBytes(state)};
 }
 
 void CheckGeneration(const SessionKey& key, uint64_t expected, uint64_t actual) {

@@ -62,6 +62,14 @@ class Session {
   void Close();
 
  protected:
+  // What a write comes to.
+  struct Change {
+    std::shared_ptr<const State> state;
+    Summary summary;  // Of `state`.
+    Holdings growth;
+    std::optional<Receipt> receipt;
+  };
+
   // One write, from before it reads until it ends.
   class Transaction {
    public:
@@ -69,8 +77,8 @@ class Session {
     virtual std::optional<Receipt> FindReceipt(std::string_view request_id) = 0;
     // The version to change.
     virtual std::shared_ptr<const State> Base() = 0;
-    // Keeps `next`, and publishes it.
-    virtual void Commit(std::shared_ptr<const State> next, std::optional<Receipt> receipt) = 0;
+    // Keeps the new version, and publishes it.
+    virtual void Commit(Change change) = 0;
   };
 
   // Borrows `tenant` and `engine`.
@@ -99,8 +107,6 @@ class Session {
   std::shared_ptr<const State> state_;
   bool closed_ = false;
 };
-
-Summary Summarize(const State& state);
 
 // Throws Error(kFailedPrecondition) unless `expected` is 0 or `actual`.
 void CheckGeneration(const SessionKey& key, uint64_t expected, uint64_t actual);

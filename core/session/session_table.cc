@@ -1,26 +1,16 @@
 #include "core/session/session_table.h"
 
 #include <algorithm>
-#include <atomic>
 #include <cctype>
-#include <exception>
 #include <utility>
 
 #include "core/base/error.h"
 #include "core/base/random_bits.h"
 #include "core/base/text.h"
-#include "core/session/durable_session.h"
-#include "core/session/memory_session.h"
+#include "core/session/session_entry.h"
 
 namespace tensord::core {
 namespace {
-
-using namespace std::chrono_literals;
-
-// A lease is renewed once it would outlast the idle timeout by less than this, which covers the time between two calls
-// of Tend. It is then made somewhat longer, so that renewals are rare.
-constexpr Duration kLeaseMargin = 1s;
-Duration LeaseFor(Duration timeout) { return timeout + timeout / 8 + 2 * kLeaseMargin; }
 
 void CheckSessionName(std::string_view name) {
   constexpr size_t kLongestName = 128;
@@ -41,38 +31,12 @@ uint64_t FirstGeneration() { return (RandomBits() >> 12U) + 1; }
 
 }  // namespace
 
-struct SessionTable::Entry {
-  explicit Entry(TimePoint now) : last_used(now) {}
-
-  // Keeps `entry` from expiring or being unloaded. Needs the table's mutex, unless the entry is new.
-  static EntryPtr Use(const EntryPtr& entry) {
-    ++entry->users;
-    return {entry.get(), [entry](Entry*) { --entry->users; }};
-  }
-
-  Session& session() const { return durable ? static_cast<Session&>(*durable) : *in_memory; }
-  Duration IdleFor(TimePoint now) const { return users > 0 ? Duration::zero() : now - last_used.load(); }
-
-  std::unique_ptr<MemorySession> in_memory;  // One of these two is set.
-  std::unique_ptr<DurableSession> durable;
-  std::atomic<int> users = 0;
-  std::atomic<TimePoint> last_used;
-  std::atomic<TimePoint> lease_end = TimePoint::min();     // As far as this server knows.
-  std::atomic<TimePoint> last_checked = TimePoint::min();  // By IsObsolete.
-};
-
 SessionTable::SessionTable(Engine& engine, SessionTableOptions options)
     : engine_(engine), options_(std::move(options)) {}
 
 Tenant& SessionTable::TenantNamed(const std::string& name) {
   const std::lock_guard lock(tenants_mutex_);
   return tenants_.try_emplace(name, name, options_.limits, memory(), options_.store).first->second;
-}
-
-// Other servers may be using a session in a shared store, so there only its lease can tell.
-bool SessionTable::HasExpired(const Entry& entry) const {
-  const std::optional<Duration>& timeout = entry.session().options().idle_timeout;
-  return timeout && !(entry.durable && options_.store->shared()) && entry.IdleFor(options_.clock()) >= *timeout;
 }
 
 SessionTable::EntryPtr SessionTable::Find(const SessionKey& key, const Cancellation& cancellation) {
@@ -157,8 +121,8 @@ SessionInfo SessionTable::Create(SessionKey key, const SessionOptions& options, 
   CheckRequestId(request_id);
   if (key.name.empty()) key.name = GenerateName(request_id);
   if (key.name != kDefaultSession) {
-    FindOrFail({key.tenant, std::string(kDefaultSession)},
-               cancellation);  // So that it always counts towards the limit.
+    // So that the default session always counts towards the limit.
+    FindOrFail({key.tenant, std::string(kDefaultSession)}, cancellation);
     if (const EntryPtr added = Add(key, options, request_id, cancellation)) return InfoOf(*added, cancellation);
     if (const EntryPtr taken = request_id.empty() ? nullptr : Find(key, cancellation)) {
       if (SessionInfo info = InfoOf(*taken, cancellation); info.request_id == request_id) return info;
@@ -234,71 +198,6 @@ std::vector<SessionTable::EntryPtr> SessionTable::AllEntries() const {
   all.reserve(entries_.size());
   for (const auto& [key, entry] : entries_) all.push_back(entry);
   return all;
-}
-
-void SessionTable::RenewLease(Entry& entry, const Cancellation& cancellation) const {
-  const std::optional<Duration>& timeout = entry.session().options().idle_timeout;
-  if (!entry.durable || !timeout) return;
-  const TimePoint now = options_.clock();
-  const Duration idle = entry.IdleFor(now);
-  if (now - idle + *timeout + kLeaseMargin <= entry.lease_end.load()) return;
-  const Duration lease = LeaseFor(*timeout) - idle;
-  options_.store->Renew(entry.durable->id(), lease, cancellation);
-  entry.lease_end = now + lease;
-}
-
-// It asks the store each time that the session's idle time has doubled, so that idle sessions cost little.
-bool SessionTable::IsObsolete(Entry& entry, const Cancellation& cancellation) const {
-  const std::shared_ptr<const State> state = entry.session().cached();
-  if (!entry.durable || !options_.store->shared() || !state) return false;
-  const TimePoint now = options_.clock();
-  const Duration idle = entry.IdleFor(now);
-  if (idle < 1s || entry.last_checked.load() > now - idle / 2) return false;
-  entry.last_checked = now;
-  const std::optional<StoredSession> stored = options_.store->Find(entry.session().key(), cancellation);
-  return !stored || stored->info.summary.generation != state->generation;
-}
-
-void SessionTable::TendEntry(const EntryPtr& entry, const Cancellation& cancellation) {
-  if (entry->in_memory) entry->in_memory->ExpireReceipts();
-  const bool obsolete = IsObsolete(*entry, cancellation);
-  std::unique_lock lock(mutex_);  // So that nobody starts to use it meanwhile.
-  if (HasExpired(*entry)) {
-    lock.unlock();
-    return Drop(entry, cancellation);
-  }
-  if (entry->durable && entry->users == 0 && (obsolete || entry->IdleFor(options_.clock()) >= options_.unload_after)) {
-    const auto found = entries_.find(entry->session().key());
-    if (found != entries_.end() && found->second == entry) entries_.erase(found);
-  }
-  lock.unlock();
-  RenewLease(*entry, cancellation);
-}
-
-// A lease goes by the calendar, which can jump, and its renewal can fail. An entry knows better.
-bool SessionTable::Reprieve(const StoredSession& stored) {
-  const std::lock_guard lock(mutex_);
-  const auto found = entries_.find(stored.info.key);
-  if (found == entries_.end()) return false;
-  Entry& entry = *found->second;
-  if (!entry.durable || entry.durable->id() != stored.id) return false;
-  entry.lease_end = TimePoint::min();
-  return entry.IdleFor(options_.clock()) < stored.info.options.idle_timeout;
-}
-
-void SessionTable::Tend(const Cancellation& cancellation) {
-  std::exception_ptr failure;
-  for (const EntryPtr& entry : AllEntries()) {
-    try {
-      TendEntry(entry, cancellation);
-    } catch (const Error&) {
-      failure = std::current_exception();
-    }
-  }
-  if (options_.store != nullptr) {
-    options_.store->DeleteExpired([this](const StoredSession& stored) { return Reprieve(stored); }, cancellation);
-  }
-  if (failure) std::rethrow_exception(failure);
 }
 
 SessionTable::Totals SessionTable::totals() const {

@@ -82,6 +82,10 @@ class SessionTable {
   void Drop(const EntryPtr& entry, const Cancellation& cancellation);
   // Takes it out of memory, if it is still there.
   void Forget(const Entry& entry);
+  std::vector<EntryPtr> AllEntries() const;
+
+  // These, and Tend, are in session_upkeep.cc.
+  static Duration LeaseFor(Duration timeout);
   void TendEntry(const EntryPtr& entry, const Cancellation& cancellation);
   void RenewLease(Entry& entry, const Cancellation& cancellation) const;
   // For a session whose lease has ended: whether it has been used since, and is to get a new one.
@@ -89,7 +93,6 @@ class SessionTable {
   bool HasExpired(const Entry& entry) const;
   // Whether an idle session of a shared store is found to have expired, or been deleted or cleared by another server.
   bool IsObsolete(Entry& entry, const Cancellation& cancellation) const;
-  std::vector<EntryPtr> AllEntries() const;
 
   Engine& engine_;
   const SessionTableOptions options_;
