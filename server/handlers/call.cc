@@ -53,17 +53,15 @@ void Call::ReadOrBuildSession(const std::string& name, uint64_t generation, goog
   });
   if (!must_build) return;
   response.Clear();
-  WriteSession(name, {generation}, response, [&](core::Scope& scope, core::Editor&) { read(scope); });
+  WriteSession(*AcquireToWrite(name), {generation}, response, [&](core::Scope& scope, core::Editor&) { read(scope); });
 }
 
-void Call::WriteSession(const std::string& name, core::Session::WriteRequest request,
+void Call::WriteSession(core::Session& session, core::Session::WriteRequest request,
                         google::protobuf::Message& response,
                         core::FunctionRef<void(core::Scope&, core::Editor&)> edit) const {
-  CheckMayWrite();
-  const std::shared_ptr<core::Session> session = Acquire(name);
   request.receipt = [&] { return ReceiptFor(response); };
-  const std::optional<core::Receipt> earlier = session->Write(request, cancellation_, [&](core::Editor& editor) {
-    core::Scope scope(editor, session->engine(), session->ResourcesFor(cancellation_));
+  const std::optional<core::Receipt> earlier = session.Write(request, cancellation_, [&](core::Editor& editor) {
+    core::Scope scope(editor, session.engine(), session.ResourcesFor(cancellation_));
     edit(scope, editor);
     exchange_.Reserve(response);
   });

@@ -57,6 +57,10 @@ class Call {
   std::shared_ptr<core::Session> Acquire(const std::string& name) const {
     return sessions_.Acquire(KeyOf(name), cancellation_);
   }
+  std::shared_ptr<core::Session> AcquireToWrite(const std::string& name) const {
+    CheckMayWrite();
+    return Acquire(name);
+  }
 
   // Shows `read` one version of the session.
   void Read(const auto& request, core::FunctionRef<void(core::Scope&)> read) const {
@@ -74,18 +78,18 @@ class Call {
   // request id gets instead of a second edit.
   void Write(const auto& request, google::protobuf::Message& response,
              core::FunctionRef<void(core::Scope&, core::Editor&)> edit) const {
-    WriteSession(request.session(), {request.generation(), request.request_id()}, response, edit);
+    WriteTo(*AcquireToWrite(request.session()), request, response, edit);
   }
-  // The same for an edit that clears the session.
+  // The same for a session from AcquireToWrite. If that has been deleted, it fails, though another may have its name.
+  void WriteTo(core::Session& session, const auto& request, google::protobuf::Message& response,
+               core::FunctionRef<void(core::Scope&, core::Editor&)> edit) const {
+    WriteSession(session, {request.generation(), request.request_id()}, response, edit);
+  }
+  // Like Write, for an edit that clears the session.
   void Clear(const auto& request, google::protobuf::Message& response,
              core::FunctionRef<void(core::Scope&, core::Editor&)> edit) const {
-    WriteSession(request.session(), {request.generation(), request.request_id(), {}, true}, response, edit);
-  }
-
-  // For a blob that a write is going to keep in the session. It goes straight to the session's store, if it has one.
-  std::unique_ptr<core::BlobWriter> NewBlob(const auto& request) const {
-    CheckMayWrite();
-    return Acquire(request.session())->NewBlob(cancellation_);
+    WriteSession(*AcquireToWrite(request.session()), {request.generation(), request.request_id(), {}, true}, response,
+                 edit);
   }
 
   // Gives a call that has committed a part of its work the whole of the server's time limit for the next.
@@ -95,7 +99,7 @@ class Call {
   void ReadSession(const std::string& name, uint64_t generation, core::FunctionRef<void(core::Scope&)> read) const;
   void ReadOrBuildSession(const std::string& name, uint64_t generation, google::protobuf::Message& response,
                           core::FunctionRef<void(core::Scope&)> read) const;
-  void WriteSession(const std::string& name, core::Session::WriteRequest request, google::protobuf::Message& response,
+  void WriteSession(core::Session& session, core::Session::WriteRequest request, google::protobuf::Message& response,
                     core::FunctionRef<void(core::Scope&, core::Editor&)> edit) const;
 
   core::SessionTable& sessions_;

@@ -115,8 +115,9 @@ void SaveCheckpoint(const Call& call, const v1::SaveCheckpointRequest& request, 
   EditObjects(call, request, response, [&](ObjectEdit& edit) {
     const core::SaveOptions options{request.prefix(), request.numbered(), request.max_to_keep(), request.name_based(),
                                     core::ExpiryAfter(request.ttl_seconds())};
-    const core::Saved saved = core::SaveCheckpoint(edit.objects, FindRoot(edit, request.root()), options,
-                                                   [&] { return call.NewBlob(request); });
+    const core::Saved saved = core::SaveCheckpoint(edit.objects, FindRoot(edit, request.root()), options, [&] {
+      return call.AcquireToWrite(request.session())->NewBlob(call.cancellation());
+    });
     response.set_prefix(saved.prefix);
     response.mutable_written_files()->Assign(saved.written_files.begin(), saved.written_files.end());
     response.mutable_deleted_files()->Assign(saved.deleted_files.begin(), saved.deleted_files.end());

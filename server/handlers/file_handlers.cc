@@ -6,8 +6,6 @@
 #include <string>
 #include <utility>
 
-#include "core/base/error.h"
-#include "core/base/text.h"
 #include "server/handlers/call.h"
 #include "server/handlers/incoming_upload.h"
 #include "server/handlers/paging.h"
@@ -34,17 +32,13 @@ void UploadFile(const Call& call, Receiver<v1::UploadFileRequest> receive, v1::U
 
   // The bytes arrive before the write begins, so a slow client holds up nobody. Looking at the session first spares it
   // sending them in vain.
-  const std::shared_ptr<core::Session> session = call.Acquire(header.session());
+  const std::shared_ptr<core::Session> session = call.AcquireToWrite(header.session());
   if (header.request_id().empty()) session->Read(header.generation(), call.cancellation());
-  const std::unique_ptr<core::BlobWriter> writer = call.NewBlob(header);
+  const std::unique_ptr<core::BlobWriter> writer = session->NewBlob(call.cancellation());
   while (const auto data = upload.Next()) writer->Append(std::as_bytes(std::span(*data)));
   const std::shared_ptr<const Blob> contents = writer->Finish();
 
-  call.Write(header, response, [&](Scope&, core::Editor& editor) {
-    // A blob suits only the session that it was made for.
-    if (call.Acquire(header.session()) != session) {
-      throw core::NotFound("the session {} was deleted during the upload", core::Quoted(session->key().name));
-    }
+  call.WriteTo(*session, header, response, [&](Scope&, core::Editor& editor) {
     editor.files().DeleteExpired();
     editor.files().Put(header.name(), contents, editor.resources().memory, core::ExpiryAfter(header.ttl_seconds()));
     EncodeFile(header.name(), *contents, *response.mutable_file());

@@ -112,6 +112,27 @@ TEST_F(Files, AnUnfinishedOrMalformedUploadChangesNothing) {
   EXPECT_EQ(Get("f"), "old");
 }
 
+TEST_F(Files, AnUploadDoesNotOutliveItsSession) {
+  for (const std::string options : {"ephemeral: true", "ephemeral: false"}) {
+    api_.create_session("session: 's' " + options);
+    grpc::ClientContext context;
+    v1::UploadFileResponse response;
+    const auto stream = stub_.UploadFile(&context, &response);
+    stream->Write(Parse<v1::UploadFileRequest>("header { session: 's' name: 'f' }"));
+    // This is more than gRPC buffers, so by the end of it the server has begun on the upload.
+    v1::UploadFileRequest chunk;
+    chunk.mutable_data()->resize(kMebibyte);
+    for (int sent = 0; sent < 48; ++sent) stream->Write(chunk);
+
+    api_.delete_session("session: 's'");
+    api_.create_session("session: 's' " + options);
+    stream->WriteLast(Parse<v1::UploadFileRequest>("finish: true"), {});
+    EXPECT_THAT(StatusOf(stream->Finish()), FailsWith(grpc::NOT_FOUND, {"was deleted during"})) << options;
+    EXPECT_THAT(List("session: 's'"), IsEmpty());
+    api_.delete_session("session: 's'");
+  }
+}
+
 TEST_F(Files, ExpiredOnesGoWithTheNextWriteOrClear) {
   const auto put = [&](const std::string& name, const std::string& seconds) {
     return Send({"header { name: '" + name + "' ttl_seconds: " + seconds + " } finish: true"});
