@@ -16,6 +16,7 @@
 #include "server/log.h"
 #include "server/metrics.h"
 #include "server/options.h"
+#include "server/seconds.h"
 
 namespace tensord::server {
 namespace {
@@ -41,7 +42,7 @@ void LogCall(const RpcInfo& rpc, const grpc::ServerContext& context, std::string
       {"traceparent", TraceparentOf(context)},
       {"tenant", caller ? SpellTenant(caller->tenant) : ""},
       {"peer", peer},
-      {"seconds", std::chrono::duration<double>(elapsed).count()},
+      {"seconds", Seconds(elapsed)},
       {"error", outcome.cause.empty() ? error : outcome.cause},
   });
   LogLine(outcome.level, outcome.status.ok() ? "call succeeded" : "call failed", fields);

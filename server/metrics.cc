@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "server/process_usage.h"
+#include "server/seconds.h"
 
 namespace tensord::server {
 namespace {
@@ -97,8 +98,6 @@ prometheus::Histogram& Latency(prometheus::Registry& registry, const char* name,
       50e-6, 100e-6, 250e-6, 500e-6, 1e-3, 2.5e-3, 5e-3, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60};
   return prometheus::BuildHistogram().Name(name).Help(help).Register(registry).Add(labels, seconds);
 }
-
-double Seconds(core::Duration duration) { return std::chrono::duration<double>(duration).count(); }
 
 }  // namespace
 

@@ -7,6 +7,7 @@
 
 #include "server/periodic_task.h"
 #include "server/refusal.h"
+#include "server/seconds.h"
 
 namespace tensord::server {
 namespace {
@@ -47,7 +48,7 @@ core::Error Watchdog::Watch::Ending() const {
   return {core::Code::kDeadlineExceeded,
           fmt::format("the call ran, or waited for its client, past the server's limit of {} s; "
                       "split the work into shorter calls, close idle streams, or raise --max-call-time",
-                      std::chrono::duration<double>(watchdog_.max_call_time_).count())};
+                      Seconds(watchdog_.max_call_time_))};
 }
 
 bool Watchdog::Watch::TryToEnd() {

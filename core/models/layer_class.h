@@ -54,6 +54,9 @@ struct LayerClass {
   bool casts_inputs = true;
 };
 
+// The option, with a space on either side. Null stands for the session's setting.
+inline constexpr const char* kDataFormatOption = " data_format=null|channels_last|channels_first ";
+
 // Collects the classes at start-up.
 class LayerTable {
  public:

@@ -93,11 +93,7 @@ void Editor::LetGo(const Source& root) {
       state_.sources.Put(source, std::move(kept));
       continue;
     }
-    if (kept.value) {
-      if (state_.values_for_store.Find(source) != nullptr) state_.values_for_store.Erase(source);
-      --state_.variable_count;
-      state_.variable_bytes -= BytesOf(*kept.value);
-    }
+    if (kept.value) state_.SetValue(*source, std::nullopt);
     state_.graph_bytes -= GraphBytes(*source);
     state_.sources.Erase(source);
     for (const Symbol* input : source->inputs) pending.push_back(input->source.get());
@@ -198,13 +194,8 @@ const Function& Editor::CreateFunction(std::string_view name, std::vector<NamedT
 }
 
 void Editor::Assign(const Source& variable, AnyTensor value) {
-  Kept kept = *state_.sources.Find(&variable);
   assert(MayEqual(TypeOf(value), variable.types[0]));
-  if (!kept.value) ++state_.variable_count;
-  state_.variable_bytes += BytesOf(value) - (kept.value ? BytesOf(*kept.value) : 0);
-  kept.value = std::move(value);
-  state_.sources.Put(&variable, std::move(kept));
-  if (state_.values_for_store.Find(&variable) != nullptr) state_.values_for_store.Erase(&variable);
+  state_.SetValue(variable, std::move(value));
 }
 
 void Editor::AssignInStore(const Source& variable, std::shared_ptr<const Blob> bytes) {

@@ -44,6 +44,19 @@ void State::CheckFree(std::string_view name) const {
   }
 }
 
+void State::SetValue(const Source& variable, std::optional<AnyTensor> value) {
+  const auto count = [&](const std::optional<AnyTensor>& counted, int64_t sign) {
+    if (!counted) return;
+    variable_count += sign;
+    variable_bytes += sign * BytesOf(*counted);
+  };
+  const Kept& kept = *sources.Find(&variable);
+  count(kept.value, -1);
+  count(value, 1);
+  sources.Put(&variable, {kept.users, std::move(value)});
+  if (values_for_store.Find(&variable) != nullptr) values_for_store.Erase(&variable);
+}
+
 int64_t GraphBytes(const Source& source) { return source.charge.bytes() + (source.value ? BytesOf(*source.value) : 0); }
 
 void ConsiderNames(const State& state, NearestName& nearest) {

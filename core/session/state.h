@@ -71,6 +71,8 @@ struct State {
   void CheckFree(std::string_view name) const;
 
   const AnyTensor& ValueOf(const Source& variable) const { return *sources.Find(&variable)->value; }
+  // For a variable among `sources`. It keeps the count and the bytes of the variables in step.
+  void SetValue(const Source& variable, std::optional<AnyTensor> value);
 };
 
 // What a source takes, with its constant.

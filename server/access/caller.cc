@@ -36,8 +36,6 @@ std::string ParseTenant(std::string_view text) {
   return std::string(text == kDefaultTenant ? "" : text);
 }
 
-std::string_view SpellRole(Role role) { return kRoleNames.at(static_cast<std::size_t>(role)); }
-
 std::string_view SpellTenant(std::string_view tenant) { return tenant.empty() ? kDefaultTenant : tenant; }
 
 }  // namespace tensord::server

@@ -23,7 +23,6 @@ struct Caller {
 std::optional<Role> FindRole(std::string_view text);
 Role ParseRole(std::string_view text);
 std::string ParseTenant(std::string_view text);
-std::string_view SpellRole(Role role);
 std::string_view SpellTenant(std::string_view tenant);
 
 }  // namespace tensord::server

@@ -10,7 +10,9 @@
 #include "core/session/function.h"
 #include "server/handlers/call.h"
 #include "server/handlers/evaluation.h"
+#include "server/handlers/signature.h"
 #include "server/handlers/tensor_codec.h"
+#include "server/seconds.h"
 
 namespace tensord::server {
 namespace {
@@ -23,10 +25,7 @@ using core::Scope;
 void EncodeFunction(const Function& function, uint64_t generation, v1::FunctionInfo& info) {
   info.set_name(function.name());
   info.set_generation(generation);
-  for (const auto& [name, symbol] : function.inputs()) EncodeInfo(name, symbol, generation, *info.add_inputs());
-  for (size_t i = 0; const core::Symbol& output : function.computation().outputs) {
-    EncodeInfo(function.output_names()[i++], output, generation, *info.add_outputs());
-  }
+  EncodeSignature(function, generation, info);
   for (const auto& update : function.computation().updates) info.add_updates(update.variable.source->name);
 }
 
@@ -55,8 +54,6 @@ void FeedInputs(Scope& scope, const Function& function, const Values& args, cons
   }
 }
 
-double Seconds(core::Duration time) { return std::chrono::duration<double>(time).count(); }
-
 void EncodeExplanation(const core::Explanation& explanation, v1::ExplainResponse& response) {
   response.set_text(ToText(explanation));
   response.set_graphviz(ToGraphviz(explanation));
@@ -74,10 +71,7 @@ void EncodeExplanation(const core::Explanation& explanation, v1::ExplainResponse
 
 void CreateFunction(const Call& call, const v1::CreateFunctionRequest& request, v1::CreateFunctionResponse& response) {
   call.Write(request, response, [&](Scope& scope, Editor& editor) {
-    std::vector<core::NamedTensor> inputs;
-    for (const std::string& name : request.inputs()) {
-      inputs.push_back({name, scope.OneTensor(scope.state().Find(name).Tensors(name))});
-    }
+    std::vector<core::NamedTensor> inputs = DecodeInputs(scope, request.inputs());
     RequestGraph graph(scope, request.nodes());
     core::Computation computation = DecodeComputation(scope, graph, request.outputs(), request.updates());
     EncodeFunction(editor.CreateFunction(request.name(), std::move(inputs), std::move(computation)),

@@ -20,6 +20,7 @@
 #include "server/handlers/evaluation.h"
 #include "server/handlers/incoming_upload.h"
 #include "server/handlers/object_codec.h"
+#include "server/handlers/signature.h"
 #include "server/handlers/tensor_codec.h"
 
 namespace tensord::server {
@@ -47,11 +48,7 @@ void EncodeLayer(const Scope& scope, ObjectId id, const std::string& expression,
   info.set_compiled(objects.FindChild(id, core::kOptimizerEdge) != core::kNoObject);
   if (layer.kind != ObjectKind::kModel || !core::Network(layer.definition->json()).has_input_types()) return;
 
-  const core::Function& function = InferenceFunction(scope, id);
-  for (const auto& [name, input] : function.inputs()) EncodeInfo(name, input, generation, *info.add_inputs());
-  for (size_t i = 0; const core::Symbol& output : function.computation().outputs) {
-    EncodeInfo(function.output_names()[i++], output, generation, *info.add_outputs());
-  }
+  EncodeSignature(InferenceFunction(scope, id), generation, info);
 }
 
 // By the layer's own name wherever that finds it.
@@ -76,10 +73,7 @@ void EncodeWeights(const Scope& scope, ObjectId id, const std::string& expressio
 }
 
 LayerEditor::Named CreateFromRequest(ObjectEdit& edit, const v1::CreateModelRequest& request) {
-  std::vector<core::NamedTensor> inputs;
-  for (const std::string& name : request.inputs()) {
-    inputs.push_back({name, edit.scope.OneTensor(edit.scope.state().Find(name).Tensors(name))});
-  }
+  const std::vector<core::NamedTensor> inputs = DecodeInputs(edit.scope, request.inputs());
   LayerEditor editor(edit.objects);
   if (request.layers().empty()) {
     RequestGraph graph(edit.scope, request.nodes());

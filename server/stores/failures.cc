@@ -14,6 +14,8 @@ void FailStore(const core::Error& error) {
   throw core::Error(error);
 }
 
+void FailTooLargeToStore() { throw core::ResourceExhausted("an op call or a name is over 1 GB, too large to store"); }
+
 std::int64_t StoreFailures() { return failures; }
 
 }  // namespace tensord::server

@@ -54,7 +54,7 @@ struct Parameters {
       }
       ++count;
     }
-    if (bytes > kLargestMessage) throw core::ResourceExhausted("an op call or a name is over 1 GB, too large to store");
+    if (bytes > kLargestMessage) FailTooLargeToStore();
   }
   Parameters(const Parameters&) = delete;
   Parameters& operator=(const Parameters&) = delete;

@@ -61,7 +61,7 @@ void SqliteConnection::Check(int result) const {
   if (kind == SQLITE_FULL || result == SQLITE_IOERR_SHMSIZE || cause == EFBIG || cause == EDQUOT) FailFull();
   const char* what = sqlite3_errmsg(handle_.get());
   if (kind == SQLITE_NOMEM) throw std::bad_alloc();
-  if (kind == SQLITE_TOOBIG) throw core::ResourceExhausted("an op call or a name is over 1 GB, too large to store");
+  if (kind == SQLITE_TOOBIG) FailTooLargeToStore();
   if (kind == SQLITE_CORRUPT || kind == SQLITE_NOTADB) {
     FailStore(core::DataLoss("the store in --data-dir is damaged ({}); restore it from a backup", what));
   }

@@ -182,8 +182,15 @@ TEST_F(CheckpointFormat, RefusesKeysThatCouldNotBeReadBack) {
 }
 
 TEST(CheckpointKeys, EscapeNames) {
-  EXPECT_EQ(AttributeKey(ChildPath(ChildPath("", "a.b"), "c/.d")), "a..b/c.S..d/.ATTRIBUTES/VARIABLE_VALUE");
-  EXPECT_EQ(SlotPath("m/w", "opt", "a/b"), "m/w/.OPTIMIZER_SLOT/opt/a.Sb");
+  SavedGraph graph{.nodes = std::vector<SavedNode>(5)};
+  graph.nodes[0].children = {{1, "a.b"}, {3, "opt"}};
+  graph.nodes[1].children = {{2, "c/.d"}};
+  graph.nodes[3].slots = {{2, "a/b", 4}};
+  MemoryBudget memory(1 << 20);
+  const Cancellation never;
+  const NodePaths paths(graph, {memory, never});
+  EXPECT_EQ(AttributeKey(paths.Path(2)), "a..b/c.S..d/.ATTRIBUTES/VARIABLE_VALUE");
+  EXPECT_EQ(paths.Path(4), "a..b/c.S..d/.OPTIMIZER_SLOT/opt/a.Sb");
 }
 
 TEST(CheckpointKeys, SliceKeysSortAsTheirNumbersDo) {

@@ -79,26 +79,26 @@ Expr SeparableConv(Layer& layer, const Expr& x) {
 }  // namespace
 
 void DefineConvolutionLayers(LayerTable& table) {
-  constexpr std::string_view kCommon =
-      "kernel_size:count strides:count=1 data_format=null|channels_last|channels_first dilation_rate:count=1 "
-      "activation:activation=null use_bias=true *bias=zeros padding=valid|same";
+  const std::string common =
+      std::string("kernel_size:count strides:count=1") + kDataFormatOption +
+      "dilation_rate:count=1 activation:activation=null use_bias=true *bias=zeros padding=valid|same";
   constexpr std::string_view kFull = "filters:count *kernel=glorot_uniform";
   constexpr std::string_view kDepthwise = "depth_multiplier:count=1 *depthwise=glorot_uniform";
 
   for (int rank = 1; rank <= 3; ++rank) {
     table
         .Define(fmt::format("Conv{}D", rank),
-                fmt::format("{}{} {} groups:count=1 lora_rank==null lora_alpha==null", kCommon,
+                fmt::format("{}{} {} groups:count=1 lora_rank==null lora_alpha==null", common,
                             rank == 1 ? "|causal" : "", kFull),
                 Conv)
         .alias = fmt::format("Convolution{}D", rank);
     table.Define(fmt::format("Conv{}DTranspose", rank),
-                 fmt::format("{} {} output_padding:integer=null groups==1", kCommon, kFull), ConvTranspose);
+                 fmt::format("{} {} output_padding:integer=null groups==1", common, kFull), ConvTranspose);
     if (rank == 3) break;
-    table.Define(fmt::format("DepthwiseConv{}D", rank), fmt::format("{} {} groups==1", kCommon, kDepthwise),
+    table.Define(fmt::format("DepthwiseConv{}D", rank), fmt::format("{} {} groups==1", common, kDepthwise),
                  DepthwiseConv);
     table.Define(fmt::format("SeparableConv{}D", rank),
-                 fmt::format("{}{} {} filters:count *pointwise=glorot_uniform groups==1", kCommon,
+                 fmt::format("{}{} {} filters:count *pointwise=glorot_uniform groups==1", common,
                              rank == 1 ? "|causal" : "", kDepthwise),
                  SeparableConv);
   }

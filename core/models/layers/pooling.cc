@@ -29,7 +29,7 @@ Expr GlobalAveragePooling(Layer& layer, const Expr& x) {
 }  // namespace
 
 void DefinePoolingLayers(LayerTable& table) {
-  const std::string format = "data_format=null|channels_last|channels_first ";
+  const std::string format = kDataFormatOption;
   const std::string window = format + "pool_size:count=2 strides:count=null padding=valid|same";
   const std::string global = format + "keepdims=false";
 

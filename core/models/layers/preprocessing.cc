@@ -77,7 +77,7 @@ Expr Augmentation(Layer& layer, const Expr& x) {
 }  // namespace
 
 void DefinePreprocessingLayers(LayerTable& table) {
-  const std::string format = " data_format=null|channels_last|channels_first";
+  const std::string format = kDataFormatOption;
   table.Define("Rescaling", "scale offset:any=0", Rescaling).PassesMask();
   table.Define("Normalization", "axis:any=-1 mean=null variance=null invert=false", Normalization).PassesMask();
   table.Define("Resizing",

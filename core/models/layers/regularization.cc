@@ -55,7 +55,7 @@ void DefineRegularizationLayers(LayerTable& table) {
   const auto define = [&](const char* name, const std::string& options, LayerClass::Function function) {
     table.Define(name, options + " seed:integer=null", function).CalledWith({"inputs", "training"}).PassesMask();
   };
-  const std::string format = "rate:fraction data_format=null|channels_last|channels_first";
+  const std::string format = std::string("rate:fraction") + kDataFormatOption;
   define("Dropout", "rate:fraction noise_shape=null", Dropout);
   define("SpatialDropout1D", "rate:fraction", SpatialDropout);
   define("SpatialDropout2D", format, SpatialDropout);

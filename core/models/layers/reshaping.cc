@@ -98,7 +98,7 @@ Expr RepeatVector(Layer& layer, const Expr& x) {
 }  // namespace
 
 void DefineReshapingLayers(LayerTable& table) {
-  const std::string format = " data_format=null|channels_last|channels_first";
+  const std::string format = kDataFormatOption;
   table.Define("Flatten", format, Flatten);
   table.Define("Reshape", "target_shape:integer", [](Layer& layer, const Expr& x) {
     layer.CheckRank(x, 1, kMaxRank);

@@ -40,6 +40,16 @@ bool IsTraining(const LayerClass& kind, const CallArguments& arguments) {
   throw InvalidArgument("training must be True or False, but is {}; give several inputs in one list", mode.Describe());
 }
 
+// Lets `tracing` know the mask of a layer's output.
+void RecallMask(Tracing& tracing, const Symbol& tensor) {
+  if (!LayerCall::Of(*tensor.source)) return;
+  const std::vector<Argument>& masks = tensor.source->arguments[kMasks].children();
+  if (tensor.index >= std::ssize(masks) || !masks[tensor.index].is<Symbol>()) return;
+  const int64_t earlier = std::count_if(masks.begin(), masks.begin() + tensor.index, std::mem_fn(&Argument::HasSymbol));
+  tracing.masks.try_emplace(tensor,
+                            Tracing::Mask{tensor, tracing.Tensor({tensor.source, std::ssize(masks) + earlier})});
+}
+
 }  // namespace
 
 const OpDef& LayerCallOp() {
@@ -76,15 +86,6 @@ std::vector<Symbol> LayerCall::inputs() const {
 }
 
 int64_t LayerCall::output_count() const { return std::ssize(source_->arguments[kOutputs].children()); }
-
-void RecallMask(Tracing& tracing, const Symbol& tensor) {
-  if (!LayerCall::Of(*tensor.source)) return;
-  const std::vector<Argument>& masks = tensor.source->arguments[kMasks].children();
-  if (tensor.index >= std::ssize(masks) || !masks[tensor.index].is<Symbol>()) return;
-  const int64_t earlier = std::count_if(masks.begin(), masks.begin() + tensor.index, std::mem_fn(&Argument::HasSymbol));
-  tracing.masks.try_emplace(tensor,
-                            Tracing::Mask{tensor, tracing.Tensor({tensor.source, std::ssize(masks) + earlier})});
-}
 
 Argument CallWithHistory(Tracing& tracing, ObjectId layer, CallArguments arguments) {
   Argument::List keywords;

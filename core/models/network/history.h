@@ -36,7 +36,4 @@ class LayerCall {
 // result is a tensor or a list.
 Argument CallWithHistory(Tracing& tracing, ObjectId layer, CallArguments arguments);
 
-// Lets `tracing` know the mask of a layer's output.
-void RecallMask(Tracing& tracing, const Symbol& tensor);
-
 }  // namespace tensord::core

@@ -11,6 +11,18 @@ namespace {
 
 using Elementwise = Expr (*)(const Config&, const Expr& truth, const Expr& prediction);
 
+// Adds or drops a last axis of size 1, so that both have the same rank if that is all that they differ in.
+void AlignRanks(Expr& a, Expr& b) {
+  Expr& higher = a.rank() > b.rank() ? a : b;
+  Expr& lower = a.rank() > b.rank() ? b : a;
+  if (higher.rank() != lower.rank() + 1 || !(higher.dim(-1) == 1)) return;
+  if (lower.rank() == 1) {
+    lower = ExpandDims(lower, -1);
+  } else {
+    higher = Op("squeeze", {higher, -1});
+  }
+}
+
 void CheckComparable(const Expr& truth, const Expr& prediction) {
   if (MayEqual(truth.shape(), prediction.shape())) return;
   throw InvalidArgument("y has shape {}, but the model's output {}; reshape y, or choose a loss that suits it",
@@ -231,17 +243,6 @@ const KerasModule<Objective>& Metrics() {
     return KerasModule<Objective>{"metric", std::move(classes)};
   }();
   return module;
-}
-
-void AlignRanks(Expr& a, Expr& b) {
-  Expr& higher = a.rank() > b.rank() ? a : b;
-  Expr& lower = a.rank() > b.rank() ? b : a;
-  if (higher.rank() != lower.rank() + 1 || !(higher.dim(-1) == 1)) return;
-  if (lower.rank() == 1) {
-    lower = ExpandDims(lower, -1);
-  } else {
-    higher = Op("squeeze", {higher, -1});
-  }
 }
 
 }  // namespace tensord::core

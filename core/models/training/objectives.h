@@ -23,7 +23,4 @@ using Objective = Scores (*)(const Config& config, const Expr& truth, const Expr
 const KerasModule<Objective>& Losses();
 const KerasModule<Objective>& Metrics();
 
-// Adds or drops a last axis of size 1, so that both have the same rank if that is all that they differ in.
-void AlignRanks(Expr& a, Expr& b);
-
 }  // namespace tensord::core

@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/objects/checkpoint/encoding.h"
 #include "core/objects/checkpoint/messages.pb.h"
+#include "core/objects/checkpoint/saved_node_codec.h"
 
 namespace tensord::core {
 namespace {
@@ -43,15 +44,7 @@ SavedNode Decode(const checkpoint::Graph::Node& message, int64_t node_count) {
     if (!IsUtf8(name)) throw DataLoss("the name {} is not UTF-8", QuotedName(name));
     return name;
   };
-  SavedNode node;
-  for (const auto& child : message.children()) node.children.push_back({id(child.node()), text(child.name())});
-  for (const auto& attribute : message.attributes()) {
-    node.attributes.push_back({text(attribute.name()), text(attribute.full_name()), text(attribute.key())});
-  }
-  for (const auto& slot : message.slots()) {
-    node.slots.push_back({id(slot.variable()), text(slot.name()), id(slot.node())});
-  }
-  return node;
+  return DecodeSavedNode(message, id, text);
 }
 
 SavedGraph Decode(std::string_view bytes, const Resources& resources) {
@@ -71,27 +64,17 @@ SavedGraph Decode(std::string_view bytes, const Resources& resources) {
   return graph;
 }
 
-checkpoint::Graph::Node Encode(const SavedNode& node, bool has_values) {
-  checkpoint::Graph::Node message;
-  for (const SavedNode::Child& child : node.children) {
-    auto& added = *message.add_children();
-    added.set_node(static_cast<int32_t>(child.node));
-    added.set_name(child.name);
+std::string EscapeName(std::string_view name) {
+  std::string escaped;
+  for (const char c : name) {
+    if (c == '.' || c == '/') escaped += '.';
+    escaped += c == '/' ? 'S' : c;
   }
-  for (const SavedNode::Attribute& attribute : node.attributes) {
-    auto& added = *message.add_attributes();
-    added.set_name(attribute.name);
-    added.set_full_name(attribute.full_name);
-    added.set_key(attribute.key);
-  }
-  for (const SavedNode::Slot& slot : node.slots) {
-    auto& added = *message.add_slots();
-    added.set_variable(static_cast<int32_t>(slot.variable));
-    added.set_name(slot.name);
-    added.set_node(static_cast<int32_t>(slot.node));
-  }
-  message.mutable_has_checkpoint_values()->set_value(has_values);
-  return message;
+  return escaped;
+}
+
+std::string SlotPath(std::string_view variable_path, std::string_view optimizer_path, std::string_view slot_name) {
+  return fmt::format("{}/.OPTIMIZER_SLOT/{}/{}", variable_path, optimizer_path, EscapeName(slot_name));
 }
 
 }  // namespace
@@ -115,7 +98,9 @@ void WriteSavedGraph(const SavedGraph& graph, BundleWriter& writer, const Resour
   for (size_t id = 0; id < graph.nodes.size(); ++id) {
     resources.cancellation.CheckAtTimes(id);
     checkpoint::Graph message;
-    *message.add_nodes() = Encode(graph.nodes[id], has_values[id]);
+    checkpoint::Graph::Node& node = *message.add_nodes();
+    EncodeSavedNode(graph.nodes[id], node);
+    node.mutable_has_checkpoint_values()->set_value(has_values[id]);
     const size_t size = message.ByteSizeLong();
     if (bytes.size() + size > INT32_MAX) {
       throw ResourceExhausted(
@@ -125,23 +110,6 @@ void WriteSavedGraph(const SavedGraph& graph, BundleWriter& writer, const Resour
     message.AppendToString(&bytes);
   }
   writer.AddString(kObjectGraphKey, bytes);
-}
-
-std::string EscapeName(std::string_view name) {
-  std::string escaped;
-  for (const char c : name) {
-    if (c == '.' || c == '/') escaped += '.';
-    escaped += c == '/' ? 'S' : c;
-  }
-  return escaped;
-}
-
-std::string ChildPath(std::string_view parent_path, std::string_view name) {
-  return fmt::format("{}{}{}", parent_path, parent_path.empty() ? "" : "/", EscapeName(name));
-}
-
-std::string SlotPath(std::string_view variable_path, std::string_view optimizer_path, std::string_view slot_name) {
-  return fmt::format("{}/.OPTIMIZER_SLOT/{}/{}", variable_path, optimizer_path, EscapeName(slot_name));
 }
 
 std::string AttributeKey(std::string_view path, std::string_view attribute) {

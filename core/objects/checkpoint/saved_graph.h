@@ -59,9 +59,6 @@ std::optional<SavedGraph> ReadSavedGraph(const Bundle& bundle, const Resources& 
 void WriteSavedGraph(const SavedGraph& graph, BundleWriter& writer, const Resources& resources);
 
 // How keys are made. A path is the escaped names of its edges, joined by slashes; the root's is empty.
-std::string EscapeName(std::string_view name);
-std::string ChildPath(std::string_view parent_path, std::string_view name);
-std::string SlotPath(std::string_view variable_path, std::string_view optimizer_path, std::string_view slot_name);
 std::string AttributeKey(std::string_view path, std::string_view attribute = kVariableValue);
 
 // The first way to each node that a breadth-first walk finds. A path is spelled only on demand, since all of them

@@ -14,4 +14,11 @@ inline Value AlongAxis(Value x, std::optional<int64_t> axis, Value (*on_rows)(Va
   return MoveAxis(on_rows(MoveAxis(x, along, x.rank() - 1)), x.rank() - 1, along);
 }
 
+// Puts `axes` last, in the order given.
+inline Value MoveAxesLast(Value x, const Ints& axes) {
+  Ints order = OtherAxes(axes, x.rank());
+  order.insert(order.end(), axes.begin(), axes.end());
+  return Transpose(x, order);
+}
+
 }  // namespace tensord::core

@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/graph/indexing.h"
+#include "core/ops/families/along_axis.h"
 #include "core/ops/families/reductions.h"
 #include "core/ops/op_table.h"
 
@@ -57,10 +58,7 @@ Value Trace(Value x, int64_t offset, int64_t axis1, int64_t axis2) {
 
 Value Diagonal(Value x, int64_t offset, int64_t axis1, int64_t axis2) {
   CheckMatrices(x);
-  const Ints axes = NormalizeAxes({axis1, axis2}, x.rank());
-  Ints order = OtherAxes(axes, x.rank());
-  order.insert(order.end(), axes.begin(), axes.end());
-  const Value matrices = Transpose(x, order);
+  const Value matrices = MoveAxesLast(x, NormalizeAxes({axis1, axis2}, x.rank()));
   const Dim rows = x.size(axis1);
   const Dim columns = x.size(axis2);
   const int64_t last = x.rank() - 2;

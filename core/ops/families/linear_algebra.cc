@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/graph/linear_algebra.h"
 #include "core/graph/reduce.h"
+#include "core/ops/families/along_axis.h"
 #include "core/ops/families/common.h"
 #include "core/ops/op_table.h"
 
@@ -52,9 +53,7 @@ Value Extreme(Value magnitudes, double order, const Ints& axes) {
 }
 
 Value SingularValuesAlong(Value x, const Ints& axes) {
-  Ints order = OtherAxes(axes, x.rank());
-  order.insert(order.end(), axes.begin(), axes.end());
-  return Cast(SingularValues(Transpose(Cast(x, DType::kFloat64), order)), x.dtype());
+  return Cast(SingularValues(MoveAxesLast(Cast(x, DType::kFloat64), axes)), x.dtype());
 }
 
 // The result has an element for each matrix, in order, but may lack the reduced axes.

@@ -60,10 +60,8 @@ Value MedianOfRows(Value rows) {
 
 Value Median(Value x, const Axes& axis, bool keepdims) {
   const Ints axes = AxesOf(x, axis);
-  Ints order = OtherAxes(axes, x.rank());
-  const int64_t kept = std::ssize(order);
-  order.insert(order.end(), axes.begin(), axes.end());
-  const Value moved = Transpose(ToFloat(x), order);
+  const int64_t kept = x.rank() - std::ssize(axes);
+  const Value moved = MoveAxesLast(ToFloat(x), axes);
   const Dim length = ElementCount(SubShape(moved.shape(), kept, x.rank()));
   const Value medians = MedianOfRows(Widen(Reshape(moved, Splice(moved.shape(), kept, x.rank(), {length}))));
   Shape shape = x.shape();

@@ -12,6 +12,12 @@ namespace {
 
 using enum ScalarOp;
 
+// The dtype of a sum or a product: bool and the integers narrower than 32 bits widen.
+DType AccumulatorType(DType dtype) {
+  if (IsFloat(dtype) || SizeOf(dtype) >= SizeOf(DType::kInt32)) return dtype;
+  return IsUnsigned(dtype) ? DType::kUInt32 : DType::kInt32;
+}
+
 Dim CountAlong(Value x, const Ints& axes) {
   Dim count = 1;
   for (const int64_t axis : axes) count = count * x.size(axis);
@@ -68,11 +74,6 @@ Value LogSumExp(Value x, const Axes& axis, bool keepdims) {
 }
 
 }  // namespace
-
-DType AccumulatorType(DType dtype) {
-  if (IsFloat(dtype) || SizeOf(dtype) >= SizeOf(DType::kInt32)) return dtype;
-  return IsUnsigned(dtype) ? DType::kUInt32 : DType::kInt32;
-}
 
 Value Sum(Value x, const Axes& axis, bool keepdims) {
   const Ints axes = AxesOf(x, axis);

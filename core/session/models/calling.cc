@@ -52,4 +52,9 @@ const Function& InferenceFunction(const Scope& scope, ObjectId model) {
   });
 }
 
+std::vector<std::string> OutputNamesOf(const Scope& scope, ObjectId model) {
+  const Network network(scope.state().objects[model].definition->json());
+  return network.has_input_types() ? InferenceFunction(scope, model).output_names() : network.output_names();
+}
+
 }  // namespace tensord::core

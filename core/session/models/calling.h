@@ -18,4 +18,7 @@ Argument CallLayerObject(const Scope& scope, Editor* editor, ObjectId layer, Cal
 // built.
 const Function& InferenceFunction(const Scope& scope, ObjectId model);
 
+// Those of its InferenceFunction or, while it is not built, those that its description gives.
+std::vector<std::string> OutputNamesOf(const Scope& scope, ObjectId model);
+
 }  // namespace tensord::core

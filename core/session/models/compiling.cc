@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "core/models/definition.h"
-#include "core/models/network/network.h"
 #include "core/models/training/optimizers.h"
 #include "core/models/weights.h"
 #include "core/session/models/calling.h"
@@ -13,9 +12,7 @@ namespace tensord::core {
 
 ObjectId CompileModel(ObjectEditor& objects, ObjectId model, const CompileChoices& choices) {
   CheckIsModel(objects.objects()[model]);
-  const Network network(objects.objects()[model].definition->json());
-  const std::vector<std::string> outputs =
-      network.has_input_types() ? InferenceFunction(objects.scope(), model).output_names() : network.output_names();
+  const std::vector<std::string> outputs = OutputNamesOf(objects.scope(), model);
   Charge charge(objects.resources().memory);
   return CompileModel(objects, model, ReadCompilation(choices, outputs, charge));
 }

@@ -11,7 +11,6 @@
 #include "core/models/files/stored_weights.h"
 #include "core/models/files/upgrade.h"
 #include "core/models/layer_description.h"
-#include "core/models/network/network.h"
 #include "core/models/training/optimizers.h"
 #include "core/models/weights.h"
 #include "core/session/models/calling.h"
@@ -72,9 +71,7 @@ void LoadCompilation(ObjectEditor& objects, const Archive& archive, Json stored,
   Charge charge(objects.resources().memory);
   Json compilation;
   std::vector<Tensor> state;
-  const Network network(objects.objects()[model.id].definition->json());
-  const std::vector<std::string> outputs =
-      network.has_input_types() ? InferenceFunction(objects.scope(), model.id).output_names() : network.output_names();
+  const std::vector<std::string> outputs = OutputNamesOf(objects.scope(), model.id);
   try {
     if (!archive.training_config.empty()) stored = ParseJson(archive.training_config, charge);
     if (stored.empty()) return;

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include <functional>
+#include "core/objects/checkpoint/saved_node_codec.h"
 #include "core/session/records/decoder.h"
 #include "core/session/records/encoder.h"
 #include "core/session/records/object_records.pb.h"
@@ -9,40 +11,12 @@
 namespace tensord::core {
 namespace {
 
-void EncodeNode(const SavedNode& node, records::Manifest::Node& message) {
-  for (const SavedNode::Child& child : node.children) {
-    records::Manifest::Child& added = *message.add_children();
-    added.set_node(child.node);
-    added.set_name(child.name);
-  }
-  for (const SavedNode::Attribute& attribute : node.attributes) {
-    records::Manifest::Attribute& added = *message.add_attributes();
-    added.set_name(attribute.name);
-    added.set_full_name(attribute.full_name);
-    added.set_key(attribute.key);
-  }
-  for (const SavedNode::Slot& slot : node.slots) {
-    records::Manifest::Slot& added = *message.add_slots();
-    added.set_variable(slot.variable);
-    added.set_name(slot.name);
-    added.set_node(slot.node);
-  }
-}
-
 SavedNode DecodeNode(const records::Manifest::Node& message, int64_t node_count) {
   const auto checked = [&](int64_t node) {
     ExpectOfRecord(node >= 0 && node < node_count, "refers to a saved node that is missing");
     return node;
   };
-  SavedNode node;
-  for (const auto& child : message.children()) node.children.push_back({checked(child.node()), child.name()});
-  for (const auto& attribute : message.attributes()) {
-    node.attributes.push_back({attribute.name(), attribute.full_name(), attribute.key()});
-  }
-  for (const auto& slot : message.slots()) {
-    node.slots.push_back({checked(slot.variable()), slot.name(), checked(slot.node())});
-  }
-  return node;
+  return DecodeSavedNode(message, checked, std::identity());
 }
 
 void EncodeManifests(Encoder& encoder) {
@@ -54,7 +28,7 @@ void EncodeManifests(Encoder& encoder) {
     records::Manifest message;
     message.set_kind(static_cast<int>(manifest.kind()));
     message.set_prefix(manifest.prefix());
-    for (const SavedNode& node : manifest.graph().nodes) EncodeNode(node, *message.add_nodes());
+    for (const SavedNode& node : manifest.graph().nodes) EncodeSavedNode(node, *message.add_nodes());
     for (const Manifest::Value& value : manifest.values()) {
       records::Manifest::Entry& entry = *message.add_values();
       entry.set_key(value.key);

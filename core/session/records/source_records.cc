@@ -71,18 +71,6 @@ Symbol DecodeSource(Decoder& decoder, const Record& record) {
   return MakePlaceholder(memory, placeholder.name(), Decode(placeholder.type()), placeholder.record_history());
 }
 
-void SetValue(State& state, const Source& variable, std::optional<AnyTensor> value) {
-  const auto count = [&](const std::optional<AnyTensor>& counted, int64_t sign) {
-    if (!counted) return;
-    state.variable_count += sign;
-    state.variable_bytes += sign * BytesOf(*counted);
-  };
-  const Kept& kept = *state.sources.Find(&variable);
-  count(kept.value, -1);
-  count(value, 1);
-  state.sources.Put(&variable, {kept.users, std::move(value)});
-}
-
 void ApplySource(Decoder& decoder, const Record& record) {
   const int64_t id = KeyNumber(record.key);
   if (!record.erased) {
@@ -95,7 +83,7 @@ void ApplySource(Decoder& decoder, const Record& record) {
     for (const Symbol* input : source->inputs) decoder.AddUsers(*input, 1);
   } else if (const Source* source = decoder.ids().Find(id)) {
     for (const Symbol* input : source->inputs) decoder.AddUsers(*input, -1);
-    SetValue(decoder.state(), *source, std::nullopt);
+    decoder.state().SetValue(*source, std::nullopt);
     decoder.state().graph_bytes -= GraphBytes(*source);
     decoder.state().sources.Erase(source);
     decoder.ids().Remove(*source);
@@ -133,7 +121,7 @@ void ApplyValue(Decoder& decoder, const Record& record) {
   if (record.erased) return;  // It went with its source.
   const Source* variable = decoder.ids().Find(KeyNumber(record.key));
   ExpectOfRecord(variable != nullptr, "has the value of a variable that is missing");
-  SetValue(decoder.state(), *variable, decoder.Decode(ParseRecord<records::Value>(record), record));
+  decoder.state().SetValue(*variable, decoder.Decode(ParseRecord<records::Value>(record), record));
 }
 
 }  // namespace
