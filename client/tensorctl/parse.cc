@@ -1,9 +1,8 @@
 #include "client/tensorctl/parse.h"
 
-#include <strings.h>
-
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cmath>
 
 #include "client/src/refuse.h"
@@ -13,7 +12,8 @@ namespace tensord::ctl {
 using internal::Refuse;
 
 bool IsWord(std::string_view text, std::string_view word) {
-  return text.size() == word.size() && strncasecmp(text.data(), word.data(), word.size()) == 0;
+  const auto lower = [](unsigned char c) { return std::tolower(c); };
+  return std::ranges::equal(text, word, {}, lower, lower);
 }
 
 std::string_view Trimmed(std::string_view text) {

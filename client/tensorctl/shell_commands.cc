@@ -47,8 +47,9 @@ void PrintCandidates(std::string_view line) {
 
 void PrintCompletion(const Invocation& in) {
   const auto* shell = std::ranges::find(kShells, in.Get("SHELL"));
-  if (shell == kShells.end())
+  if (shell == kShells.end()) {
     internal::Refuse("there is no completion for '{}'; use bash, zsh or fish", in.Get("SHELL"));
+  }
   if (in.Has("--line")) return PrintCandidates(in.Get("--line"));
   std::cout << kScripts.at(shell - kShells.begin());
 }

@@ -106,6 +106,9 @@ TEST_F(Formats, ACommaMaySeparateOrBePartOfANumber) {
   EXPECT_EQ(Csv("a,b\n1,5\n2,25\n"), matrix);
   EXPECT_EQ(Csv("1, 5\n2, 25\n"), matrix);
   EXPECT_EQ(Csv("1,5\n2,25\n", "", {.shape = Shape{kUnknownSize, 2}}), matrix);
+  EXPECT_EQ(Csv(" 1 ,5\n 2 ,25\n"), matrix);
+  ExpectRefused("1,5\t\n2,25\t\n", "line 1: ", ":separator=none");
+  ExpectRefused("1,5,2,30\n3,05,4,10\n", "line 2: '3,05' could be one number or 2", ":separator=comma");
   ExpectRefused("a,b\n1,5,2,5\n", "line 1: the header has 2 names", ":lines=2-");
 }
 
@@ -124,6 +127,7 @@ TEST_F(Formats, AMarkMayBeDecimalOrGroupThousands) {
 TEST_F(Formats, NoRowIsSkippedOrKeptInDoubt) {
   ExpectRefused("1.5,2..5,3\n4,5,6\n", "line 1, column 2: '2..5' is not a number", ":lines=2-");
   ExpectRefused("abc,2,3\n4,5,6\n", "line 1, column 1: 'abc'", ":lines=2-");
+  ExpectRefused("id,7,3\n1,5,6\n", "line 1: 'id,7,3' could be a header", ":lines=2-", ":columns=2-");
   ExpectRefused("1O\n2\n3\n", "line 1, column 1: '1O'", ":lines=2-");
   ExpectRefused("O.5\n2\n3\n", "line 1: 'O.5' could be a header or a mistyped number", ":lines=2-");
   ExpectRefused("about 1.5\n2.5\n3.5\n", "line 1: ", "mistyped");
@@ -144,6 +148,7 @@ TEST_F(Formats, GapsAreRefusedOrFilled) {
   ExpectRefused("1,,3\n4,5,6\n", "line 1, column 2: the value is missing", ":missing=nan");
   ExpectRefused("1,2,\n4,5,6\n", "line 1, column 3", "missing");
   ExpectRefused("a,b,c\n1,2,\n4,5,\n", "line 2, column 3", "missing");
+  ExpectRefused("a\tb\n1\t\n\t2\n", "line 2, column 2", "missing");
   ExpectRefused("NA\n2\n", "line 1, column 1", "missing (NA)");
   ExpectRefused("a\n1\n\"\"\n2\n", "line 3, column 1", "missing");
   ExpectRefused("1,2,3\n\n4,5\n", "line 3: the number of cells is 2, but 3 in line 1", "mend");

@@ -151,6 +151,9 @@ TEST_F(Shell, CtrlCAbandonsALineOrACallButNotTheShell) {
   ASSERT_TRUE(terminal.Shows("half"));
   terminal.Type(kCtrlC);
   ASSERT_TRUE(terminal.Shows("^C\ndefault"));
+  ASSERT_TRUE(Answers(terminal, "\x12", "bck:"));  // Ctrl-R.
+  terminal.Type(kCtrlC);
+  ASSERT_TRUE(terminal.Shows("^C\n"));
   ASSERT_TRUE(Answers(terminal, "n = layer create Dense {\"units\": 1}\n", "Dense  0 params"));
   ASSERT_TRUE(Answers(terminal, "m = model create n\n", "Sequential"));
   ASSERT_TRUE(Answers(terminal, "model compile m --loss mse\n", "\n"));

@@ -117,8 +117,9 @@ void ReadValueFile(std::string_view input) {
   if (options.size() == input.size() || (!options.empty() && !options.starts_with(':'))) return;
   const auto read = [](const std::string& file) { return ctl::ReadValue(file, [] { return ctl::Destination(); }); };
   std::optional<Array> value;
-  if (!ClientSucceeds([&] { value = read(AsFile("value", input.substr(options.size() + 1)).string() + options); }))
+  if (!ClientSucceeds([&] { value = read(AsFile("value", input.substr(options.size() + 1)).string() + options); })) {
     return;
+  }
 
   // What was read can be written and read again. The text is compared, because it has one spelling for all NaNs.
   const auto written = [](const Array& array) {
@@ -143,8 +144,9 @@ Strings ValueFileSeeds() {
                 "\n"
                 R"({"shape": [2, 2], "sparse": true, "indices": [0, 1], "values": [NaN]})"};
   for (const char* extension : {".csv", ".txt", ".json", ".npz"}) {
-    for (const auto& path : FilesWithExtension("tests/data/feeds/same", extension))
+    for (const auto& path : FilesWithExtension("tests/data/feeds/same", extension)) {
       seeds.push_back('\n' + ReadFile(path));
+    }
   }
   return seeds;
 }

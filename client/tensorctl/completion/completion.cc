@@ -94,8 +94,9 @@ class Position {
 
 std::vector<Candidate> CommandsOf(const CommandGroup& group) {
   std::vector<Candidate> names;
-  for (const Command& command : group.commands)
+  for (const Command& command : group.commands) {
     names.push_back({std::string(command.name), std::string(command.summary)});
+  }
   return names;
 }
 
@@ -194,8 +195,9 @@ Completion Complete(const Words& words) {
 
   Completion completion{.stem = std::string(last)};
   if (is_flag || position.command != nullptr) {
-    for (const Parameter* flag : position.Flags())
+    for (const Parameter* flag : position.Flags()) {
       Offer({{std::string(flag->name), std::string(flag->help)}}, completion);
+    }
   } else {
     Offer(position.group == nullptr ? FirstWords() : CommandsOf(*position.group), completion);
   }

@@ -106,9 +106,17 @@ void CheckHeadings(std::span<const CsvRow> headings, std::span<const CsvRow> dat
 
 void CheckFirstRowIsData(std::span<const CsvRow> data, std::span<const std::size_t> columns, char separator) {
   const CsvRow& first = data.front();
+  for (std::size_t column = 0; data.size() > 1 && column < first.cells.size(); ++column) {
+    // A word among the chosen columns is reported as any other cell that is no number.
+    if (IsName(first[column]) && !IsValue(first[column]) && IsNumber(data[1][column]) &&
+        std::ranges::count(columns, column) == 0) {
+      RefuseDoubtful(first, "could be a header with numbers in it");
+    }
+  }
   // The programs that number their columns put no space after a separator.
-  if (data.size() == 1 || (separator != ' ' && first.text.find(std::string{separator, ' '}) != std::string::npos))
+  if (data.size() == 1 || (separator != ' ' && first.text.find(std::string{separator, ' '}) != std::string::npos)) {
     return;
+  }
   if (first[columns.front()].empty()) columns = columns.subspan(1);
   const Wholes names = WholesIn(first, columns);
   if (names.empty()) return;

@@ -95,6 +95,21 @@ bool IsOneColumn(const Grid& grid, const FileOptions& options, const std::option
          Quoted(Trimmed(widest.text)), widest.width(), NameOfSeparator(grid.separator));
 }
 
+// `1,05,2,30` is more likely two numbers than four.
+void CheckCommasSeparate(const Grid& grid) {
+  const auto looks_cut = [](std::string_view left, std::string_view right) {
+    return NumberIn<std::int64_t>(left) && right.size() > 1 && right[0] == '0' && IsDigit(right[1]);
+  };
+  for (const CsvRow& row : grid.data) {
+    const auto cut = std::ranges::adjacent_find(row.cells, looks_cut);
+    if (cut == row.cells.end()) continue;
+    Refuse(
+        "line {}: '{},{}' could be one number or 2; save it with semicolons between the cells, or add :separator=comma "
+        "to the file's name",
+        row.line, cut[0], cut[1]);
+  }
+}
+
 // Separators at the ends of lines make no column, unless the header names one there.
 std::size_t WidthOf(const Grid& grid) {
   const CsvRow& first = grid.data.front();
@@ -174,6 +189,7 @@ CsvLayout FindLayout(std::string_view text, const FileOptions& options, const st
 
   const std::size_t width = WidthOf(grid);
   const CsvRow* header = HeaderOf(grid, width, options);
+  if (!given && grid.separator == ',' && header == nullptr && options.columns.empty()) CheckCommasSeparate(grid);
   std::vector<std::size_t> columns =
       options.columns.empty() ? ColumnsOfData(grid, header, width) : ChosenColumns(options.columns, header, width);
   if (!options.lines) {

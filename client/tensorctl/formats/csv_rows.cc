@@ -60,7 +60,9 @@ std::size_t BytesRead(std::span<const Record> records, char separator) {
   std::size_t bytes = 0;
   for (const Record& record : records) {
     const CsvRow row(record, separator);
-    if (separator != kNoSeparator && (IsBlank(separator) ? row.filled() : row.cells.size()) < 2) continue;
+    // A tab at an end of `1,5` must not make it one number.
+    const bool needs_two = IsBlank(separator) && record.text.find(',') != kNowhere;
+    if (separator != kNoSeparator && (needs_two ? row.filled() : row.cells.size()) < 2) continue;
     for (const std::string_view cell : row.cells | std::views::filter(IsNumber)) bytes += cell.size() + 1;
   }
   return bytes;

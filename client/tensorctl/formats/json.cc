@@ -150,11 +150,12 @@ std::string FromBase64(const Json& text) {
 }
 
 Array StoredElements(const Json& message, const FileOptions& options, Destination destination) {
-  if (message.contains("dtype") && message["dtype"] != "") {
-    if (!message["dtype"].is_string()) Refuse(R"(its dtype is not a name such as "float32")");
-    if (!options.dtype || message.value("data", Json()).is_string()) {
-      destination.dtype = ParseDType(message["dtype"].get<std::string>());
-    }
+  const Json declared = message.value("dtype", Json(""));
+  if (!declared.is_string()) Refuse(R"(its dtype is not a name such as "float32")");
+  // Bytes can only be read as what they are; numbers go straight to the dtype of the options.
+  const bool declared_applies = !options.dtype || (message.contains("data") && message["data"].is_string());
+  if (const auto name = declared.get<std::string>(); !name.empty() && declared_applies) {
+    destination.dtype = ParseDType(name);
   }
   std::vector<std::string> fields;
   std::ranges::copy_if(kElementFields, std::back_inserter(fields), [&](const char* f) { return message.contains(f); });
@@ -171,7 +172,7 @@ Array StoredElements(const Json& message, const FileOptions& options, Destinatio
 }
 
 Array ReadTensorMessage(const Json& message, const FileOptions& options, const Destination& destination) {
-  const Array stored = StoredElements(message, options, destination);
+  Array stored = StoredElements(message, options, destination);
   const Shape shape = IntegersIn(message, "shape");  // The JSON form of a scalar's message leaves it out.
   if (message.value("sparse", Json(false)) != false) {
     return Array::Sparse(shape, IntegersIn(message, "indices"), stored);

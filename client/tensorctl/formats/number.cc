@@ -66,7 +66,8 @@ std::optional<Number> Unsigned(std::string_view text, char decimal_mark) {
   if (const auto exact = whole ? NumberIn<std::uint64_t>(plain) : std::nullopt) {
     return Number{kWhole, static_cast<long double>(*exact)};
   }
-  if (text == "," || text.starts_with('-')) return std::nullopt;
+  // A comma with no digit on one side is a separator.
+  if (text == "," || (plain.empty() && text.starts_with(',')) || text.starts_with('-')) return std::nullopt;
   if (Take(text, {&decimal_mark, 1})) {
     plain += '.';
   } else if (text.starts_with('.')) {

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
+#include <atomic>
 #include <csignal>
 #include <iostream>
 #include <span>
@@ -18,6 +18,9 @@ namespace {
 constexpr int kHistorySize = 2000;
 constexpr std::size_t kMostListed = 120;
 constexpr std::size_t kUsualWidth = 80;
+
+// Within a search, libedit reports Ctrl-C as it does Ctrl-D.
+std::atomic<bool> interrupted = false;  // NOLINT(*-avoid-non-const-global-variables): a signal handler sets it.
 
 // Keys that people know from bash, and libedit leaves out.
 constexpr auto kBindings = std::to_array<std::pair<const char*, const char*>>({{"^I", "complete"},
@@ -64,7 +67,7 @@ LineEditor::LineEditor(std::filesystem::path history_file, Completer completer)
   if (!editor_) throw std::bad_alloc();
   // Without SA_RESTART, it makes the read fail.
   struct sigaction interrupt{};
-  interrupt.sa_handler = [](int) {};
+  interrupt.sa_handler = [](int) { interrupted = true; };
   sigaction(SIGINT, &interrupt, nullptr);
 
   EditLine* editor = editor_.get();
@@ -83,12 +86,12 @@ LineEditor::~LineEditor() { static_cast<void>(std::signal(SIGINT, SIG_DFL)); }
 LineEditor::Outcome LineEditor::Read(std::string prompt, std::string& line) {
   prompt_ = std::move(prompt);
   el_resize(editor_.get());  // The window may have changed during a call.
+  interrupted = false;
   int count = 0;
   if (const char* entered = el_gets(editor_.get(), &count)) {
     line = entered;
     return Outcome::kEntered;
   }
-  const bool interrupted = count < 0 && errno == EINTR;
   std::cout << (interrupted ? "^C\n" : "\n") << std::flush;
   return interrupted ? Outcome::kAbandoned : Outcome::kEnded;
 }

@@ -99,8 +99,9 @@ std::optional<Assignment> AssignmentIn(std::string_view line) {
   const std::size_t start = std::min(masked.find_first_not_of(" \t"), masked.size());
   std::size_t end = start + NameLength(line.substr(start));
   if (end == start) return std::nullopt;
-  while (end < masked.size() && masked[end] == '[' && masked.find(']', end) != kNowhere)
+  while (end < masked.size() && masked[end] == '[' && masked.find(']', end) != kNowhere) {
     end = masked.find(']', end) + 1;
+  }
   const std::size_t operation = masked.find_first_not_of(" \t", end);
   const std::size_t equals = masked.find_first_not_of(kOperators, operation);
   if (equals == kNowhere || masked[equals] != '=' || line.substr(equals).starts_with("==")) return std::nullopt;
