@@ -1,6 +1,5 @@
 // The commands for TensorService.
 
-#include <algorithm>
 #include <functional>
 
 #include "client/src/codec.h"
@@ -140,14 +139,13 @@ void Release(const Invocation& in) {
 }
 
 void ListOps(const Invocation& in) {
-  auto response = in.session().transport->Call<v1::ListOpsResponse>(v1::ListOpsRequest(), {});
-  if (const std::string part = in.Get("TEXT"); !part.empty()) {
-    auto& ops = *response.mutable_ops();
-    const auto lacks_part = [&](const v1::OpInfo& op) { return op.name().find(part) == std::string::npos; };
-    ops.erase(std::remove_if(ops.begin(), ops.end(), lacks_part), ops.end());
-    if (ops.empty()) throw NotFoundError(fmt::format("no op has '{}' in its name", part));
+  const auto all = in.session().transport->Call<v1::ListOpsResponse>(v1::ListOpsRequest(), {});
+  v1::ListOpsResponse response;
+  for (const v1::OpInfo& op : all.ops()) {
+    if (op.name().find(in.Get("TEXT")) != std::string::npos) *response.add_ops() = op;
   }
-  response = in.Shown(response);
+  if (response.ops().empty()) throw NotFoundError(fmt::format("no op has '{}' in its name", in.Get("TEXT")));
+  in.Shown(response);
   for (const v1::OpInfo& op : response.ops()) in.PrintLine(op.signature() + "\n    " + op.summary());
 }
 
