@@ -25,8 +25,9 @@ bool IsTraceparent(std::string_view text) {
   const auto fits = [](char c, char form) {
     return form == '-' ? c == '-' : (c >= '0' && c <= '9') || (c >= 'a' && c <= 'f');
   };
-  if (!core::IsPrintableWord(text, kLongestId) || !std::ranges::equal(text.substr(0, kForm.size()), kForm, fits))
+  if (!core::IsPrintableWord(text, kLongestId) || !std::ranges::equal(text.substr(0, kForm.size()), kForm, fits)) {
     return false;
+  }
   const auto is_zero = [&](char part) { return text[text.find_first_not_of('0', kForm.find(part))] == '-'; };
   const bool ends_well = text.size() == kForm.size() || (!is_zero('v') && text[kForm.size()] == '-');
   return ends_well && !text.starts_with("ff") && !is_zero('t') && !is_zero('p');
