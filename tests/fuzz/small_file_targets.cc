@@ -139,10 +139,8 @@ Strings ValueFileSeeds() {
   Strings seeds{":y:dtype=int8\n" + ReadFile("tests/data/feeds/compressed.npz"),
                 ":x:shape=-1,2\n" + ReadFile("tests/data/feeds/stored.npz"),
                 ":columns=b,3-:lines=4-5:missing=nan\nsep=;\nTitle\na;b;c\nx;1.234,5;\ny;NA;7\nTotal;1;2\n",
-                ":0\n"
-                R"({"values": [{"dtype": "int32", "shape": ["1"], "data": "BwAAAA=="}]})",
-                "\n"
-                R"({"shape": [2, 2], "sparse": true, "indices": [0, 1], "values": [NaN]})"};
+                std::string(":0\n") + R"({"values": [{"dtype": "int32", "shape": ["1"], "data": "BwAAAA=="}]})",
+                std::string("\n") + R"({"shape": [2, 2], "sparse": true, "indices": [0, 1], "values": [NaN]})"};
   for (const char* extension : {".csv", ".txt", ".json", ".npz"}) {
     for (const auto& path : FilesWithExtension("tests/data/feeds/same", extension)) {
       seeds.push_back('\n' + ReadFile(path));
