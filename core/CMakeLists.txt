@@ -1,7 +1,6 @@
 find_package(Eigen3 CONFIG REQUIRED)
 find_package(leveldb CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
-find_package(Protobuf REQUIRED)
 find_package(Snappy CONFIG REQUIRED)
 find_library(ISAL_LIBRARY isal REQUIRED)
 # CMake's module for HDF5 needs a C compiler, and libzip's package needs its command-line tools.
@@ -40,8 +39,9 @@ target_link_libraries(
 # Its loops copy elements of any dtype as integers.
 set_source_files_properties(kernels/layout.cc PROPERTIES COMPILE_OPTIONS "-O3;-fno-strict-aliasing")
 # It uses Eigen only on small blocks, so one build serves every instruction set.
+get_target_property(eigen_headers Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
 set_source_files_properties(kernels/linear_algebra.cc PROPERTIES
-                            COMPILE_OPTIONS "-isystem${EIGEN3_INCLUDE_DIR};-DEIGEN_DONT_PARALLELIZE;-DEIGEN_NO_DEBUG")
+                            COMPILE_OPTIONS "-isystem${eigen_headers};-DEIGEN_DONT_PARALLELIZE;-DEIGEN_NO_DEBUG")
 
 # Without this, GCC leaves the long dependent sequences of exp and the like one after another, and they run far slower.
 set_source_files_properties(kernels/cpu/map.cc kernels/cpu/softmax.cc PROPERTIES COMPILE_OPTIONS

@@ -1,6 +1,3 @@
-find_package(Protobuf REQUIRED)
-find_package(gRPC CONFIG REQUIRED)
-find_package(civetweb CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)
@@ -8,6 +5,9 @@ find_package(PostgreSQL 14 REQUIRED)
 find_package(prometheus-cpp CONFIG REQUIRED)
 find_package(spdlog CONFIG REQUIRED)
 find_package(SQLite3 REQUIRED)
+# Not every distribution has civetweb's CMake package.
+find_path(CIVETWEB_INCLUDE_DIR civetweb.h REQUIRED)
+find_library(CIVETWEB_LIBRARY civetweb REQUIRED)
 
 # gRPC implements the health service but keeps its descriptors private, and reflection can only describe what is linked.
 set(health grpc/health/v1/health)
@@ -30,10 +30,15 @@ target_link_libraries(tensord_stores PUBLIC tensord_core PRIVATE PostgreSQL::Pos
 file(GLOB sources CONFIGURE_DEPENDS *.cc access/*.cc handlers/*.cc serving/*.cc)
 list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
 add_library(tensord_server STATIC ${sources})
+target_include_directories(tensord_server SYSTEM PRIVATE ${CIVETWEB_INCLUDE_DIR})
 target_link_libraries(
   tensord_server
   PUBLIC tensord_core tensord_inference_messages tensord_services tensord_stores prometheus-cpp::core
-  PRIVATE civetweb::civetweb CLI11::CLI11 gRPC::grpc++_reflection nlohmann_json::nlohmann_json OpenSSL::SSL spdlog::spdlog)
+  PRIVATE CLI11::CLI11 gRPC::grpc++_reflection nlohmann_json::nlohmann_json OpenSSL::SSL spdlog::spdlog
+          ${CIVETWEB_LIBRARY})
+foreach(part globals initialize sink_registry)  # Only a newer Abseil has these, and only a newer gRPC needs them.
+  target_link_libraries(tensord_server PRIVATE $<TARGET_NAME_IF_EXISTS:absl::log_${part}>)
+endforeach()
 # Flags are parsed once, and optimising CLI11 would cost more build time than it could ever save.
 set_source_files_properties(options.cc PROPERTIES COMPILE_OPTIONS -O0)
 

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <limits>
 #include <optional>
+#include <tuple>
 #include <type_traits>
 #include <vector>
 
@@ -71,7 +72,7 @@ grpc::ByteBuffer MessageMeter::Serialize(const pb::Message& response) {
     Reserve(response);
   }
   grpc::Slice slice(static_cast<size_t>(response.GetCachedSize()));
-  response.SerializeWithCachedSizesToArray(const_cast<uint8_t*>(slice.begin()));
+  std::ignore = response.SerializeWithCachedSizesToArray(const_cast<uint8_t*>(slice.begin()));
   return {&slice, 1};
 }
 

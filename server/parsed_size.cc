@@ -114,7 +114,7 @@ class Estimator {
       if (!input_.GetDirectBufferPointer(&data, &size)) return false;
       bytes_ +=
           kNumberBytes * std::ranges::count_if(std::string_view(static_cast<const char*>(data), size), ends_number);
-      input_.Skip(size);
+      if (!input_.Skip(size)) return false;
     }
     return true;
   }

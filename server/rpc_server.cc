@@ -1,8 +1,7 @@
 #include "server/rpc_server.h"
 
-#include <google/protobuf/stubs/logging.h>
+#include <fmt/core.h>
 #include <grpc/grpc.h>
-#include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/resource_quota.h>
@@ -21,7 +20,7 @@
 
 #include "server/access/tls.h"
 #include "server/gated_service.h"
-#include "server/log.h"
+#include "server/library_logs.h"
 #include "server/rpc_catalog.h"
 #include "server/standard_streams.h"
 
@@ -39,16 +38,6 @@ constexpr int kLeastPingIntervalMs = 5000;
 constexpr std::chrono::milliseconds kNoticeTime{20};
 // For the last responses to leave. gRPC would also wait until idle clients acknowledge the shutdown.
 constexpr std::chrono::seconds kLingerTime{1};
-
-void ForwardGrpcLog(gpr_log_func_args* entry) {
-  Log(entry->severity == GPR_LOG_SEVERITY_ERROR ? LogLevel::kWarning : LogLevel::kInfo, "gRPC: {}", entry->message);
-}
-
-// Left alone, it writes lines of its own form to standard error, for each request that is not UTF-8.
-void ForwardProtobufLog(google::protobuf::LogLevel level, const char* /*file*/, int /*line*/,
-                        const std::string& message) {
-  Log(level == google::protobuf::LOGLEVEL_FATAL ? LogLevel::kError : LogLevel::kInfo, "protobuf: {}", message);
-}
 
 // Health checks use none of these threads, and gRPC's memory holds only messages that are still arriving.
 void BoundResources(const Options& options, grpc::ServerBuilder& builder) {
@@ -77,8 +66,7 @@ void KeepAlive(std::chrono::milliseconds time, grpc::ServerBuilder& builder) {
 
 RpcServer::RpcServer(const Options& options, CallGate& gate)
     : address_(options.listen), watchdog_(options.max_call_time), services_(MakeGatedServices(gate, watchdog_)) {
-  gpr_set_log_function(ForwardGrpcLog);
-  google::protobuf::SetLogHandler(ForwardProtobufLog);
+  ForwardLibraryLogs();
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
 

@@ -7,6 +7,7 @@
 #include <google/protobuf/text_format.h>
 
 #include <memory>
+#include <tuple>
 
 #include "client/src/file.h"
 #include "tensord/error.h"
@@ -32,7 +33,7 @@ constexpr const char* kSchema = R"(
 
 const pb::Descriptor& Describe(pb::DescriptorPool& pool) {
   pb::FileDescriptorProto file;
-  pb::TextFormat::ParseFromString(kSchema, &file);
+  std::ignore = pb::TextFormat::ParseFromString(kSchema, &file);
   return *pool.BuildFile(file)->message_type(0);
 }
 
@@ -50,8 +51,12 @@ struct StateMessage {
 };
 
 struct FirstError : pb::io::ErrorCollector {
+#if GOOGLE_PROTOBUF_VERSION < 4022000
   void AddError(int line, pb::io::ColumnNumber /*column*/, const std::string& message) override {
-    if (text.empty()) text = fmt::format("line {}: {}", line + 1, message);
+#else
+  void RecordError(int line, pb::io::ColumnNumber /*column*/, absl::string_view message) override {
+#endif
+    if (text.empty()) text = fmt::format("line {}: {}", line + 1, std::string(message));
   }
 
   std::string text;
@@ -92,7 +97,7 @@ void WriteStateFile(const fs::path& folder, const CheckpointState& state) {
   }
   file.access.SetDouble(message, file.last_preserved_time, state.last_preserved_time);
   std::string text;
-  pb::TextFormat::PrintToString(*message, &text);
+  std::ignore = pb::TextFormat::PrintToString(*message, &text);  // A string takes any text.
   WriteFile(folder / kStateFileName, {text});
 }
 

@@ -1,6 +1,7 @@
 #include "core/kernels/kernel_set.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/base/error.h"
 #include "core/base/text.h"

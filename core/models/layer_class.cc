@@ -1,6 +1,7 @@
 #include "core/models/layer_class.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <ranges>
 #include <utility>

@@ -1,6 +1,7 @@
 #include "core/ops/arg.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>

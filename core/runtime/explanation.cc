@@ -1,6 +1,7 @@
 #include "core/runtime/explanation.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <chrono>

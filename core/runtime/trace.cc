@@ -1,6 +1,7 @@
 #include "core/runtime/trace.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>

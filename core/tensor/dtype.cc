@@ -1,6 +1,7 @@
 #include "core/tensor/dtype.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>

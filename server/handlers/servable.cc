@@ -1,6 +1,7 @@
 #include "server/handlers/servable.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

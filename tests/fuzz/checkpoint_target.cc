@@ -5,6 +5,7 @@
 #include <google/protobuf/unknown_field_set.h>
 
 #include <map>
+#include <tuple>
 
 #include "core/base/checksum.h"
 #include "core/objects/checkpoint/encoding.h"
@@ -29,7 +30,7 @@ constexpr int kGraphField = 3;
 // The fields of that number that hold bytes.
 Strings FieldsOf(const std::string& wire, int number) {
   UnknownFieldSet fields;
-  fields.ParseFromString(wire);
+  std::ignore = fields.ParseFromString(wire);
   Strings values;
   for (int i = 0; i < fields.field_count(); ++i) {
     const google::protobuf::UnknownField& field = fields.field(i);
@@ -44,7 +45,7 @@ std::string Field(int number, std::string_view bytes) {
   UnknownFieldSet fields;
   fields.AddLengthDelimited(number, std::string(bytes));
   std::string wire;
-  fields.SerializeToString(&wire);
+  std::ignore = fields.SerializeToString(&wire);
   return wire;
 }
 

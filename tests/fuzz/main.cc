@@ -5,7 +5,6 @@
 //   --seeds-to=FOLDER   first writes that target's seeds into the folder
 
 #include <fmt/core.h>
-#include <google/protobuf/stubs/logging.h>
 
 #include <algorithm>
 #include <array>
@@ -15,6 +14,8 @@
 #include <span>
 
 #include "core/models/files/archive.h"
+#include "server/library_logs.h"
+#include "server/log.h"
 #include "tests/fuzz/mutator.h"
 #include "tests/fuzz/target.h"
 
@@ -51,7 +52,8 @@ void Initialize(std::span<char*> arguments) {
       WriteFile(fmt::format("{}/{}", *folder, number++), seed);
     }
   }
-  google::protobuf::SetLogHandler(nullptr);  // It reports each string that is not UTF-8.
+  server::ForwardLibraryLogs();
+  server::SetLogLevel(server::LogLevel::kError);  // Protobuf reports each string that is not UTF-8.
 }
 
 }  // namespace

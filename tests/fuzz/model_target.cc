@@ -9,6 +9,7 @@
 // new layer. Each is then described, called, trained and saved.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

@@ -7,6 +7,7 @@
 #include <bit>
 #include <cctype>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 extern "C" size_t LLVMFuzzerMutate(char* data, size_t size, size_t capacity);
@@ -41,7 +42,7 @@ std::string Varint(uint64_t value) {
   UnknownFieldSet fields;
   fields.AddVarint(1, value);
   std::string wire;
-  fields.SerializeToString(&wire);
+  std::ignore = fields.SerializeToString(&wire);
   return wire.substr(1);
 }
 
@@ -96,7 +97,7 @@ void Mutator::MutateMessage(std::string& wire) {
   } else {
     MutateField(*fields.mutable_field(picked));
   }
-  fields.SerializeToString(&wire);
+  std::ignore = fields.SerializeToString(&wire);
 }
 
 void Mutator::MutateField(UnknownField& field) {

@@ -128,7 +128,7 @@ EIGEN_ALWAYS_INLINE Packet<T> Sigmoid(Packet<T> x) {
 
 // Eigen's polynomial underflows for a tiny argument, where erf is a straight line.
 EIGEN_ALWAYS_INLINE Packet<float> Erf(Packet<float> x) {
-  return ei::pabs(x) < 1e-4F ? x * (2 * std::numbers::inv_sqrtpi_v<float>) : ei::generic_fast_erf_float(x);
+  return ei::pabs(x) < 1e-4F ? x * (2 * std::numbers::inv_sqrtpi_v<float>) : ei::perf(x);
 }
 
 }  // namespace tensord::core::cpu

@@ -80,10 +80,10 @@ std::vector<Tensor> NumberedValues(const Archive& archive, std::string_view grou
   }
 }
 
-const std::vector<std::string>& NamesIn(const Archive& archive, const std::string& group) {
-  static const std::vector<std::string> none;
+std::span<const std::string> NamesIn(const Archive& archive, const std::string& group) {
   const auto names = archive.listed_names.find(group);
-  return names != archive.listed_names.end() ? names->second : none;
+  if (names == archive.listed_names.end()) return {};
+  return names->second;
 }
 
 std::vector<Tensor> ListedValues(const Archive& archive, const std::string& group) {

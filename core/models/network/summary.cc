@@ -1,6 +1,7 @@
 #include "core/models/network/summary.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

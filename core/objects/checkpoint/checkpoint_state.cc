@@ -3,6 +3,7 @@
 #include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/text_format.h>
 
+#include <tuple>
 #include <utility>
 
 #include "core/base/error.h"
@@ -20,7 +21,11 @@ class FirstError final : public google::protobuf::io::ErrorCollector {
  public:
   int line() const { return line_; }
 
+#if GOOGLE_PROTOBUF_VERSION < 4022000
   void AddError(int line, int /*column*/, const std::string& /*message*/) override {
+#else
+  void RecordError(int line, int /*column*/, absl::string_view /*message*/) override {
+#endif
     if (line_ == 0) line_ = line + 1;
   }
 
@@ -85,7 +90,7 @@ void WriteCheckpointState(const CheckpointState& state, BlobWriter& file) {
   }
   message.set_last_preserved_timestamp(state.last_preserved_time);
   std::string text;
-  google::protobuf::TextFormat::PrintToString(message, &text);
+  std::ignore = google::protobuf::TextFormat::PrintToString(message, &text);  // A string takes any text.
   file.Append(AsBytes(text));
 }
 

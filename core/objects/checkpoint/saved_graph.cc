@@ -107,7 +107,7 @@ void WriteSavedGraph(const SavedGraph& graph, BundleWriter& writer, const Resour
           "the object graph is over the format's limit of 2 GiB; use fewer objects or shorter paths");
     }
     charge.Grow(2 * static_cast<int64_t>(size));
-    message.AppendToString(&bytes);
+    bytes += message.SerializeAsString();
   }
   writer.AddString(kObjectGraphKey, bytes);
 }

@@ -1,6 +1,7 @@
 // Times one model in tensord's engine, in this process: alone, or as one of the engines that compare.py drives.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <getopt.h>
 #include <sys/resource.h>
 
