@@ -10,11 +10,14 @@ cmake_dependent_option(TENSORD_BUILD_TESTS "Build the tests and benchmarks" ${PR
                        "TENSORD_BUILD_SERVER;TENSORD_BUILD_TENSORCTL;TENSORD_BUILD_EXAMPLES" OFF)
 option(TENSORD_WERROR "Treat compiler warnings as errors" ${PROJECT_IS_TOP_LEVEL})
 
+include(GNUInstallDirs)
 include(cmake/BuildSettings.cmake)
 include(cmake/Sanitizers.cmake)
 
 find_package(Threads REQUIRED)
 find_package(fmt CONFIG REQUIRED)
+# It finds Protocol Buffers too, in the way that it was built for: asking for them first can clash with that.
+find_package(gRPC CONFIG REQUIRED)
 
 add_subdirectory(proto)
 add_subdirectory(client)
@@ -26,4 +29,7 @@ endif()
 if(TENSORD_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(packaging)
 endif()

@@ -1,6 +1,3 @@
-find_package(Protobuf REQUIRED)
-find_package(gRPC CONFIG REQUIRED)
-
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
 file(GLOB protos CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} tensord/v1/*.proto)
@@ -29,8 +26,9 @@ add_library(tensord_messages STATIC ${message_sources})
 target_include_directories(tensord_messages SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)
 target_link_libraries(tensord_messages PUBLIC protobuf::libprotobuf)
 target_compile_options(tensord_messages PRIVATE -w)
+set_target_properties(tensord_messages PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
-add_library(tensord_services STATIC ${service_sources})
+add_library(tensord_services STATIC EXCLUDE_FROM_ALL ${service_sources})
 target_link_libraries(tensord_services PUBLIC tensord_messages gRPC::grpc++)
 target_compile_options(tensord_services PRIVATE -w)
 

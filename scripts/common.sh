@@ -11,17 +11,26 @@ die() {
   exit 1
 }
 
-# start_server [FLAGS] starts the built server on free loopback ports and sets server_address. It is stopped when the
+# Sets `scratch` to a folder that is removed when the script exits.
+need_scratch() {
+  [[ -z ${scratch-} ]] || return 0
+  scratch=$(mktemp --directory)
+  trap 'stop_server; rm -rf "$scratch"' EXIT
+}
+
+server_program=(build/bin/tensord)
+unset scratch server_pid
+
+# start_server [FLAGS] starts server_program on free loopback ports and sets server_address. It is stopped when the
 # script exits.
 # shellcheck disable=SC2120 # Most callers have no flags.
 start_server() {
-  server_folder=$(mktemp -d)
-  server_log=$server_folder/log
-  touch "$server_log"
-  build/bin/tensord --listen=127.0.0.1:0 --metrics-listen=127.0.0.1:0 --log-level=info --data-dir="$server_folder" \
-    "$@" 2>"$server_log" &
+  need_scratch
+  server_log=$scratch/server.log
+  : >"$server_log"
+  "${server_program[@]}" --listen=127.0.0.1:0 --metrics-listen=127.0.0.1:0 --log-level=info \
+    --data-dir="$scratch/server-data" "$@" 2>"$server_log" &
   server_pid=$!
-  trap stop_server EXIT
 
   local deadline=$((SECONDS + 60))
   until server_address=$(sed -n 's/.* serving gRPC on //p' "$server_log") && [[ -n $server_address ]]; do
@@ -34,7 +43,8 @@ start_server() {
 }
 
 stop_server() {
+  [[ -n ${server_pid-} ]] || return 0
   kill "$server_pid" 2>/dev/null || true
   wait "$server_pid" || true
-  rm -rf "$server_folder"
+  server_pid=
 }

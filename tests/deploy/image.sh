@@ -84,8 +84,7 @@ print_size() {
 ((EUID == 0)) || die "run this as root"
 need_packages bubblewrap buildah curl iproute2 jq mmdebstrap
 ./dev build tensord_demo
-scratch=$(mktemp --directory)
-trap 'rm -rf "$scratch"' EXIT
+need_scratch
 
 make_base
 build_image
