@@ -1,18 +1,18 @@
 import pytest
-from server_process import Server
+from support import serve
 
 import tensord
 
 
 @pytest.fixture(scope="session")
 def server():
-    with Server() as running:
+    with serve() as running:
         yield running
 
 
 @pytest.fixture(scope="session")
 def client(server):
-    with tensord.Client(server.address) as connected:
+    with tensord.Client(server.grpc) as connected:
         yield connected
 
 

@@ -1,7 +1,7 @@
 """Reads what Keras and TensorFlow recorded in tests/data."""
 
 import numpy as np
-from server_process import ROOT
+from support import ROOT
 
 import tensord
 

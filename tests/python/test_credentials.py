@@ -2,7 +2,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from server_process import Server, eventually
+from support import eventually, serve
 
 import tensord
 from tensord import Credentials
@@ -30,10 +30,8 @@ def secrets(tmp_path_factory):
 def connect(secrets):
     files = {"tls-cert": "server.crt", "tls-key": "server.key", "tls-client-ca": "ca.crt", "tokens-file": "tokens"}
     trust = {"tls_ca": secrets / "ca.crt", "tls_server_name": "tensord.test"}
-    with Server(*(f"--{flag}={secrets / file}" for flag, file in files.items())) as server:
-        yield lambda **fields: tensord.connect(
-            server.address, credentials=Credentials(**trust | fields), retry=NO_RETRIES
-        )
+    with serve(*(f"--{flag}={secrets / file}" for flag, file in files.items())) as server:
+        yield lambda **fields: tensord.connect(server.grpc, credentials=Credentials(**trust | fields), retry=NO_RETRIES)
 
 
 def test_tokens_certificates_and_tenants(connect, secrets):
@@ -82,12 +80,12 @@ def test_mistakes_are_refused_before_any_call(server, secrets):
         ({"tls_ca": secrets / "ca.key"}, "no CERTIFICATE"),
     ):
         with pytest.raises(ValueError, match=complaint):
-            tensord.Client(server.address, credentials=Credentials(**fields))
+            tensord.Client(server.grpc, credentials=Credentials(**fields))
 
 
 def test_a_token_travels_unencrypted_only_to_this_machine(server):
     """All are spellings of the test's server, but only the first three are sure to mean loopback."""
-    port = server.address.rpartition(":")[2]
+    port = server.grpc.rpartition(":")[2]
     for host in "localhost", "dns:///127.0.0.1", "[::ffff:127.0.0.1]":
         tensord.Client(f"{host}:{port}", credentials=Credentials(token="a")).close()
     for host in "0.0.0.0", "127.1":

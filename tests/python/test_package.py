@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
-from server_process import ROOT, Server
+from support import ROOT, serve
 
 import tensord
 
@@ -53,6 +53,6 @@ def test_the_manuals_examples_run_and_print_what_they_say(tmp_path, monkeypatch)
             assert " ".join(map(str, values)).split() == comment.split()
             checked.append(comment)
 
-        with Server() as server:
-            exec(program.replace("127.0.0.1:50051", server.address), {"print": check})
+        with serve() as server:
+            exec(program.replace("127.0.0.1:50051", server.grpc), {"print": check})
         assert len(checked) == program.count("print(") > 0

@@ -9,7 +9,7 @@ import tensord
 
 @pytest.fixture
 def proxy(server):
-    with Proxy(server.address) as running:
+    with Proxy(server.grpc) as running:
         yield running
 
 

@@ -16,7 +16,7 @@ def names(client):
 
 
 def test_connect_gives_the_default_session_and_leaves_it(server, client):
-    with tensord.connect(server.address) as s:
+    with tensord.connect(server.grpc) as s:
         doubled = s.variable(np.arange(3), name="kept") * 2
         assert doubled.numpy().tolist() == [0, 2, 4]
     with pytest.raises(tensord.FailedPreconditionError, match="closed"):
@@ -27,9 +27,9 @@ def test_connect_gives_the_default_session_and_leaves_it(server, client):
 
 def test_connect_fails_at_once(server):
     with pytest.raises(tensord.NotFoundError):
-        tensord.connect(server.address, "missing")
+        tensord.connect(server.grpc, "missing")
     with pytest.raises(tensord.InvalidArgumentError, match="HOST:PORT"):
-        tensord.connect(f"http://{server.address}")
+        tensord.connect(f"http://{server.grpc}")
     with socket.socket() as unserved:
         unserved.bind(("127.0.0.1", 0))
         with pytest.raises(ConnectionError, match="check the address"):
@@ -160,10 +160,10 @@ def test_errors_have_codes_and_survive_pickling(s):
 
 
 def test_options_are_checked(server):
-    assert tensord.connect(server.address, timeout=math.inf).floatx() == "float32"
+    assert tensord.connect(server.grpc, timeout=math.inf).floatx() == "float32"
     for wrong in {"timeout": 0}, {"timeout": math.nan}, {"progress": "yes"}:
         with pytest.raises((ValueError, TypeError)):
-            tensord.Client(server.address, **wrong)
+            tensord.Client(server.grpc, **wrong)
     for wrong in {"max_wait": -1}, {"initial_backoff": 0}, {"max_backoff": 0.001}:
         with pytest.raises(ValueError):
             tensord.RetryPolicy(**wrong)

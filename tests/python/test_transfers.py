@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 from recorded import assert_same
-from server_process import Server
+from support import serve
 
 import tensord
 from tensord import ops
@@ -44,7 +44,7 @@ def test_large_sparse_results_and_those_of_functions_and_models(s):
 
 
 def test_feeds_and_constants_beyond_a_message_are_staged():
-    with Server("--max-message-size=2MiB") as server, tensord.connect(server.address) as s:
+    with serve("--max-message-size=2MiB") as server, tensord.connect(server.grpc) as s:
         x, value = s.placeholder((None,)), floats(3)
         assert_same((x + value).numpy({x: value}), value * 2)
         assert_same(s.function(x, -x)(value), -value)
