@@ -33,7 +33,7 @@ done
 forbid "core knows nothing of gRPC, the API or its users" '(grpc|tensord/|server/|client/|tests/)' core
 forbid "only core/kernels and the client's optional header include Eigen" '(eigen3/|(unsupported/)?Eigen/)' \
   --exclude-dir=kernels --exclude=eigen.h client core server
-forbid "the client builds without the engine or the server" '(server/|core/(?!base/loopback\.h))' client
+forbid "the client builds without the engine or the server" '(server/|core/(?!base/(ascii|loopback)\.h))' client
 forbid "the client's public headers need no other library" '(absl|client|fmt|google|grpc|grpcpp|tensord/v1)/' client/include
 forbid "includes start from the project's root" '\.\./' client core server tests
 exit "$status"

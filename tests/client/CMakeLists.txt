@@ -31,3 +31,6 @@ tensord_add_test(client_retry_test SOURCES retry_test.cc LIBRARIES tensord::clie
 
 tensord_add_test(op_text_test SOURCES op_text_test.cc LIBRARIES tensord_op_text)
 add_test(NAME GeneratedOps.AreUpToDate COMMAND generate_ops --check ${PROJECT_SOURCE_DIR})
+
+find_package(Eigen3 CONFIG REQUIRED)
+tensord_add_test(client_eigen_test SOURCES eigen_test.cc LIBRARIES tensord::client Eigen3::Eigen)

@@ -1,5 +1,3 @@
-find_package(Protobuf REQUIRED)
-
 set(tools ${PROJECT_SOURCE_DIR}/tools/reference)
 set(python ${TENSORD_TEST_PYTHON} -B)
 

@@ -10,8 +10,6 @@ program=tests/end_to_end/interop/keras_agreement
 need_python_packages keras "$program/requirements.txt"
 
 start_server
-scratch=$(mktemp --directory)
-trap 'stop_server; rm -rf "$scratch"' EXIT
 
 # The programs are tiny and run only a few times each, so optimising them would take far longer than it saves.
 export XLA_FLAGS='--xla_backend_optimization_level=0 --xla_cpu_use_fusion_emitters=false'

@@ -10,8 +10,6 @@ interop=tests/end_to_end/interop
 need_python_packages tensorflow "$interop/tensorflow_checkpoints/requirements.txt"
 
 start_server
-scratch=$(mktemp --directory)
-trap 'stop_server; rm -rf "$scratch"' EXIT
 
 export TENSORD_SERVER=$server_address KERAS_BACKEND=tensorflow KERAS_HOME=$scratch TF_CPP_MIN_LOG_LEVEL=2
 export PYTHONPATH=client/python/src

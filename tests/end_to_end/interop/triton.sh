@@ -8,11 +8,10 @@ source scripts/install.sh
 program=tests/end_to_end/interop/triton_client
 need_python_packages tritonclient "$program/requirements.txt"
 
-scratch=$(mktemp --directory)
+need_scratch
 mkdir -p "$scratch/models/digits/3"
 cp tests/data/models/digits.keras "$scratch/models/digits/3/model.keras"
 start_server --model-dir="$scratch/models"
-trap 'stop_server; rm -rf "$scratch"' EXIT
 protoc --proto_path=proto --descriptor_set_out="$scratch/inference.pb" proto/inference/inference.proto
 
 TENSORD_SERVER=$server_address TENSORD_DESCRIPTORS=$scratch/inference.pb PYTHONPATH=client/python/src \
