@@ -43,8 +43,8 @@ struct Series {
 };
 
 constexpr auto kUsageSeries = std::to_array<Series<std::int64_t Usage::*>>({
-    {"tensord_sessions", MetricType::Gauge, &Usage::sessions, "Sessions that exist."},
-    {"tensord_variables", MetricType::Gauge, &Usage::variables, "Variables in all sessions."},
+    {"tensord_sessions", MetricType::Gauge, &Usage::sessions, "Sessions in this server's memory."},
+    {"tensord_variables", MetricType::Gauge, &Usage::variables, "Variables in the sessions in memory."},
     {"tensord_variable_bytes", MetricType::Gauge, &Usage::variable_bytes, "Bytes that variables hold."},
     {"tensord_memory_used_bytes", MetricType::Gauge, &Usage::memory_used, "Bytes charged to the memory limit."},
     {"tensord_memory_limit_bytes", MetricType::Gauge, &Usage::memory_limit, "The value of --memory-limit."},
@@ -108,7 +108,7 @@ RpcMetrics::RpcMetrics(prometheus::Registry& registry, const RpcInfo& rpc)
               {"grpc_method", std::string(rpc.method)},
               {"grpc_type", TypeOf(rpc)}},
       started_(Counters(registry, "grpc_server_started_total", "RPCs started on the server.").Add(labels_)),
-      seconds_(Latency(registry, "grpc_server_handling_seconds", "Time that RPCs spent in their handlers.", labels_)),
+      seconds_(Latency(registry, "grpc_server_handling_seconds", "Time from a call's headers to its status.", labels_)),
       handled_(Counters(registry, "grpc_server_handled_total", "RPCs completed on the server, by status code.")),
       handled_ok_(Handled(kOk)) {}
 
