@@ -66,7 +66,9 @@ void EncodeWeights(const Scope& scope, ObjectId id, const std::string& expressio
   for (const ObjectGraph::Child& child : objects.Children(id)) {
     const std::string inner = expression + ChildExpression(objects, id, child);
     if (IsWeight(objects, child)) {
-      EncodeInfo(inner, objects[child.id].variable, scope.state().generation, *response.add_weights());
+      v1::TensorInfo& weight = *response.add_weights();
+      EncodeInfo(inner, objects[child.id].variable, scope.state().generation, weight);
+      if (objects[id].frozen) weight.set_trainable(false);
     }
     EncodeWeights(scope, child.id, inner, seen, response);
   }

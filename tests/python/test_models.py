@@ -107,6 +107,7 @@ def test_weights_and_freezing(linear):
     dense = linear.get_layer("dense")
     dense.trainable = False
     assert (dense.trainable, linear.trainable_weights, len(linear.non_trainable_weights)) == (False, [], 2)
+    assert [weight.trainable for weight in dense.weights] == [False, False]
     assert linear["optimizer"]["learning_rate"].assign(0.5).numpy() == 0.5
 
 

@@ -1,9 +1,7 @@
 """Keras's layers."""
 
-import functools
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from numpy.typing import NDArray
@@ -46,11 +44,11 @@ class Layer(Object, kind=v1.OBJECT_KIND_LAYER):
     @property
     def trainable_weights(self) -> list[Variable]:
         """Those that training changes, as things are."""
-        return self._weights_that_train(True)
+        return [each for each in self.weights if each.trainable]
 
     @property
     def non_trainable_weights(self) -> list[Variable]:
-        return self._weights_that_train(False)
+        return [each for each in self.weights if not each.trainable]
 
     def get_weights(self) -> list[NDArray[Any]]:
         """The values of `weights`, all from one version of the session."""
@@ -75,16 +73,6 @@ class Layer(Object, kind=v1.OBJECT_KIND_LAYER):
     def _describe(self) -> v1.DescribeLayerResponse:
         return self._request(v1.DescribeLayerRequest(layer=self.name)).send(v1.DescribeLayerResponse)
 
-    def _weights_that_train(self, wanted: bool) -> list[Variable]:
-        @functools.cache
-        def is_thawed(path: str) -> bool:
-            try:
-                return Layer(replace(self._term, text=path)).trainable
-            except InvalidArgumentError:  # It is a part of a layer, such as a cell, and freezes with that.
-                return is_thawed(_parent(path))
-
-        return [each for each in self.weights if (each.trainable and is_thawed(_parent(str(each.name)))) == wanted]
-
     def _in_order(self, tensors: object, side: str = "inputs") -> object:
         """Makes a list of a dict: by the names of the inputs or outputs if its keys are those, and else by key."""
         if not isinstance(tensors, Mapping):
@@ -92,10 +80,6 @@ class Layer(Object, kind=v1.OBJECT_KIND_LAYER):
         names = [info.name for info in getattr(self._describe().layer, side)]
         ordered = [tensors[key] for key in (names if sorted(names) == sorted(tensors) else sorted(tensors))]
         return ordered[0] if len(ordered) == 1 else ordered
-
-
-def _parent(path: str) -> str:
-    return path[: path.rindex("[")]
 
 
 def layer_of(remote: RemoteSession, info: v1.LayerInfo) -> Any:
