@@ -57,7 +57,7 @@ class Staging {
       list.set_prefix(directory_);
       const auto listed = Send<v1::ListFilesResponse>(patient, list);
       v1::DeleteFilesRequest request;
-      for (const v1::FileInfo& file : listed.files()) request.add_names(file.name());
+      for (const v1::FileEntry& file : listed.files()) request.add_names(file.name());
       if (!request.names().empty()) Send<v1::DeleteFilesResponse>(patient, request);
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): there is no one to tell.
     }

@@ -48,7 +48,7 @@ void FileDownload::CopyTo(FileWriter& file) {
   }
 }
 
-v1::FileInfo FileDownload::Open(const std::string& name) {
+v1::FileEntry FileDownload::Open(const std::string& name) {
   v1::DownloadFileRequest request;
   request.set_session(std::string(options_.session));
   request.set_name(name);

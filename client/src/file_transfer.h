@@ -79,12 +79,12 @@ class FileDownload {
   FileDownload(const RemoteSession& session, const std::string& name, ProgressMeter& meter,
                std::optional<Timeout> timeout = {});
 
-  const v1::FileInfo& info() const { return info_; }
+  const v1::FileEntry& info() const { return info_; }
   // The caller commits `file`.
   void CopyTo(FileWriter& file);
 
  private:
-  v1::FileInfo Open(const std::string& name);
+  v1::FileEntry Open(const std::string& name);
   // Opens the file again, and skips the chunks that were already copied.
   void Resume();
 
@@ -92,7 +92,7 @@ class FileDownload {
   CallOptions options_;
   ProgressMeter& meter_;
   std::unique_ptr<Stream> stream_;
-  v1::FileInfo info_;
+  v1::FileEntry info_;
   std::vector<std::size_t> copied_;  // The hash of each chunk.
 };
 

@@ -167,7 +167,7 @@ Object Session::Create(ObjectKind kind, const std::vector<Child>& children, std:
   call->set_kind(static_cast<v1::ObjectKind>(kind));
   call->set_scope_name(std::string(scope_name));
   for (const auto& [edge, object] : children) {
-    v1::CreateObjectRequest::Child& child = *call->add_children();
+    v1::CreateObjectRequest::Edge& child = *call->add_children();
     child.set_name(edge);
     child.set_child(call.PathOf(object));
   }

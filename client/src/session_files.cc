@@ -7,7 +7,7 @@
 namespace tensord {
 namespace {
 
-FileInfo Decode(const v1::FileInfo& info) { return {.name = info.name(), .size = info.size()}; }
+FileInfo Decode(const v1::FileEntry& info) { return {.name = info.name(), .size = info.size()}; }
 
 }  // namespace
 
@@ -34,7 +34,7 @@ std::vector<FileInfo> Session::ListFiles(std::string_view prefix) const {
   call->set_prefix(std::string(prefix));
   const auto response = call.Send<v1::ListFilesResponse>();
   std::vector<FileInfo> files;
-  for (const v1::FileInfo& info : response.files()) files.push_back(Decode(info));
+  for (const v1::FileEntry& info : response.files()) files.push_back(Decode(info));
   return files;
 }
 

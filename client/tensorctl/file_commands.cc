@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Row Cells(const v1::FileInfo& file) { return {file.name(), std::to_string(file.size())}; }
+Row Cells(const v1::FileEntry& file) { return {file.name(), std::to_string(file.size())}; }
 
 v1::UploadFileResponse SendFile(const Invocation& in, const fs::path& path) {
   internal::FileReader file(path);
@@ -48,7 +48,7 @@ void ListFiles(const Invocation& in) {
   request.set_prefix(in.Get("PREFIX"));
   const auto response = in.Call<v1::ListFilesResponse>(request);
   std::vector<Row> rows;
-  for (const v1::FileInfo& file : response.files()) rows.push_back(Cells(file));
+  for (const v1::FileEntry& file : response.files()) rows.push_back(Cells(file));
   in.Print(Table(rows));
 }
 

@@ -80,7 +80,7 @@ void CreateObject(const Invocation& in) {
   for (const std::string& word : in.GetAll("CHILD")) {
     const auto [edge, object] =
         request.kind() == v1::OBJECT_KIND_LIST ? std::pair(std::string(), word) : ParseBinding(word, "EDGE=OBJECT");
-    v1::CreateObjectRequest::Child& child = *request.add_children();
+    v1::CreateObjectRequest::Edge& child = *request.add_children();
     child.set_name(edge);
     child.set_child(object);
   }

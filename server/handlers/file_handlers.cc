@@ -17,7 +17,7 @@ using core::Blob;
 using core::Files;
 using core::Scope;
 
-void EncodeFile(const std::string& name, const Blob& contents, v1::FileInfo& info) {
+void EncodeFile(const std::string& name, const Blob& contents, v1::FileEntry& info) {
   info.set_name(name);
   info.set_size(contents.size());
 }

@@ -65,7 +65,7 @@ class Files : public ServerTest {
       if (request.page_size() != 0) {
         EXPECT_LE(page.files_size(), request.page_size());
       }
-      for (const v1::FileInfo& file : page.files()) names.push_back(file.name());
+      for (const v1::FileEntry& file : page.files()) names.push_back(file.name());
       request.set_page_token(page.next_page_token());
     } while (!request.page_token().empty());
     return names;

@@ -102,7 +102,7 @@ void ObjectApi::PutCheckpoint(const std::filesystem::path& local_prefix, const s
 std::vector<std::string> ObjectApi::FileNames() const {
   const v1::ListFilesResponse listed = list_files();
   std::vector<std::string> names;
-  for (const v1::FileInfo& file : listed.files()) names.push_back(file.name());
+  for (const v1::FileEntry& file : listed.files()) names.push_back(file.name());
   return names;
 }
 

@@ -268,7 +268,7 @@ TEST_F(ManyObjects, AWideObjectIsListedInPagesAndALongRingIsDropped) {
   api_.Variable("w", "1.0");
   auto wide = Parse<v1::CreateObjectRequest>("name: 'wide'");
   for (int i = 0; i < kLinks; ++i) {
-    v1::CreateObjectRequest::Child& child = *wide.add_children();
+    v1::CreateObjectRequest::Edge& child = *wide.add_children();
     child.set_name(std::string(1000, 'x') + std::to_string(i));
     child.set_child("w");
   }

@@ -50,7 +50,7 @@ std::vector<Candidate> ServerNames::Ops() const {
 std::vector<Candidate> ServerNames::Files() const {
   const auto response = Ask<v1::ListFilesResponse>(v1::ListFilesRequest());
   std::vector<Candidate> names;
-  for (const v1::FileInfo& file : response.files()) names.push_back({file.name()});
+  for (const v1::FileEntry& file : response.files()) names.push_back({file.name()});
   return names;
 }
 

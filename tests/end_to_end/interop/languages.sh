@@ -34,7 +34,7 @@ csharp_types=(
 refuse() { [[ -z $2 ]] || die "C#: $1:"$'\n'"$2"; }
 
 check_csharp() {
-  local folder=$copy/csharp types clashes name
+  local folder=$copy/csharp types clashes
   mkdir "$folder"
   protoc --fatal_warnings --proto_path=proto --csharp_out="$folder" --grpc_out="$folder" --grpc_opt=no_server \
     --plugin=protoc-gen-grpc="$(command -v grpc_csharp_plugin)" proto/tensord/v1/*.proto
@@ -52,9 +52,7 @@ check_csharp() {
     grep -hoP '^ *public .* \K\w+_(?= \{$)' "$folder"/*.cs || true
     comm -12 - <(printf '%s\n' "${csharp_types[@]}" | sort) <<<"$types"
   )
-  for name in $clashes; do
-    grep -qF "| \`$name\` |" "$page" || die "C#: the name $name clashes; choose another in proto/"
-  done
+  refuse "names that clash; choose others in proto/" "$clashes"
   say "ok: C#"
 }
 
@@ -65,9 +63,8 @@ need_program go https://go.dev/doc/install go-nocgo
 need_program grpc_csharp_plugin https://grpc.io/docs/languages/cpp/quickstart/ libgrpc
 
 start_server
-copy=$(mktemp --directory)
-trap 'stop_server; rm -rf "$copy"' EXIT
-mkdir "$copy/client" "$copy/tests"
+copy=$scratch/copy
+mkdir -p "$copy/client" "$copy/tests"
 cp -r client/examples "$copy/client"
 cp -r proto "$copy"
 ln -s "$PWD/tests/data" "$copy/tests"

@@ -31,15 +31,15 @@ def stream_file(
     return remote.transport.upload(first, chunks, response_type)
 
 
-def upload_file(remote: RemoteSession, file: IO[bytes], name: str, meter: Meter, ttl_seconds: int = 0) -> v1.FileInfo:
+def upload_file(remote: RemoteSession, file: IO[bytes], name: str, meter: Meter, ttl_seconds: int = 0) -> v1.FileEntry:
     first = v1.UploadFileRequest(header=v1.UploadFileHeader(session=remote.name, name=name, ttl_seconds=ttl_seconds))
     return stream_file(remote, first, file, meter, v1.UploadFileResponse).file
 
 
-def download_file(remote: RemoteSession, name: str, draft: Draft, meter: Meter) -> v1.FileInfo:
+def download_file(remote: RemoteSession, name: str, draft: Draft, meter: Meter) -> v1.FileEntry:
     """Fills the draft with one version of the file. The caller commits it."""
 
-    def consume(parts: Iterator[v1.DownloadFileResponse]) -> v1.FileInfo:
+    def consume(parts: Iterator[v1.DownloadFileResponse]) -> v1.FileEntry:
         info = next(parts, v1.DownloadFileResponse()).file
         meter.expect(name, info.size)
         size = draft.fill(meter.track(name, (part.data for part in parts)))

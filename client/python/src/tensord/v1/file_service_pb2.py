@@ -13,7 +13,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dtensord/v1/file_service.proto\x12\ntensord.v1\"&\n\x08\x46ileInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04size\x18\x02 \x01(\x03\"n\n\x10UploadFileHeader\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x12\n\ngeneration\x18\x02 \x01(\x04\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x0c\n\x04name\x18\x04 \x01(\t\x12\x13\n\x0bttl_seconds\x18\x05 \x01(\x03\"_\n\x11UploadFileRequest\x12,\n\x06header\x18\x01 \x01(\x0b\x32\x1c.tensord.v1.UploadFileHeader\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\x12\x0e\n\x06\x66inish\x18\x03 \x01(\x08\"8\n\x12UploadFileResponse\x12\"\n\x04\x66ile\x18\x01 \x01(\x0b\x32\x14.tensord.v1.FileInfo\"H\n\x13\x44ownloadFileRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x12\n\ngeneration\x18\x02 \x01(\x04\x12\x0c\n\x04name\x18\x03 \x01(\t\"T\n\x14\x44ownloadFileResponse\x12$\n\x04\x66ile\x18\x01 \x01(\x0b\x32\x14.tensord.v1.FileInfoH\x00\x12\x0e\n\x04\x64\x61ta\x18\x02 \x01(\x0cH\x00\x42\x06\n\x04part\"n\n\x10ListFilesRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x12\n\ngeneration\x18\x02 \x01(\x04\x12\x0e\n\x06prefix\x18\x03 \x01(\t\x12\x11\n\tpage_size\x18\x04 \x01(\x05\x12\x12\n\npage_token\x18\x05 \x01(\t\"Q\n\x11ListFilesResponse\x12#\n\x05\x66iles\x18\x01 \x03(\x0b\x32\x14.tensord.v1.FileInfo\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"s\n\x12\x44\x65leteFilesRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x12\n\ngeneration\x18\x02 \x01(\x04\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\r\n\x05names\x18\x04 \x03(\t\x12\x15\n\rallow_missing\x18\x05 \x01(\x08\"\x15\n\x13\x44\x65leteFilesResponse2\xcb\x02\n\x0b\x46ileService\x12M\n\nUploadFile\x12\x1d.tensord.v1.UploadFileRequest\x1a\x1e.tensord.v1.UploadFileResponse(\x01\x12S\n\x0c\x44ownloadFile\x12\x1f.tensord.v1.DownloadFileRequest\x1a .tensord.v1.DownloadFileResponse0\x01\x12H\n\tListFiles\x12\x1c.tensord.v1.ListFilesRequest\x1a\x1d.tensord.v1.ListFilesResponse\x12N\n\x0b\x44\x65leteFiles\x12\x1e.tensord.v1.DeleteFilesRequest\x1a\x1f.tensord.v1.DeleteFilesResponseB5\n\x0e\x64\x65v.tensord.v1P\x01Z\x14tensord/v1;tensordv1\xaa\x02\nTensord.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dtensord/v1/file_service.proto\x12\ntensord.v1\"\'\n\tFileEntry\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04size\x18\x02 \x01(\x03\"n\n\x10UploadFileHeader\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x12\n\ngeneration\x18\x02 \x01(\x04\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x0c\n\x04name\x18\x04 \x01(\t\x12\x13\n\x0bttl_seconds\x18\x05 \x01(\x03\"_\n\x11UploadFileRequest\x12,\n\x06header\x18\x01 \x01(\x0b\x32\x1c.tensord.v1.UploadFileHeader\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\x12\x0e\n\x06\x66inish\x18\x03 \x01(\x08\"9\n\x12UploadFileResponse\x12#\n\x04\x66ile\x18\x01 \x01(\x0b\x32\x15.tensord.v1.FileEntry\"H\n\x13\x44ownloadFileRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x12\n\ngeneration\x18\x02 \x01(\x04\x12\x0c\n\x04name\x18\x03 \x01(\t\"U\n\x14\x44ownloadFileResponse\x12%\n\x04\x66ile\x18\x01 \x01(\x0b\x32\x15.tensord.v1.FileEntryH\x00\x12\x0e\n\x04\x64\x61ta\x18\x02 \x01(\x0cH\x00\x42\x06\n\x04part\"n\n\x10ListFilesRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x12\n\ngeneration\x18\x02 \x01(\x04\x12\x0e\n\x06prefix\x18\x03 \x01(\t\x12\x11\n\tpage_size\x18\x04 \x01(\x05\x12\x12\n\npage_token\x18\x05 \x01(\t\"R\n\x11ListFilesResponse\x12$\n\x05\x66iles\x18\x01 \x03(\x0b\x32\x15.tensord.v1.FileEntry\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"s\n\x12\x44\x65leteFilesRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x12\n\ngeneration\x18\x02 \x01(\x04\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\r\n\x05names\x18\x04 \x03(\t\x12\x15\n\rallow_missing\x18\x05 \x01(\x08\"\x15\n\x13\x44\x65leteFilesResponse2\xcb\x02\n\x0b\x46ileService\x12M\n\nUploadFile\x12\x1d.tensord.v1.UploadFileRequest\x1a\x1e.tensord.v1.UploadFileResponse(\x01\x12S\n\x0c\x44ownloadFile\x12\x1f.tensord.v1.DownloadFileRequest\x1a .tensord.v1.DownloadFileResponse0\x01\x12H\n\tListFiles\x12\x1c.tensord.v1.ListFilesRequest\x1a\x1d.tensord.v1.ListFilesResponse\x12N\n\x0b\x44\x65leteFiles\x12\x1e.tensord.v1.DeleteFilesRequest\x1a\x1f.tensord.v1.DeleteFilesResponseB5\n\x0e\x64\x65v.tensord.v1P\x01Z\x14tensord/v1;tensordv1\xaa\x02\nTensord.V1b\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'tensord.v1.file_service_pb2', globals())
@@ -21,26 +21,26 @@ if _descriptor._USE_C_DESCRIPTORS == False:
 
   DESCRIPTOR._options = None
   DESCRIPTOR._serialized_options = b'\n\016dev.tensord.v1P\001Z\024tensord/v1;tensordv1\252\002\nTensord.V1'
-  _FILEINFO._serialized_start=45
-  _FILEINFO._serialized_end=83
-  _UPLOADFILEHEADER._serialized_start=85
-  _UPLOADFILEHEADER._serialized_end=195
-  _UPLOADFILEREQUEST._serialized_start=197
-  _UPLOADFILEREQUEST._serialized_end=292
-  _UPLOADFILERESPONSE._serialized_start=294
-  _UPLOADFILERESPONSE._serialized_end=350
-  _DOWNLOADFILEREQUEST._serialized_start=352
-  _DOWNLOADFILEREQUEST._serialized_end=424
-  _DOWNLOADFILERESPONSE._serialized_start=426
-  _DOWNLOADFILERESPONSE._serialized_end=510
-  _LISTFILESREQUEST._serialized_start=512
-  _LISTFILESREQUEST._serialized_end=622
-  _LISTFILESRESPONSE._serialized_start=624
-  _LISTFILESRESPONSE._serialized_end=705
-  _DELETEFILESREQUEST._serialized_start=707
-  _DELETEFILESREQUEST._serialized_end=822
-  _DELETEFILESRESPONSE._serialized_start=824
-  _DELETEFILESRESPONSE._serialized_end=845
-  _FILESERVICE._serialized_start=848
-  _FILESERVICE._serialized_end=1179
+  _FILEENTRY._serialized_start=45
+  _FILEENTRY._serialized_end=84
+  _UPLOADFILEHEADER._serialized_start=86
+  _UPLOADFILEHEADER._serialized_end=196
+  _UPLOADFILEREQUEST._serialized_start=198
+  _UPLOADFILEREQUEST._serialized_end=293
+  _UPLOADFILERESPONSE._serialized_start=295
+  _UPLOADFILERESPONSE._serialized_end=352
+  _DOWNLOADFILEREQUEST._serialized_start=354
+  _DOWNLOADFILEREQUEST._serialized_end=426
+  _DOWNLOADFILERESPONSE._serialized_start=428
+  _DOWNLOADFILERESPONSE._serialized_end=513
+  _LISTFILESREQUEST._serialized_start=515
+  _LISTFILESREQUEST._serialized_end=625
+  _LISTFILESRESPONSE._serialized_start=627
+  _LISTFILESRESPONSE._serialized_end=709
+  _DELETEFILESREQUEST._serialized_start=711
+  _DELETEFILESREQUEST._serialized_end=826
+  _DELETEFILESRESPONSE._serialized_start=828
+  _DELETEFILESRESPONSE._serialized_end=849
+  _FILESERVICE._serialized_start=852
+  _FILESERVICE._serialized_end=1183
 # @@protoc_insertion_point(module_scope)

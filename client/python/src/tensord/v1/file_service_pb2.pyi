@@ -38,10 +38,10 @@ class DownloadFileResponse(_message.Message):
     DATA_FIELD_NUMBER: _ClassVar[int]
     FILE_FIELD_NUMBER: _ClassVar[int]
     data: bytes
-    file: FileInfo
-    def __init__(self, file: _Optional[_Union[FileInfo, _Mapping]] = ..., data: _Optional[bytes] = ...) -> None: ...
+    file: FileEntry
+    def __init__(self, file: _Optional[_Union[FileEntry, _Mapping]] = ..., data: _Optional[bytes] = ...) -> None: ...
 
-class FileInfo(_message.Message):
+class FileEntry(_message.Message):
     __slots__ = ["name", "size"]
     NAME_FIELD_NUMBER: _ClassVar[int]
     SIZE_FIELD_NUMBER: _ClassVar[int]
@@ -67,9 +67,9 @@ class ListFilesResponse(_message.Message):
     __slots__ = ["files", "next_page_token"]
     FILES_FIELD_NUMBER: _ClassVar[int]
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
-    files: _containers.RepeatedCompositeFieldContainer[FileInfo]
+    files: _containers.RepeatedCompositeFieldContainer[FileEntry]
     next_page_token: str
-    def __init__(self, files: _Optional[_Iterable[_Union[FileInfo, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
+    def __init__(self, files: _Optional[_Iterable[_Union[FileEntry, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
 
 class UploadFileHeader(_message.Message):
     __slots__ = ["generation", "name", "request_id", "session", "ttl_seconds"]
@@ -98,5 +98,5 @@ class UploadFileRequest(_message.Message):
 class UploadFileResponse(_message.Message):
     __slots__ = ["file"]
     FILE_FIELD_NUMBER: _ClassVar[int]
-    file: FileInfo
-    def __init__(self, file: _Optional[_Union[FileInfo, _Mapping]] = ...) -> None: ...
+    file: FileEntry
+    def __init__(self, file: _Optional[_Union[FileEntry, _Mapping]] = ...) -> None: ...

@@ -111,7 +111,7 @@ class AttachResponse(_message.Message):
 
 class CreateObjectRequest(_message.Message):
     __slots__ = ["children", "edge", "generation", "kind", "name", "parent", "request_id", "scope_name", "session"]
-    class Child(_message.Message):
+    class Edge(_message.Message):
         __slots__ = ["child", "name"]
         CHILD_FIELD_NUMBER: _ClassVar[int]
         NAME_FIELD_NUMBER: _ClassVar[int]
@@ -127,7 +127,7 @@ class CreateObjectRequest(_message.Message):
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     SCOPE_NAME_FIELD_NUMBER: _ClassVar[int]
     SESSION_FIELD_NUMBER: _ClassVar[int]
-    children: _containers.RepeatedCompositeFieldContainer[CreateObjectRequest.Child]
+    children: _containers.RepeatedCompositeFieldContainer[CreateObjectRequest.Edge]
     edge: str
     generation: int
     kind: ObjectKind
@@ -136,7 +136,7 @@ class CreateObjectRequest(_message.Message):
     request_id: str
     scope_name: str
     session: str
-    def __init__(self, session: _Optional[str] = ..., generation: _Optional[int] = ..., request_id: _Optional[str] = ..., name: _Optional[str] = ..., kind: _Optional[_Union[ObjectKind, str]] = ..., children: _Optional[_Iterable[_Union[CreateObjectRequest.Child, _Mapping]]] = ..., scope_name: _Optional[str] = ..., parent: _Optional[str] = ..., edge: _Optional[str] = ...) -> None: ...
+    def __init__(self, session: _Optional[str] = ..., generation: _Optional[int] = ..., request_id: _Optional[str] = ..., name: _Optional[str] = ..., kind: _Optional[_Union[ObjectKind, str]] = ..., children: _Optional[_Iterable[_Union[CreateObjectRequest.Edge, _Mapping]]] = ..., scope_name: _Optional[str] = ..., parent: _Optional[str] = ..., edge: _Optional[str] = ...) -> None: ...
 
 class CreateObjectResponse(_message.Message):
     __slots__ = ["object"]
