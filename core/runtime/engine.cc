@@ -54,7 +54,7 @@ std::vector<AnyTensor> Engine::Evaluate(std::span<const Symbol> outputs, const B
     compiled = std::make_shared<const CompiledTrace>(context, trace);
     if (compiled->reusable) {
       plans_.Insert(trace.key(), compiled, compiled->bytes(), user,
-                    {resources.share, resources.memory.TightestLimit() / kPlanShareOfMemory});
+                    {resources.share, resources.memory.TightestLimit() / kPlanShareOfMemory, &resources.memory});
     }
   }
   return compiled->Outputs(Execute(context, compiled->plan, trace.inputs()));

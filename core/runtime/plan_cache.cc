@@ -24,13 +24,13 @@ void PlanCache::Insert(std::string key, std::shared_ptr<const CompiledTrace> com
   Entries dropped;
   const std::lock_guard lock(mutex_);
   if (bytes > std::min(most_bytes_, payer.most_bytes) || by_key_.contains(key)) return;
-  entries_.push_front({std::move(key), std::move(compiled), bytes, user, user, payer.identity});
+  entries_.push_front({std::move(key), std::move(compiled), bytes, user, user, payer});
   by_key_[entries_.front().key] = entries_.begin();
   bytes_ += bytes;
   int64_t room = payer.most_bytes;
   for (auto next = entries_.begin(); bytes_ > payer.most_bytes && next != entries_.end();) {
     const auto entry = next++;
-    if (entry->payer != payer.identity) continue;
+    if (entry->payer.identity != payer.identity) continue;
     if (entry->bytes <= room) {
       room -= entry->bytes;
     } else {
@@ -45,10 +45,18 @@ void PlanCache::Insert(std::string key, std::shared_ptr<const CompiledTrace> com
 }
 
 void PlanCache::Forget(uint64_t user) {
+  DropAll([&](const Entry& entry) { return entry.first_user == user || entry.last_user == user; });
+}
+
+void PlanCache::ForgetChargedTo(const void* budget) {
+  DropAll([&](const Entry& entry) { return entry.payer.budget == budget; });
+}
+
+void PlanCache::DropAll(FunctionRef<bool(const Entry&)> unwanted) {
   Entries dropped;
   const std::lock_guard lock(mutex_);
   for (auto next = entries_.begin(); next != entries_.end();) {
-    if (const auto entry = next++; entry->first_user == user || entry->last_user == user) Drop(entry, dropped);
+    if (const auto entry = next++; unwanted(*entry)) Drop(entry, dropped);
   }
 }
 

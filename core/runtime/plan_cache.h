@@ -8,6 +8,7 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "core/base/function_ref.h"
 #include "core/base/memory_budget.h"
 
 namespace tensord::core {
@@ -29,6 +30,7 @@ class PlanCache {
   struct Payer {
     const void* identity = nullptr;
     int64_t most_bytes = INT64_MAX;
+    const void* budget = nullptr;  // The part of the payer's memory that holds the plan.
   };
 
   PlanCache(int64_t most_plans, int64_t most_bytes) : most_plans_(most_plans), most_bytes_(most_bytes) {}
@@ -39,6 +41,8 @@ class PlanCache {
               Payer payer);
   // Drops the plans that `user` inserted or was the last to use.
   void Forget(uint64_t user);
+  // Drops the plans that are charged to `budget`, whoever used them.
+  void ForgetChargedTo(const void* budget);
 
   Stats stats() const;
 
@@ -49,12 +53,13 @@ class PlanCache {
     int64_t bytes;
     uint64_t first_user;
     uint64_t last_user;
-    const void* payer;
+    Payer payer;
   };
   using Entries = std::list<Entry>;
 
   // Moves an entry to `dropped`, to be destroyed outside the lock.
   void Drop(Entries::iterator entry, Entries& dropped);
+  void DropAll(FunctionRef<bool(const Entry&)> unwanted);
 
   const int64_t most_plans_;
   const int64_t most_bytes_;

@@ -13,6 +13,8 @@ Session::Session(SessionInfo info, Tenant& tenant, Engine& engine)
 
 Session::~Session() {
   if (state_) engine_.plans().Forget(state_->generation);
+  // A call that was still reading when the session was cleared has cached its plan since, for a past generation.
+  engine_.plans().ForgetChargedTo(memory_.get());
 }
 
 SessionInfo Session::InfoOf(const State& state) const {

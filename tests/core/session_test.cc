@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "core/base/error.h"
+#include "core/session/scope.h"
 #include "core/session/session_table.h"
 
 namespace tensord::core {
@@ -49,6 +50,20 @@ TEST_F(Sessions, ExpireOnlyAfterTheirLastUseEnds) {
   now_ += 10s;
   EXPECT_THROW(Acquire("s"), Error);
   table_.Tend(never_);
+  EXPECT_EQ(memory_.used(), 0);
+}
+
+TEST_F(Sessions, LeaveNoPlanOfAReaderThatOutlastedAClear) {
+  {
+    const auto session = Create("s", {});
+    const auto state = session->Read(0, never_);
+    session->Write({}, never_, [](Editor& editor) { editor.Clear(); });
+    Scope scope(*state, engine_, session->ResourcesFor(never_));
+    scope.Evaluate(scope.OneTensor(scope.Parse("ones(3) * 2")));
+    ASSERT_EQ(engine_.plans().stats().size, 1);
+  }
+  table_.Delete({.name = "s"}, 0, never_);
+  EXPECT_EQ(engine_.plans().stats().size, 0);
   EXPECT_EQ(memory_.used(), 0);
 }
 
