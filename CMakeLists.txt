@@ -18,6 +18,10 @@ find_package(Threads REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 # It finds Protocol Buffers too, in the way that it was built for: asking for them first can clash with that.
 find_package(gRPC CONFIG REQUIRED)
+if(absl_VERSION VERSION_GREATER_EQUAL 20240116)
+  # Without this, gRPC's headers call a destructor of Abseil's mutex that its release builds leave out.
+  set_property(TARGET gRPC::grpc++ APPEND PROPERTY INTERFACE_COMPILE_DEFINITIONS NDEBUG)
+endif()
 
 add_subdirectory(proto)
 add_subdirectory(client)

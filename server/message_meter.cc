@@ -4,6 +4,7 @@
 #include <google/protobuf/message.h>
 #include <grpcpp/impl/codegen/proto_utils.h>
 #include <grpcpp/support/byte_buffer.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <limits>

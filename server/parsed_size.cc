@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <string_view>
+#include <tuple>
 #include <unordered_map>
 
 #include "core/base/cancellation.h"
@@ -46,7 +47,7 @@ class Estimator {
  public:
   Estimator(pb::io::ZeroCopyInputStream& wire, int size, const core::Cancellation& cancellation)
       : input_(&wire), cancellation_(cancellation) {
-    input_.PushLimit(size);
+    std::ignore = input_.PushLimit(size);
   }
 
   int64_t bytes() const { return bytes_; }

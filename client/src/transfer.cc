@@ -43,8 +43,9 @@ v1::Tensor ReadTensor(const v1::TensorHeader& header, Stream& stream) {
   tensor.set_dtype(header.dtype());
   *tensor.mutable_shape() = header.shape();
   tensor.set_sparse(header.sparse());
-  tensor.mutable_indices()->Resize(static_cast<int>(index_bytes / sizeof(std::int64_t)), 0);
-  bytes.copy(reinterpret_cast<char*>(tensor.mutable_indices()->mutable_data()), index_bytes);
+  const auto index_count = static_cast<int>(index_bytes / sizeof(std::int64_t));
+  tensor.mutable_indices()->Reserve(index_count);
+  bytes.copy(reinterpret_cast<char*>(tensor.mutable_indices()->AddNAlreadyReserved(index_count)), index_bytes);
   tensor.set_data(std::move(bytes.erase(0, index_bytes)));
   return tensor;
 }

@@ -2,6 +2,7 @@
 
 #include <grpc/grpc.h>
 #include <grpc/grpc_security.h>
+#include <grpcpp/grpcpp.h>
 #include <grpcpp/security/server_credentials.h>
 
 #include <exception>
@@ -16,9 +17,17 @@
 namespace tensord::server {
 namespace {
 
+// Credentials that wrap none of the C API's, and so bind the port themselves.
+class BareCredentials : public grpc::ServerCredentials {
+#if GRPC_CPP_VERSION_MINOR >= 64
+ protected:
+  BareCredentials() : ServerCredentials(nullptr) {}
+#endif
+};
+
 // gRPC's own file watcher starts without its files, and serves whatever replaces them. So this uses the hook of gRPC's
 // C API, which asks for new certificates ahead of each handshake, and hands over only those that pass the checks.
-class ReloadingCredentials final : public grpc::ServerCredentials {
+class ReloadingCredentials final : public BareCredentials {
  public:
   explicit ReloadingCredentials(const AccessOptions& options) : files_(options), request_(RequestFor(options)) {
     Adopt(files_.Read());

@@ -76,11 +76,17 @@ const core::AnyTensor& ValueOfVariable(const v1::Tensor& message, const core::Sc
   return scope.state().ValueOf(*scope.FindVariable(message.variable()).source);
 }
 
+// Gives the first of `count` new numbers, which are not yet set.
+template <class Number>
+Number* Extend(RepeatedField<Number>& numbers, int64_t count) {
+  numbers.Reserve(numbers.size() + static_cast<int>(count));
+  return numbers.AddNAlreadyReserved(static_cast<int>(count));
+}
+
 template <class Number>
 void WriteNumbers(const core::Tensor& tensor, RepeatedField<Number>& numbers) {
-  numbers.Resize(static_cast<int>(tensor.count()), 0);
   VisitElementType(tensor.dtype(), [&]<class T>() {
-    std::ranges::transform(tensor.elements<T>(), numbers.begin(),
+    std::ranges::transform(tensor.elements<T>(), Extend(numbers, tensor.count()),
                            [](T element) { return core::Convert<Number>(element); });
   });
 }
@@ -203,8 +209,7 @@ void ValueEncoder::Encode(const core::AnyTensor& value, v1::Tensor& message) {
   }
   if (sparse != nullptr) {
     message.set_sparse(true);
-    message.mutable_indices()->Resize(static_cast<int>(index_count), 0);
-    sparse->WriteCoordinates(message.mutable_indices()->mutable_data());
+    sparse->WriteCoordinates(Extend(*message.mutable_indices(), index_count));
   }
 
   const int64_t encoded = static_cast<int64_t>(message.ByteSizeLong()) + kFramingBytes;

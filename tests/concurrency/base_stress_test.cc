@@ -39,7 +39,10 @@ TEST(PersistentMapUnderLoad, ReadersSeeWholeVersions) {
   constexpr int kKeys = 64;
   std::mutex mutex;
   auto latest = std::make_shared<const Map>();
-  const auto take = [&] { return std::lock_guard(mutex), latest; };
+  const auto take = [&] {
+    const std::lock_guard lock(mutex);
+    return latest;
+  };
 
   Crowd crowd;
   crowd.Repeat(1, 3000, [&](int, int round) {

@@ -22,7 +22,7 @@ v1::Tensor FeedFor(const v1::CreatePlaceholderRequest& placeholder) {
     count *= size < 0 ? 2 : size;
   }
   constexpr int64_t kMostElements = 1000;
-  if (count <= kMostElements) feed.mutable_int_values()->Resize(static_cast<int>(count), 1);
+  while (count <= kMostElements && feed.int_values_size() < count) feed.add_int_values(1);
   return feed;
 }
 

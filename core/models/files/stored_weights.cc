@@ -80,8 +80,8 @@ std::vector<Tensor> NumberedValues(const Archive& archive, std::string_view grou
   }
 }
 
-std::span<const std::string> NamesIn(const Archive& archive, const std::string& group) {
-  const auto names = archive.listed_names.find(group);
+std::span<const std::string> NamesIn(const Archive& archive, std::string_view group) {
+  const auto names = archive.listed_names.find(std::string(group));
   if (names == archive.listed_names.end()) return {};
   return names->second;
 }
