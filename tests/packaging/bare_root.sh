@@ -17,8 +17,9 @@ inside=(
   env --ignore-environment HOME=/root PATH=/usr/sbin:/usr/bin:/sbin:/bin
 )
 
-# clone_into FOLDER copies the last commit there, as the branch main of a new repository.
+# clone_into FOLDER makes a repository whose branch main is at the last commit. It has the whole history, because
+# pip never finishes cloning a shallow one.
 clone_into() {
   git init --quiet --initial-branch=main "$1"
-  git -C "$1" pull --quiet --depth=1 "file://$PWD" HEAD
+  git -C "$1" pull --quiet "file://$PWD" HEAD
 }

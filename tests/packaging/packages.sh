@@ -11,7 +11,8 @@ home=$root/root
 digits=(digits.keras digits-test-x.npy labels.npy)
 
 install_inside() {
-  "${inside[@]}" DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "$@" >/dev/null
+  "${inside[@]}" DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --yes --no-install-recommends -o Dpkg::Options::=--force-unsafe-io "$@" >/dev/null
 }
 
 # expect_digits WHAT PROGRAM... expects the program to agree with Keras, which gets 357 of the 360 right.
