@@ -27,11 +27,11 @@ const std::map<std::string, const pb::MethodDescriptor*>& Methods() {
     std::map<std::string, const pb::MethodDescriptor*> found;
     for (const auto& entry : std::filesystem::recursive_directory_iterator("proto")) {
       if (entry.path().extension() != ".proto") continue;
-      const pb::FileDescriptor* file = Pool().FindFileByName(entry.path().lexically_relative("proto"));
+      const pb::FileDescriptor* file = Pool().FindFileByName(entry.path().lexically_relative("proto").string());
       if (file == nullptr) throw std::logic_error(entry.path().string() + " is not linked into this test");
       for (int s = 0; s < file->service_count(); ++s) {
         const pb::ServiceDescriptor& service = *file->service(s);
-        for (int m = 0; m < service.method_count(); ++m) found[service.method(m)->name()] = service.method(m);
+        for (int m = 0; m < service.method_count(); ++m) found.emplace(service.method(m)->name(), service.method(m));
       }
     }
     return found;
@@ -97,7 +97,7 @@ AnyRpc::AnyRpc(const std::string& address, const std::string& name, const Metada
   for (const auto& [key, value] : metadata) state_->context.AddMetadata(key, value);
 
   grpc::TemplatedGenericStub<pb::Message, pb::Message> stub(ChannelTo(address));
-  const std::string path = "/" + state_->method->service()->full_name() + "/" + name;
+  const std::string path = "/" + std::string(state_->method->service()->full_name()) + "/" + name;
   state_->call = stub.PrepareCall(&state_->context, path, &state_->queue);
   state_->call->StartCall(this);
   state_->Await();
@@ -108,7 +108,7 @@ AnyRpc::~AnyRpc() = default;
 void AnyRpc::Write(const std::string& request) {
   const auto message = NewMessage(state_->method->input_type());
   if (!pb::TextFormat::ParseFromString(request, message.get())) {
-    throw std::invalid_argument("not a " + message->GetTypeName() + ": " + request);
+    throw std::invalid_argument("not a " + std::string(message->GetTypeName()) + ": " + request);
   }
   state_->call->Write(*message, this);
   state_->Await();

@@ -32,7 +32,7 @@ std::ostream& operator<<(std::ostream& out, const Status& status) { return out <
 
 void ParseText(const std::string& text, google::protobuf::Message& message) {
   if (!google::protobuf::TextFormat::ParseFromString(text, &message)) {
-    throw std::invalid_argument("not a " + message.GetTypeName() + ": " + text);
+    throw std::invalid_argument("not a " + std::string(message.GetTypeName()) + ": " + text);
   }
 }
 

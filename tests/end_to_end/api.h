@@ -43,7 +43,7 @@ struct Rpc {
   Response operator()(const Request& request) const {
     Response response;
     const Status status = send(request, response, kPatience);
-    if (!status.ok()) throw std::runtime_error(request.GetTypeName() + " failed: " + status.ToString());
+    if (!status.ok()) throw std::runtime_error(std::string(request.GetTypeName()) + " failed: " + status.ToString());
     return response;
   }
   Response operator()(const std::string& request = "") const { return (*this)(Parse<Request>(request)); }

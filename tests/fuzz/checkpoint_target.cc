@@ -35,7 +35,7 @@ Strings FieldsOf(const std::string& wire, int number) {
   for (int i = 0; i < fields.field_count(); ++i) {
     const google::protobuf::UnknownField& field = fields.field(i);
     if (field.number() == number && field.type() == google::protobuf::UnknownField::TYPE_LENGTH_DELIMITED) {
-      values.push_back(field.length_delimited());
+      values.emplace_back(field.length_delimited());
     }
   }
   return values;

@@ -107,7 +107,7 @@ void Mutator::MutateField(UnknownField& field) {
     field.set_fixed64(OneIn(2) ? std::bit_cast<uint64_t>(static_cast<double>(Integer())) : Integer());
   } else if (field.type() == UnknownField::TYPE_LENGTH_DELIMITED) {
     // The format does not say which of text, a message and packed numbers this is.
-    std::string& bytes = *field.mutable_length_delimited();
+    std::string bytes(field.length_delimited());
     if (!bytes.empty() && IsText(bytes)) {
       MutateText(bytes);
     } else if (UnknownFieldSet().ParseFromString(bytes) && !OneIn(8)) {
@@ -118,6 +118,7 @@ void Mutator::MutateField(UnknownField& field) {
       const size_t place = Below(bytes.size() + 1);
       bytes.replace(place, OneIn(4) ? 0 : 1, Varint(Integer()));
     }
+    field.set_length_delimited(bytes);
   }
 }
 
