@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Builds everything in build-newest/ with conda-forge's current compiler and libraries, which are what newer
-# distributions have or soon will.
+# distributions have or soon will, and runs the tests. The arguments are ctest's.
 set -euo pipefail
-cd "$(dirname "${BASH_SOURCE[0]}")/.."
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 source scripts/common.sh
 
 prefix=$TENSORD_DEV_CACHE/newest
@@ -23,7 +23,7 @@ if [[ ! -f $prefix/include/civetweb.h ]]; then
 fi
 micromamba list --prefix "$prefix" '^(eigen|gxx|libgrpc|libprotobuf|onednn)$' >&2
 
-PATH=$prefix/bin:$PATH
 [[ -f build-newest/build.ninja ]] ||
-  cmake -S . -B build-newest -G Ninja -DCMAKE_CXX_COMPILER="$prefix/bin/g++" -DCMAKE_PREFIX_PATH="$prefix"
-ninja -C build-newest -j "$(nproc)" "$@"
+  "$prefix/bin/cmake" -S . -B build-newest -G Ninja -DCMAKE_CXX_COMPILER="$prefix/bin/g++" -DCMAKE_PREFIX_PATH="$prefix"
+"$prefix/bin/cmake" --build build-newest --parallel "$(nproc)" --target all tensord_bench tensord_fuzz_targets
+"$prefix/bin/ctest" --test-dir build-newest --parallel "$(nproc)" --output-on-failure --no-tests=error "$@"
