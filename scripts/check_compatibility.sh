@@ -10,8 +10,12 @@ release=eae39a4d1da9
 records=core/session/records
 records_config='{"version": "v2", "modules": [{"path": ".", "includes": ["'$records'"]}], "breaking": {"use": ["WIRE"]}}'
 
+previous=$(git merge-base HEAD '@{upstream}' 2>/dev/null || git rev-parse HEAD)
+revisions=("$release")
+git merge-base --is-ancestor "$previous" "$release" 2>/dev/null || revisions+=("$previous")
+
 need_scratch
-for revision in $(git merge-base HEAD '@{upstream}' 2>/dev/null || git rev-parse HEAD) "$release"; do
+for revision in "${revisions[@]}"; do
   if ! git cat-file -e "$revision" 2>/dev/null; then
     say "compatibility with $revision is NOT checked, since this clone's history lacks it"
     continue
