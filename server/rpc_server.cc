@@ -57,6 +57,7 @@ void KeepAlive(std::chrono::milliseconds time, grpc::ServerBuilder& builder) {
   const auto milliseconds = static_cast<int>(std::min<std::int64_t>(time.count(), std::numeric_limits<int>::max()));
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, milliseconds);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, milliseconds);
+  builder.AddChannelArgument("grpc.http2.ping_timeout_ms", milliseconds);  // Newer versions of gRPC go by this one.
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, kLeastPingIntervalMs);

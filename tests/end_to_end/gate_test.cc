@@ -1,6 +1,7 @@
 // What happens to a call before and around its handler: admission, charges, time limits, ids and shutdown.
 
 #include <fmt/format.h>
+#include <grpcpp/create_channel.h>
 
 #include <csignal>
 #include <deque>
@@ -12,6 +13,7 @@
 #include "tests/end_to_end/fixture.h"
 #include "tests/end_to_end/raw_stream.h"
 #include "tests/support/http.h"
+#include "tests/support/relay.h"
 
 namespace tensord::testing {
 namespace {
@@ -299,9 +301,13 @@ class Keepalive : public GateTest {
   Keepalive() : GateTest({"--keepalive-time=200ms"}) {}
 };
 
-// A blocking client reads its connection only inside a call, and every 5 s otherwise, so it stands in for a lost one.
 TEST_F(Keepalive, DropsAClientThatDoesNotAnswerPings) {
-  const RawStream lost = Open("CallStream");
+  Relay relay(server_.address());
+  const RawStream lost(grpc::CreateChannel(relay.address(), grpc::InsecureChannelCredentials()), PathOf("CallStream"));
+  ASSERT_TRUE(Reaches(R"(grpc_server_started_total{grpc_method="CallStream",)"
+                      R"(grpc_service="tensord.v1.TensorService",grpc_type="bidi_stream"})",
+                      1));
+  relay.MuteClient();
   EXPECT_TRUE(Reaches(R"(grpc_server_handled_total{grpc_code="Canceled",grpc_method="CallStream",)"
                       R"(grpc_service="tensord.v1.TensorService",grpc_type="bidi_stream"})",
                       1));

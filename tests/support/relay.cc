@@ -90,7 +90,8 @@ void Relay::Pass(int client, int server, const std::stop_token& stop) {
     }
     std::array<pollfd, 2> ends{{{client, POLLIN, 0}, {server, POLLIN, 0}}};
     poll(ends.data(), ends.size(), kPollMs);
-    if (std::string requests; ends[0].revents != 0 && !(Receive(client, requests) && Send(server, requests))) return;
+    std::string requests;
+    if (ends[0].revents != 0 && !(Receive(client, requests) && (muted_ || Send(server, requests)))) return;
     if (ends[1].revents != 0 && !(Receive(server, answers) && PassFrames(answers, client))) return;
   }
 }

@@ -27,6 +27,8 @@ class Relay {
   int breaks() const { return breaks_; }
 
   void HangUpAt(std::chrono::steady_clock::time_point moment) { hang_up_at_ = moment; }
+  // From now on nothing of the client's reaches the server, though the connection stays open.
+  void MuteClient() { muted_ = true; }
   // Lets at most `bytes` more of the server's answers through. With none, the next call is served but never answered.
   void LoseAnswerAfter(std::int64_t bytes = 0, Break how = Break::kHangUp) {
     how_ = how;
@@ -49,6 +51,7 @@ class Relay {
   std::atomic<std::int64_t> allowance_ = kUnlimited;
   std::atomic<Break> how_ = Break::kHangUp;
   std::atomic<int> breaks_ = 0;
+  std::atomic<bool> muted_ = false;
   std::jthread thread_;
 };
 
