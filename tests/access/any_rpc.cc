@@ -14,6 +14,7 @@
 
 #include "tensord/error.h"
 #include "tests/support/eventually.h"
+#include "tests/support/proto_text.h"
 
 namespace tensord::testing {
 namespace {
@@ -118,7 +119,7 @@ std::optional<std::string> AnyRpc::Read() {
   const auto message = NewMessage(state_->method->output_type());
   state_->call->Read(message.get(), this);
   if (!state_->Await()) return std::nullopt;
-  return message->ShortDebugString();
+  return TextOf(*message);
 }
 
 Answer AnyRpc::Finish() {

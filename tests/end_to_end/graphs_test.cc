@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tests/end_to_end/fixture.h"
+#include "tests/support/proto_text.h"
 
 namespace tensord::testing {
 namespace {
@@ -183,7 +184,7 @@ TEST_F(Nodes, EachKindOfArgumentMeansWhatItsTextMeans) {
                                    })pb"},
   };
   for (const auto& [text, node] : cases) {
-    EXPECT_THAT(api_.eval("nodes {" + node + "}").values(0), IsProto(api_.Value(text).DebugString())) << text;
+    EXPECT_THAT(api_.eval("nodes {" + node + "}").values(0), IsProto(TextOf(api_.Value(text)))) << text;
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include "tests/end_to_end/model_api.h"
 #include "tests/end_to_end/restartable_server.h"
+#include "tests/support/proto_text.h"
 
 namespace tensord::testing {
 namespace {
@@ -161,8 +162,8 @@ TEST_F(Layers, MakeAFunctionalModelThatNestsSharesAndSurvivesItsOwnFile) {
       " feeds { key: 'a' value { shape: [1, 3] values: [1, 2, 3] } }"
       " feeds { key: 'b' value { shape: [1, 3] values: [-1, 0, 0.5] } }";
   const v1::EvalResponse direct = api_.eval("outputs: ['head(joined)', 'sum(joined, axis=1)', 'inner(b)']" + feeds);
-  EXPECT_THAT(api_.eval("outputs: 'm([a, b])'" + feeds), IsProto(direct.DebugString()));
-  EXPECT_THAT(api_.eval("outputs: 'again([a, b])'" + feeds), IsProto(direct.DebugString()));
+  EXPECT_THAT(api_.eval("outputs: 'm([a, b])'" + feeds), IsProto(TextOf(direct)));
+  EXPECT_THAT(api_.eval("outputs: 'again([a, b])'" + feeds), IsProto(TextOf(direct)));
   EXPECT_THAT(TryEval("m(a)"), FailsWith(grpc::INVALID_ARGUMENT, {"2 inputs"}));
   EXPECT_THAT(TryEval("m([a, ones((1, 4))])"), FailsWith(grpc::INVALID_ARGUMENT, {"'b'", "(None, 3)", "(1, 4)"}));
 }
