@@ -12,6 +12,11 @@
 #include <span>
 #include <utility>
 
+#ifdef TENSORD_SANITIZED
+// libedit never frees its copies of the name and the help of a function that is added to it.
+extern "C" const char* __lsan_default_suppressions() { return "leak:^wcsdup$"; }
+#endif
+
 namespace tensord::ctl {
 namespace {
 
