@@ -35,9 +35,10 @@ need_packages() {
     as_root=(sudo)
   fi
   say "installing ${missing[*]}"
-  "${as_root[@]}" apt-get update -qq >&2
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -qq --yes --no-install-recommends "${missing[@]}" >&2
+  # Scripts that run side by side take turns, since apt-get fails if another holds its locks.
+  local -a apt=("${as_root[@]}" flock --close /var/lib/dpkg env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  "${apt[@]}" update >&2
+  "${apt[@]}" install --yes --no-install-recommends "${missing[@]}" >&2
 }
 
 # need_program NAME URL [PACKAGE] puts on PATH a program that Debian 12 lacks and conda-forge has, by default in the
