@@ -27,8 +27,8 @@ add_library(tensord_stores STATIC ${sources})
 target_compile_definitions(tensord_stores PUBLIC TENSORD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tensord_stores PUBLIC tensord_core PRIVATE PostgreSQL::PostgreSQL SQLite::SQLite3)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cc access/*.cc handlers/*.cc serving/*.cc)
-list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+file(GLOB sources CONFIGURE_DEPENDS */*.cc)
+list(FILTER sources EXCLUDE REGEX "/server/stores/[^/]*$")
 add_library(tensord_server STATIC ${sources})
 target_include_directories(tensord_server SYSTEM PRIVATE ${CIVETWEB_INCLUDE_DIR})
 target_link_libraries(
@@ -40,7 +40,7 @@ foreach(part globals initialize sink_registry)  # Only a newer Abseil has these,
   target_link_libraries(tensord_server PRIVATE $<TARGET_NAME_IF_EXISTS:absl::log_${part}>)
 endforeach()
 # Flags are parsed once, and optimising CLI11 would cost more build time than it could ever save.
-set_source_files_properties(options.cc PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(config/options.cc PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(tensord main.cc)
 target_link_libraries(tensord PRIVATE tensord_server tensord_health_messages)

@@ -12,7 +12,7 @@
 #include <utility>
 
 #include "server/access/tls_files.h"
-#include "server/log.h"
+#include "server/monitoring/log.h"
 
 namespace tensord::server {
 namespace {

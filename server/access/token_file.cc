@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "core/base/error.h"
-#include "server/log.h"
+#include "server/monitoring/log.h"
 
 namespace tensord::server {
 

@@ -8,11 +8,11 @@
 #include "core/base/text.h"
 #include "core/runtime/explanation.h"
 #include "core/session/function.h"
+#include "server/base/seconds.h"
 #include "server/handlers/call.h"
 #include "server/handlers/evaluation.h"
 #include "server/handlers/signature.h"
 #include "server/handlers/tensor_codec.h"
-#include "server/seconds.h"
 
 namespace tensord::server {
 namespace {

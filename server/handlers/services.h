@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "server/rpc_catalog.h"
+#include "server/base/rpc_catalog.h"
 
 namespace tensord::server {
 

@@ -7,7 +7,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/runtime/engine.h"
-#include "server/log.h"
+#include "server/monitoring/log.h"
 #include "server/serving/folder_model.h"
 
 namespace tensord::server {

@@ -12,8 +12,8 @@
 #include "core/base/loopback.h"
 #include "server/access/certificate_subject.h"
 #include "server/access/token_table.h"
-#include "server/log.h"
-#include "server/options.h"
+#include "server/config/options.h"
+#include "server/monitoring/log.h"
 #include "tests/client/matchers.h"
 
 // The decisions themselves, with no server and no socket.

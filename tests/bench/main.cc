@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "server/heap.h"
+#include "server/process/heap.h"
 #include "tests/bench/comparison.h"
 #include "tests/core/workbench.h"
 

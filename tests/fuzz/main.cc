@@ -14,8 +14,8 @@
 #include <span>
 
 #include "core/models/files/archive.h"
-#include "server/library_logs.h"
-#include "server/log.h"
+#include "server/monitoring/library_logs.h"
+#include "server/monitoring/log.h"
 #include "tests/fuzz/mutator.h"
 #include "tests/fuzz/target.h"
 

@@ -1,4 +1,4 @@
-#include "server/call_outcome.h"
+#include "server/gate/call_outcome.h"
 
 #include <gmock/gmock.h>
 #include <grpcpp/support/status.h>
@@ -9,7 +9,7 @@
 #include <string>
 
 #include "core/base/error.h"
-#include "server/status_message.h"
+#include "server/gate/status_message.h"
 
 namespace tensord::server {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/base/error.h"
-#include "server/flag_values.h"
+#include "server/base/flag_values.h"
 #include "tests/support/http.h"
 #include "tests/support/server_process.h"
 #include "tests/support/subprocess.h"

@@ -1,4 +1,4 @@
-#include "server/machine_limits.h"
+#include "server/process/machine_limits.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "server/parsed_size.h"
+#include "server/gate/parsed_size.h"
 
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 #include <google/protobuf/text_format.h>

@@ -20,7 +20,7 @@
 #include <vector>
 
 #include "core/models/files/archive.h"
-#include "server/heap.h"
+#include "server/process/heap.h"
 #include "tensord/npy.h"
 #include "tests/bench/peers/loaded_model.h"
 

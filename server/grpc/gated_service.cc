@@ -1,0 +1,69 @@
+#include "server/grpc/gated_service.h"
+
+#include <fmt/core.h>
+#include <grpcpp/support/method_handler.h>
+
+#include <list>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "server/grpc/grpc_exchange.h"
+#include "server/handlers/services.h"
+
+namespace tensord::server {
+namespace {
+
+// The classes of grpc::internal that this uses are those that generated services use.
+class GatedHandler final : public grpc::internal::MethodHandler {
+ public:
+  GatedHandler(Method method, CallGate& gate, Watchdog& watchdog)
+      : method_(std::move(method)), gate_(gate), watchdog_(watchdog) {}
+
+  // The watch outlasts the gate, because sending the status can also block on a client that does not read.
+  void RunHandler(const HandlerParameter& parameter) override {
+    Watchdog::Watch watch(watchdog_, parameter.server_context->c_call());
+    const auto serve = [&](grpc::ServerContext* context, ByteStream* stream) {
+      grpc::Status status = gate_.Serve(method_, {*context, *stream, watch});
+      watch.Restart();
+      watch.Switch(Watchdog::Activity::kTransferring);
+      return status;
+    };
+    grpc::internal::TemplatedBidiStreamingHandler<ByteStream, /*WriteNeeded=*/false>(serve).RunHandler(parameter);
+  }
+
+ private:
+  const Method method_;
+  CallGate& gate_;
+  Watchdog& watchdog_;
+};
+
+class GatedService final : public grpc::Service {
+ public:
+  void Add(Method method, CallGate& gate, Watchdog& watchdog) {
+    const std::string& path = paths_.emplace_back(fmt::format("/{}/{}", method.rpc.service, method.rpc.method));
+    AddMethod(new grpc::internal::RpcServiceMethod(path.c_str(), grpc::internal::RpcMethod::BIDI_STREAMING,
+                                                   new GatedHandler(std::move(method), gate, watchdog)));
+  }
+
+ private:
+  std::list<std::string> paths_;  // gRPC keeps pointers to them.
+};
+
+}  // namespace
+
+// One object could serve all the methods, but reflection lists one name for each object.
+std::vector<std::unique_ptr<grpc::Service>> MakeGatedServices(CallGate& gate, Watchdog& watchdog) {
+  std::map<std::string_view, std::unique_ptr<GatedService>> by_name;
+  for (Method& method : ListMethods()) {
+    std::unique_ptr<GatedService>& service = by_name[method.rpc.service];
+    if (!service) service = std::make_unique<GatedService>();
+    service->Add(std::move(method), gate, watchdog);
+  }
+  std::vector<std::unique_ptr<grpc::Service>> services;
+  for (auto& [name, service] : by_name) services.push_back(std::move(service));
+  return services;
+}
+
+}  // namespace tensord::server

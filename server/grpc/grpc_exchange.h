@@ -1,0 +1,49 @@
+#pragma once
+
+#include <grpcpp/server_context.h>
+#include <grpcpp/support/byte_buffer.h>
+#include <grpcpp/support/sync_stream.h>
+
+#include "core/base/function_ref.h"
+#include "server/base/rpc_catalog.h"
+#include "server/gate/message_meter.h"
+#include "server/grpc/watchdog.h"
+#include "server/handlers/exchange.h"
+
+namespace tensord::server {
+
+// On the wire, every kind of RPC is a stream of bytes in each direction. Serving them all as that lets a call be
+// refused before gRPC has read its request.
+using ByteStream = grpc::ServerReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer>;
+
+// One call as gRPC hands it over. It borrows all three.
+struct Transport {
+  grpc::ServerContext& context;
+  ByteStream& stream;
+  Watchdog::Watch& watch;
+};
+
+class GrpcExchange final : public Exchange {
+ public:
+  // Borrows everything. `check_caller` throws if the caller may no longer go on; a stream asks it for each message.
+  GrpcExchange(const RpcInfo& rpc, const Transport& transport, MessageMeter& meter,
+               core::FunctionRef<void()> check_caller)
+      : rpc_(rpc), transport_(transport), meter_(meter), check_caller_(check_caller) {}
+
+  bool Receive(Message& request) override;
+  void Reserve(const Message& response) override { meter_.Reserve(response); }
+  void Send(Message&& response) override;
+  void RestartClock() override { transport_.watch.Restart(); }
+
+ private:
+  // Whether each request is a call of its own, with its own time.
+  bool converses() const { return rpc_.client_streams && rpc_.server_streams; }
+  bool Await(Watchdog::Activity activity, core::FunctionRef<bool()> transfer) const;
+
+  const RpcInfo& rpc_;
+  const Transport& transport_;
+  MessageMeter& meter_;
+  core::FunctionRef<void()> check_caller_;
+};
+
+}  // namespace tensord::server
