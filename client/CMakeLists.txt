@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS src/*.cc)
+file(GLOB sources CONFIGURE_DEPENDS src/*/*.cc)
 add_library(tensord_client STATIC ${sources})
 add_library(tensord::client ALIAS tensord_client)
 set_target_properties(tensord_client PROPERTIES POSITION_INDEPENDENT_CODE ON)

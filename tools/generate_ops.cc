@@ -36,7 +36,7 @@ int Main(const std::vector<std::string_view>& words) {
   const std::filesystem::path root = words.back();
   int status = 0;
   for (const auto& [file, render] :
-       {std::pair{"client/include/tensord/ops.h", &ClientHeader}, std::pair{"client/src/ops.cc", &ClientSource},
+       {std::pair{"client/include/tensord/ops.h", &ClientHeader}, std::pair{"client/src/handles/ops.cc", &ClientSource},
         std::pair{"docs/ops.md", &ReferencePage}}) {
     if (!Update(root / file, render(core::AllOps()), check_only)) status = 1;
   }

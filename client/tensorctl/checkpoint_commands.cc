@@ -6,10 +6,10 @@
 #include <memory>
 #include <optional>
 
-#include "client/src/checkpoint_transfer.h"
-#include "client/src/refuse.h"
-#include "client/src/session_call.h"
-#include "client/src/temporary_name.h"
+#include "client/src/base/refuse.h"
+#include "client/src/files/checkpoint_transfer.h"
+#include "client/src/graph/session_call.h"
+#include "client/src/graph/temporary_name.h"
 #include "client/tensorctl/command.h"
 #include "client/tensorctl/invocation.h"
 #include "client/tensorctl/progress_display.h"

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "client/src/refuse.h"
+#include "client/src/base/refuse.h"
 
 namespace tensord::ctl {
 namespace {

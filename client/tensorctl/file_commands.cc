@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "client/src/file_transfer.h"
+#include "client/src/files/file_transfer.h"
 #include "client/tensorctl/command.h"
 #include "client/tensorctl/invocation.h"
 #include "client/tensorctl/progress_display.h"

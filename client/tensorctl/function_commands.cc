@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "client/src/session_call.h"
+#include "client/src/graph/session_call.h"
 #include "client/tensorctl/command.h"
 #include "client/tensorctl/inputs.h"
 #include "client/tensorctl/invocation.h"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <functional>
 
-#include "client/src/refuse.h"
-#include "client/src/session_call.h"
+#include "client/src/base/refuse.h"
+#include "client/src/graph/session_call.h"
 #include "client/tensorctl/parse.h"
 
 namespace tensord::ctl {

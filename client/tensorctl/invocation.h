@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "client/src/term.h"
-#include "client/src/transport.h"
+#include "client/src/graph/term.h"
+#include "client/src/transport/transport.h"
 #include "client/tensorctl/command.h"
 
 namespace tensord::ctl {

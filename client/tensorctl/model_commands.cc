@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
-#include "client/src/codec.h"
-#include "client/src/model_calls.h"
-#include "client/src/refuse.h"
+#include "client/src/base/refuse.h"
+#include "client/src/graph/codec.h"
+#include "client/src/handles/model_calls.h"
 #include "client/tensorctl/command.h"
 #include "client/tensorctl/inputs.h"
 #include "client/tensorctl/invocation.h"

@@ -3,8 +3,8 @@
 #include <array>
 #include <functional>
 
-#include "client/src/refuse.h"
-#include "client/src/session_call.h"
+#include "client/src/base/refuse.h"
+#include "client/src/graph/session_call.h"
 #include "client/tensorctl/command.h"
 #include "client/tensorctl/inputs.h"
 #include "client/tensorctl/invocation.h"

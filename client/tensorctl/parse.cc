@@ -5,7 +5,7 @@
 #include <cctype>
 #include <cmath>
 
-#include "client/src/refuse.h"
+#include "client/src/base/refuse.h"
 
 namespace tensord::ctl {
 

@@ -6,8 +6,8 @@
 #include <span>
 #include <string>
 
-#include "client/src/file.h"
-#include "client/src/refuse.h"
+#include "client/src/base/file.h"
+#include "client/src/base/refuse.h"
 #include "client/tensorctl/formats/writer.h"
 #include "client/tensorctl/shell/words.h"
 

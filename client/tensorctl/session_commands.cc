@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "client/src/codec.h"
-#include "client/src/refuse.h"
+#include "client/src/base/refuse.h"
+#include "client/src/graph/codec.h"
 #include "client/tensorctl/command.h"
 #include "client/tensorctl/invocation.h"
 #include "client/tensorctl/parse.h"

@@ -7,8 +7,8 @@
 #include <iostream>
 #include <sstream>
 
-#include "client/src/file.h"
-#include "client/src/refuse.h"
+#include "client/src/base/file.h"
+#include "client/src/base/refuse.h"
 #include "client/tensorctl/command.h"
 #include "client/tensorctl/completion/completion.h"
 #include "client/tensorctl/invocation.h"

@@ -2,9 +2,9 @@
 
 #include <functional>
 
-#include "client/src/codec.h"
-#include "client/src/refuse.h"
-#include "client/src/session_call.h"
+#include "client/src/base/refuse.h"
+#include "client/src/graph/codec.h"
+#include "client/src/graph/session_call.h"
 #include "client/tensorctl/command.h"
 #include "client/tensorctl/inputs.h"
 #include "client/tensorctl/invocation.h"

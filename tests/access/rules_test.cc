@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "client/src/access.h"
+#include "client/src/transport/access.h"
 #include "core/base/error.h"
 #include "core/base/loopback.h"
 #include "server/access/certificate_subject.h"

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "client/src/state_file.h"
+#include "client/src/files/state_file.h"
 #include "client/tensorctl/formats/reader.h"
 #include "client/tensorctl/formats/writer.h"
 #include "core/objects/checkpoint/checkpoint_state.h"

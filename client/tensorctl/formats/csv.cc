@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "client/src/refuse.h"
+#include "client/src/base/refuse.h"
 #include "client/tensorctl/formats/csv_layout.h"
 
 namespace tensord::ctl {

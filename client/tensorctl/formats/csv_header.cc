@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "client/src/refuse.h"
+#include "client/src/base/refuse.h"
 #include "client/tensorctl/formats/elements.h"
 #include "client/tensorctl/formats/number.h"
 #include "client/tensorctl/parse.h"

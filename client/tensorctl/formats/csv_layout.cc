@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <span>
 
-#include "client/src/refuse.h"
+#include "client/src/base/refuse.h"
 #include "client/tensorctl/formats/csv_header.h"
 #include "client/tensorctl/formats/elements.h"
 #include "client/tensorctl/parse.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "client/src/refuse.h"
+#include "client/src/base/refuse.h"
 #include "client/tensorctl/formats/file_options.h"
 #include "client/tensorctl/formats/number.h"
 #include "client/tensorctl/parse.h"

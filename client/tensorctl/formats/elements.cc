@@ -5,8 +5,8 @@
 #include <cstring>
 #include <limits>
 
-#include "client/src/byte_size.h"
-#include "client/src/refuse.h"
+#include "client/src/base/refuse.h"
+#include "client/src/values/byte_size.h"
 
 namespace tensord::ctl {
 namespace {

@@ -7,7 +7,7 @@
 #include <ranges>
 #include <span>
 
-#include "client/src/refuse.h"
+#include "client/src/base/refuse.h"
 #include "client/tensorctl/parse.h"
 
 namespace tensord::ctl {

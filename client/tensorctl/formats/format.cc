@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "client/src/refuse.h"
+#include "client/src/base/refuse.h"
 #include "client/tensorctl/parse.h"
 
 namespace tensord::ctl {

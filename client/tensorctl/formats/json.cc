@@ -9,7 +9,7 @@
 #include <set>
 #include <vector>
 
-#include "client/src/refuse.h"
+#include "client/src/base/refuse.h"
 #include "client/tensorctl/parse.h"
 #include "tensord/v1/tensor.pb.h"
 

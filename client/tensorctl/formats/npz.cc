@@ -6,8 +6,8 @@
 #include <memory>
 #include <vector>
 
-#include "client/src/npy_format.h"
-#include "client/src/refuse.h"
+#include "client/src/base/refuse.h"
+#include "client/src/files/npy_format.h"
 
 namespace tensord::ctl {
 namespace {

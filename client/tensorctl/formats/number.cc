@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <limits>
 
-#include "client/src/float_text.h"
+#include "client/src/values/float_text.h"
 #include "client/tensorctl/parse.h"
 
 namespace tensord::ctl {

@@ -6,9 +6,9 @@
 #include <filesystem>
 #include <string>
 
-#include "client/src/file.h"
-#include "client/src/npy_format.h"
-#include "client/src/refuse.h"
+#include "client/src/base/file.h"
+#include "client/src/base/refuse.h"
+#include "client/src/files/npy_format.h"
 #include "client/tensorctl/formats/csv.h"
 #include "client/tensorctl/formats/file_options.h"
 #include "client/tensorctl/formats/format.h"

@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "client/src/npy_format.h"
+#include "client/src/files/npy_format.h"
 #include "client/tensorctl/formats/format.h"
 #include "tensord/array.h"
 

@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
-#include "client/src/random_name.h"
-#include "client/src/session_call.h"
+#include "client/src/base/random_name.h"
+#include "client/src/graph/session_call.h"
 #include "client/tensorctl/parse.h"
 #include "client/tensorctl/shell/words.h"
 #include "client/tensorctl/table.h"

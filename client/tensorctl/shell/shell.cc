@@ -11,7 +11,7 @@
 #include <filesystem>
 #include <iostream>
 
-#include "client/src/session_call.h"
+#include "client/src/graph/session_call.h"
 #include "client/tensorctl/command_line.h"
 #include "client/tensorctl/parse.h"
 #include "client/tensorctl/program.h"

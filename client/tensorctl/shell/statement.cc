@@ -4,7 +4,7 @@
 #include <array>
 #include <functional>
 
-#include "client/src/refuse.h"
+#include "client/src/base/refuse.h"
 #include "client/tensorctl/command_line.h"
 #include "client/tensorctl/invocation.h"
 #include "client/tensorctl/parse.h"

@@ -1,0 +1,98 @@
+#include "client/src/graph/transfer.h"
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "client/src/transport/stream.h"
+#include "client/src/values/byte_size.h"
+#include "tensord/error.h"
+
+namespace tensord::internal {
+namespace {
+
+void WriteChunks(std::string_view bytes, Stream& stream) {
+  v1::UploadRequest chunk;
+  for (std::size_t start = 0; start < bytes.size(); start += kChunkBytes) {
+    chunk.mutable_data()->assign(bytes.substr(start, kChunkBytes));
+    stream.Write(chunk);
+  }
+}
+
+[[noreturn]] void FailGarbled() { ThrowError(StatusCode::kDataLoss, "the download does not match its headers"); }
+
+std::string ReadChunks(std::size_t size, Stream& stream) {
+  std::string bytes;
+  bytes.reserve(size);
+  for (v1::DownloadResponse chunk; bytes.size() < size; bytes += chunk.data()) {
+    if (!stream.Read(chunk) || chunk.has_header()) FailGarbled();
+  }
+  if (bytes.size() != size) FailGarbled();
+  return bytes;
+}
+
+v1::Tensor ReadTensor(const v1::TensorHeader& header, Stream& stream) {
+  const Shape stored =
+      header.sparse() ? Shape{header.stored_count()} : Shape(header.shape().begin(), header.shape().end());
+  const std::size_t index_bytes = ByteSize(DType::kInt64, {header.stored_count(), header.shape_size()});
+  std::string bytes = ReadChunks(index_bytes + ByteSize(ParseDType(header.dtype()), stored), stream);
+
+  v1::Tensor tensor;
+  tensor.set_dtype(header.dtype());
+  *tensor.mutable_shape() = header.shape();
+  tensor.set_sparse(header.sparse());
+  const auto index_count = static_cast<int>(index_bytes / sizeof(std::int64_t));
+  tensor.mutable_indices()->Reserve(index_count);
+  bytes.copy(reinterpret_cast<char*>(tensor.mutable_indices()->AddNAlreadyReserved(index_count)), index_bytes);
+  tensor.set_data(std::move(bytes.erase(0, index_bytes)));
+  return tensor;
+}
+
+}  // namespace
+
+v1::TensorInfo Upload(const Transport& transport, v1::UploadHeader header, const Array& value,
+                      const CallOptions& options) {
+  v1::TensorHeader& tensor = *header.mutable_tensor();
+  tensor.set_dtype(std::string(ToString(value.dtype())));
+  tensor.mutable_shape()->Add(value.shape().begin(), value.shape().end());
+  tensor.set_sparse(value.sparse());
+  tensor.set_stored_count(value.sparse() ? value.size() : 0);
+  const Effect effect = transport.Identify(header, options);
+  v1::UploadRequest first;
+  *first.mutable_header() = std::move(header);
+
+  v1::UploadResponse response;
+  transport.Retry(effect, options, [&] {
+    Stream stream(transport, first, response, options);
+    stream.Write(first);
+    const std::span indices(value.indices());
+    WriteChunks({reinterpret_cast<const char*>(indices.data()), indices.size_bytes()}, stream);
+    WriteChunks(value.bytes(), stream);
+    v1::UploadRequest last;
+    last.set_finish(true);
+    stream.WriteLast(last);
+    stream.ReadAnswer(response);
+    stream.Finish();
+  });
+  return response.tensor();
+}
+
+google::protobuf::RepeatedPtrField<v1::Tensor> Download(const Transport& transport, const v1::DownloadRequest& request,
+                                                        const CallOptions& options) {
+  google::protobuf::RepeatedPtrField<v1::Tensor> values;
+  transport.Retry(Effect::kNone, options, [&] {
+    values.Clear();  // All come from one version of the session.
+    v1::DownloadResponse part;
+    Stream stream(transport, request, part, options);
+    stream.WriteLast(request);
+    while (stream.Read(part)) {
+      if (!part.has_header()) FailGarbled();
+      values.Add(ReadTensor(part.header(), stream));
+    }
+  });
+  return values;
+}
+
+}  // namespace tensord::internal

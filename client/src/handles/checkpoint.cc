@@ -1,0 +1,131 @@
+// The calls of CheckpointService, by savers and by sessions.
+
+#include "tensord/checkpoint.h"
+
+#include "client/src/files/checkpoint_transfer.h"
+#include "client/src/graph/object_call.h"
+#include "client/src/graph/temporary_name.h"
+#include "tensord/session.h"
+
+namespace tensord {
+namespace {
+
+using internal::CheckpointRoute;
+using internal::ObjectCall;
+using internal::TemporaryName;
+
+CheckpointRoute RouteOf(const Object& root, const auto& options) {
+  return {*TermOf(root)->session, options.storage, options.progress, options.timeout};
+}
+
+v1::SaveCheckpointRequest SaveRequest(const Object& root, std::string_view prefix, bool name_based) {
+  v1::SaveCheckpointRequest request;
+  request.set_generation(TermOf(root)->generation);
+  request.set_root(root.name());
+  request.set_prefix(std::string(prefix));
+  request.set_name_based(name_based);
+  return request;
+}
+
+LoadStatus Load(const Object& root, std::string_view prefix, const RestoreOptions& options, bool create_save_counter) {
+  std::shared_ptr<TemporaryName> name;
+  LoadKind kind{};
+  WithCheckpoint(RouteOf(root, options), std::string(prefix), [&](const std::string& on_server) {
+    name = std::make_shared<TemporaryName>(TermOf(root)->session, "_tensord_status_");
+    ObjectCall<v1::RestoreCheckpointRequest> call(TermOf(root)->session, options.timeout);
+    call->set_root(call.PathOf(root));
+    // Only Session::AsObject gives a root with no generation, and so one that may be yet to come.
+    call->set_root_must_exist(TermOf(root)->generation != 0);
+    call->set_prefix(on_server);
+    call->set_create_save_counter(create_save_counter);
+    if (options.require) call->set_require(static_cast<v1::LoadAssertion>(*options.require));
+    call->set_keep_status_as(name->text());
+    call->set_expect_partial(options.expect_partial);
+    call->set_defer(options.defer);
+    kind = static_cast<LoadKind>(call.Send<v1::RestoreCheckpointResponse>().status().kind());
+  });
+  return {name, kind};
+}
+
+CheckpointMetadata Decode(const v1::ObjectMetadataResponse& response) {
+  CheckpointMetadata metadata;
+  for (const v1::SavedObject& object : response.objects()) {
+    auto& attributes = metadata.objects.emplace_back().attributes;
+    for (const auto& attribute : object.attributes()) {
+      attributes.push_back({attribute.name(), attribute.full_name(), attribute.key()});
+    }
+  }
+  for (const v1::ObjectEdge& edge : response.edges()) {
+    metadata.objects.at(edge.parent()).children.push_back({edge.name(), edge.child()});
+  }
+  for (const v1::ObjectSlot& slot : response.slots()) {
+    metadata.objects.at(slot.optimizer()).slots.push_back({slot.variable(), slot.name(), slot.slot()});
+  }
+  for (const v1::CheckpointEntry& entry : response.entries()) {
+    metadata.entries.push_back(
+        {entry.key(), entry.dtype(), {entry.shape().begin(), entry.shape().end()}, entry.supported()});
+  }
+  for (const std::string& line : response.lines()) metadata.text += line + '\n';
+  return metadata;
+}
+
+}  // namespace
+
+std::string Checkpoint::Write(std::string_view prefix, const WriteOptions& options) const {
+  return SaveCheckpoint(RouteOf(root_, options), SaveRequest(root_, prefix, options.name_based)).prefix();
+}
+
+std::string Checkpoint::Save(std::string_view prefix, const SaveOptions& options) const {
+  v1::SaveCheckpointRequest request = SaveRequest(root_, prefix, options.name_based);
+  request.set_numbered(true);
+  request.set_max_to_keep(options.max_to_keep);
+  return SaveCheckpoint(RouteOf(root_, options), std::move(request)).prefix();
+}
+
+LoadStatus Checkpoint::Read(std::string_view prefix, const RestoreOptions& options) const {
+  return Load(root_, prefix, options, /*create_save_counter=*/false);
+}
+
+LoadStatus Checkpoint::Restore(std::string_view prefix, const RestoreOptions& options) const {
+  return Load(root_, prefix, options, /*create_save_counter=*/true);
+}
+
+std::string Saver::Save(std::string_view prefix, const WriteOptions& options) const {
+  return Checkpoint(root_).Write(prefix, options);
+}
+
+LoadStatus Saver::Restore(std::string_view prefix, const RestoreOptions& options) const {
+  return Checkpoint(root_).Read(prefix, options);
+}
+
+Saver SaverWithOpCaching(const Object& root) { return {root, nullptr}; }
+
+Saver FrozenSaver(const Object& root) {
+  const auto name = std::make_shared<TemporaryName>(TermOf(root)->session, "_tensord_saver_");
+  ObjectCall<v1::CreateFrozenSaverRequest> call(root);
+  call->set_root(call.PathOf(root));
+  call->set_name(name->text());
+  return {call.HandleOf(call.Send<v1::CreateFrozenSaverResponse>().saver()), name};
+}
+
+CheckpointMetadata Session::ObjectMetadata(std::string_view prefix, const MetadataOptions& options) const {
+  return Decode(internal::ReadMetadata({*remote_, options.storage, options.progress, timeout_}, std::string(prefix)));
+}
+
+std::vector<CheckpointMetadata::Entry> Session::ListVariables(std::string_view prefix,
+                                                              const MetadataOptions& options) const {
+  const CheckpointRoute route{*remote_, options.storage, options.progress, timeout_};
+  return Decode(internal::ReadMetadata(route, std::string(prefix), /*entries_only=*/true)).entries;
+}
+
+std::string Session::LatestCheckpoint(std::string_view folder, Storage storage) const {
+  return internal::FindLatest({*remote_, storage, {}, timeout_}, std::string(folder)).prefix();
+}
+
+std::int64_t Session::CancelDeferredRestores(const Expression& root) const {
+  ObjectCall<v1::CancelDeferredRestoresRequest> call(remote_, timeout_);
+  call->set_root(call.PathOf(root));
+  return call.Send<v1::CancelDeferredRestoresResponse>().cancelled_count();
+}
+
+}  // namespace tensord
