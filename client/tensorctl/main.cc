@@ -4,9 +4,9 @@
 #include <utility>
 #include <vector>
 
-#include "client/tensorctl/command_line.h"
-#include "client/tensorctl/invocation.h"
-#include "client/tensorctl/program.h"
+#include "client/tensorctl/invoking/command_line.h"
+#include "client/tensorctl/invoking/invocation.h"
+#include "client/tensorctl/invoking/program.h"
 
 namespace tensord::ctl {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <span>
 
-#include "client/tensorctl/command_line.h"
 #include "client/tensorctl/completion/server_names.h"
-#include "client/tensorctl/parse.h"
-#include "client/tensorctl/program.h"
-#include "client/tensorctl/shell/words.h"
+#include "client/tensorctl/invoking/command_line.h"
+#include "client/tensorctl/invoking/program.h"
+#include "client/tensorctl/text/parse.h"
+#include "client/tensorctl/text/words.h"
 #include "tensord/dtype.h"
 
 namespace tensord::ctl {

@@ -1,8 +1,8 @@
 #include "client/tensorctl/completion/server_names.h"
 
-#include "client/tensorctl/command_line.h"
-#include "client/tensorctl/parse.h"
-#include "client/tensorctl/program.h"
+#include "client/tensorctl/invoking/command_line.h"
+#include "client/tensorctl/invoking/program.h"
+#include "client/tensorctl/text/parse.h"
 #include "tensord/v1/file_service.pb.h"
 #include "tensord/v1/model_service.pb.h"
 #include "tensord/v1/object_service.pb.h"

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "client/tensorctl/command.h"
 #include "client/tensorctl/completion/completion.h"
-#include "client/tensorctl/invocation.h"
+#include "client/tensorctl/invoking/command.h"
+#include "client/tensorctl/invoking/invocation.h"
 
 namespace tensord::ctl {
 

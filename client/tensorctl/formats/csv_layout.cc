@@ -8,7 +8,7 @@
 #include "client/src/base/refuse.h"
 #include "client/tensorctl/formats/csv_header.h"
 #include "client/tensorctl/formats/elements.h"
-#include "client/tensorctl/parse.h"
+#include "client/tensorctl/text/parse.h"
 
 namespace tensord::ctl {
 namespace {

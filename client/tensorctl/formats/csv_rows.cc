@@ -6,7 +6,7 @@
 #include "client/src/base/refuse.h"
 #include "client/tensorctl/formats/file_options.h"
 #include "client/tensorctl/formats/number.h"
-#include "client/tensorctl/parse.h"
+#include "client/tensorctl/text/parse.h"
 
 namespace tensord::ctl {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "client/src/base/refuse.h"
-#include "client/tensorctl/parse.h"
+#include "client/tensorctl/text/parse.h"
 
 namespace tensord::ctl {
 namespace {

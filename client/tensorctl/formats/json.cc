@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "client/src/base/refuse.h"
-#include "client/tensorctl/parse.h"
+#include "client/tensorctl/text/parse.h"
 #include "tensord/v1/tensor.pb.h"
 
 namespace tensord::ctl {

@@ -7,7 +7,7 @@
 #include <limits>
 
 #include "client/src/values/float_text.h"
-#include "client/tensorctl/parse.h"
+#include "client/tensorctl/text/parse.h"
 
 namespace tensord::ctl {
 namespace {

@@ -8,9 +8,9 @@
 
 #include "client/src/base/random_name.h"
 #include "client/src/graph/session_call.h"
-#include "client/tensorctl/parse.h"
-#include "client/tensorctl/shell/words.h"
-#include "client/tensorctl/table.h"
+#include "client/tensorctl/text/parse.h"
+#include "client/tensorctl/text/table.h"
+#include "client/tensorctl/text/words.h"
 
 namespace tensord::ctl {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "client/tensorctl/invocation.h"
+#include "client/tensorctl/invoking/invocation.h"
 
 namespace tensord::ctl {
 

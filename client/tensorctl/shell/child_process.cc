@@ -10,7 +10,7 @@
 #include <iostream>
 #include <system_error>
 
-#include "client/tensorctl/program.h"
+#include "client/tensorctl/invoking/program.h"
 
 namespace tensord::ctl {
 namespace {

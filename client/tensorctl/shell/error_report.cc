@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "client/tensorctl/parse.h"
+#include "client/tensorctl/text/parse.h"
 
 namespace tensord::ctl {
 namespace {

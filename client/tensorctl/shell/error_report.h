@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "client/tensorctl/command.h"
-#include "client/tensorctl/shell/words.h"
+#include "client/tensorctl/invoking/command.h"
+#include "client/tensorctl/text/words.h"
 
 namespace tensord::ctl {
 

@@ -6,7 +6,7 @@
 
 #include "client/tensorctl/shell/child_process.h"
 #include "client/tensorctl/shell/statement.h"
-#include "client/tensorctl/shell/words.h"
+#include "client/tensorctl/text/words.h"
 
 namespace tensord::ctl {
 namespace {

@@ -12,15 +12,15 @@
 #include <iostream>
 
 #include "client/src/graph/session_call.h"
-#include "client/tensorctl/command_line.h"
-#include "client/tensorctl/parse.h"
-#include "client/tensorctl/program.h"
+#include "client/tensorctl/invoking/command_line.h"
+#include "client/tensorctl/invoking/program.h"
 #include "client/tensorctl/shell/child_process.h"
 #include "client/tensorctl/shell/line_completion.h"
 #include "client/tensorctl/shell/line_editor.h"
 #include "client/tensorctl/shell/statement.h"
-#include "client/tensorctl/shell/words.h"
-#include "client/tensorctl/table.h"
+#include "client/tensorctl/text/parse.h"
+#include "client/tensorctl/text/table.h"
+#include "client/tensorctl/text/words.h"
 
 namespace tensord::ctl {
 namespace {

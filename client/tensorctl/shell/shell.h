@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "client/tensorctl/invocation.h"
+#include "client/tensorctl/invoking/invocation.h"
 
 namespace tensord::ctl {
 

@@ -5,13 +5,13 @@
 #include <functional>
 
 #include "client/src/base/refuse.h"
-#include "client/tensorctl/command_line.h"
-#include "client/tensorctl/invocation.h"
-#include "client/tensorctl/parse.h"
-#include "client/tensorctl/program.h"
+#include "client/tensorctl/invoking/command_line.h"
+#include "client/tensorctl/invoking/invocation.h"
+#include "client/tensorctl/invoking/program.h"
 #include "client/tensorctl/shell/binding.h"
 #include "client/tensorctl/shell/error_report.h"
-#include "client/tensorctl/shell/words.h"
+#include "client/tensorctl/text/parse.h"
+#include "client/tensorctl/text/words.h"
 
 namespace tensord::ctl {
 namespace {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <string_view>
 
-#include "client/tensorctl/command_line.h"
+#include "client/tensorctl/invoking/command_line.h"
 
 namespace tensord::ctl {
 

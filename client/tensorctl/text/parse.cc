@@ -1,4 +1,4 @@
-#include "client/tensorctl/parse.h"
+#include "client/tensorctl/text/parse.h"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "client/tensorctl/invocation.h"
+#include "client/tensorctl/invoking/invocation.h"
 
 #include <google/protobuf/util/json_util.h>
 
@@ -6,7 +6,7 @@
 #include <memory>
 #include <utility>
 
-#include "client/tensorctl/parse.h"
+#include "client/tensorctl/text/parse.h"
 #include "tensord/error.h"
 
 namespace tensord::ctl {

@@ -1,4 +1,4 @@
-#include "client/tensorctl/command_line.h"
+#include "client/tensorctl/invoking/command_line.h"
 
 #include <CLI/CLI.hpp>
 

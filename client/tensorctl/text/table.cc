@@ -1,4 +1,4 @@
-#include "client/tensorctl/table.h"
+#include "client/tensorctl/text/table.h"
 
 #include <algorithm>
 

@@ -9,11 +9,11 @@
 #include "client/src/base/refuse.h"
 #include "client/src/graph/codec.h"
 #include "client/src/handles/model_calls.h"
-#include "client/tensorctl/command.h"
-#include "client/tensorctl/inputs.h"
-#include "client/tensorctl/invocation.h"
-#include "client/tensorctl/parse.h"
-#include "client/tensorctl/progress_display.h"
+#include "client/tensorctl/invoking/command.h"
+#include "client/tensorctl/invoking/inputs.h"
+#include "client/tensorctl/invoking/invocation.h"
+#include "client/tensorctl/text/parse.h"
+#include "client/tensorctl/text/progress_display.h"
 
 namespace tensord::ctl {
 namespace {

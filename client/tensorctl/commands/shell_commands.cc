@@ -9,10 +9,10 @@
 
 #include "client/src/base/file.h"
 #include "client/src/base/refuse.h"
-#include "client/tensorctl/command.h"
 #include "client/tensorctl/completion/completion.h"
-#include "client/tensorctl/invocation.h"
-#include "client/tensorctl/program.h"
+#include "client/tensorctl/invoking/command.h"
+#include "client/tensorctl/invoking/invocation.h"
+#include "client/tensorctl/invoking/program.h"
 #include "client/tensorctl/shell/shell.h"
 #include "completion_scripts.h"
 

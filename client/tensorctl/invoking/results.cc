@@ -1,4 +1,4 @@
-#include "client/tensorctl/results.h"
+#include "client/tensorctl/invoking/results.h"
 
 #include <algorithm>
 #include <iostream>
@@ -9,7 +9,7 @@
 #include "client/src/base/file.h"
 #include "client/src/base/refuse.h"
 #include "client/tensorctl/formats/writer.h"
-#include "client/tensorctl/shell/words.h"
+#include "client/tensorctl/text/words.h"
 
 namespace tensord::ctl {
 namespace {

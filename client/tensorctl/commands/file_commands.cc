@@ -3,10 +3,10 @@
 #include <filesystem>
 
 #include "client/src/files/file_transfer.h"
-#include "client/tensorctl/command.h"
-#include "client/tensorctl/invocation.h"
-#include "client/tensorctl/progress_display.h"
-#include "client/tensorctl/table.h"
+#include "client/tensorctl/invoking/command.h"
+#include "client/tensorctl/invoking/invocation.h"
+#include "client/tensorctl/text/progress_display.h"
+#include "client/tensorctl/text/table.h"
 
 namespace tensord::ctl {
 namespace {

@@ -1,9 +1,9 @@
-#include "client/tensorctl/program.h"
+#include "client/tensorctl/invoking/program.h"
 
 #include <exception>
 #include <iostream>
 
-#include "client/tensorctl/invocation.h"
+#include "client/tensorctl/invoking/invocation.h"
 #include "tensord/error.h"
 
 namespace tensord::ctl {

@@ -1,4 +1,4 @@
-#include "client/tensorctl/progress_display.h"
+#include "client/tensorctl/text/progress_display.h"
 
 #include <fmt/core.h>
 #include <unistd.h>

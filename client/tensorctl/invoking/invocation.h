@@ -9,7 +9,7 @@
 
 #include "client/src/graph/term.h"
 #include "client/src/transport/transport.h"
-#include "client/tensorctl/command.h"
+#include "client/tensorctl/invoking/command.h"
 
 namespace tensord::ctl {
 

@@ -5,12 +5,12 @@
 #include "client/src/base/refuse.h"
 #include "client/src/graph/codec.h"
 #include "client/src/graph/session_call.h"
-#include "client/tensorctl/command.h"
-#include "client/tensorctl/inputs.h"
-#include "client/tensorctl/invocation.h"
-#include "client/tensorctl/parse.h"
-#include "client/tensorctl/results.h"
-#include "client/tensorctl/table.h"
+#include "client/tensorctl/invoking/command.h"
+#include "client/tensorctl/invoking/inputs.h"
+#include "client/tensorctl/invoking/invocation.h"
+#include "client/tensorctl/invoking/results.h"
+#include "client/tensorctl/text/parse.h"
+#include "client/tensorctl/text/table.h"
 
 namespace tensord::ctl {
 namespace {

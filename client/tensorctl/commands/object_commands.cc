@@ -5,11 +5,11 @@
 
 #include "client/src/base/refuse.h"
 #include "client/src/graph/session_call.h"
-#include "client/tensorctl/command.h"
-#include "client/tensorctl/inputs.h"
-#include "client/tensorctl/invocation.h"
-#include "client/tensorctl/parse.h"
-#include "client/tensorctl/table.h"
+#include "client/tensorctl/invoking/command.h"
+#include "client/tensorctl/invoking/inputs.h"
+#include "client/tensorctl/invoking/invocation.h"
+#include "client/tensorctl/text/parse.h"
+#include "client/tensorctl/text/table.h"
 #include "tensord/v1/object_service.pb.h"
 
 namespace tensord::ctl {

@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "client/tensorctl/command.h"
 #include "client/tensorctl/formats/format.h"
-#include "client/tensorctl/invocation.h"
+#include "client/tensorctl/invoking/command.h"
+#include "client/tensorctl/invoking/invocation.h"
 #include "tensord/array.h"
 #include "tensord/tensor.h"
 

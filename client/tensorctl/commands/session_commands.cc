@@ -4,10 +4,10 @@
 
 #include "client/src/base/refuse.h"
 #include "client/src/graph/codec.h"
-#include "client/tensorctl/command.h"
-#include "client/tensorctl/invocation.h"
-#include "client/tensorctl/parse.h"
-#include "client/tensorctl/table.h"
+#include "client/tensorctl/invoking/command.h"
+#include "client/tensorctl/invoking/invocation.h"
+#include "client/tensorctl/text/parse.h"
+#include "client/tensorctl/text/table.h"
 
 namespace tensord::ctl {
 namespace {

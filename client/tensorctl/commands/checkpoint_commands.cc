@@ -10,10 +10,10 @@
 #include "client/src/files/checkpoint_transfer.h"
 #include "client/src/graph/session_call.h"
 #include "client/src/graph/temporary_name.h"
-#include "client/tensorctl/command.h"
-#include "client/tensorctl/invocation.h"
-#include "client/tensorctl/progress_display.h"
-#include "client/tensorctl/table.h"
+#include "client/tensorctl/invoking/command.h"
+#include "client/tensorctl/invoking/invocation.h"
+#include "client/tensorctl/text/progress_display.h"
+#include "client/tensorctl/text/table.h"
 
 namespace tensord::ctl {
 namespace {

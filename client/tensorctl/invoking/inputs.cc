@@ -1,11 +1,11 @@
-#include "client/tensorctl/inputs.h"
+#include "client/tensorctl/invoking/inputs.h"
 
 #include <algorithm>
 #include <functional>
 
 #include "client/src/base/refuse.h"
 #include "client/src/graph/session_call.h"
-#include "client/tensorctl/parse.h"
+#include "client/tensorctl/text/parse.h"
 
 namespace tensord::ctl {
 namespace {

@@ -4,11 +4,11 @@
 #include <vector>
 
 #include "client/src/graph/session_call.h"
-#include "client/tensorctl/command.h"
-#include "client/tensorctl/inputs.h"
-#include "client/tensorctl/invocation.h"
-#include "client/tensorctl/results.h"
-#include "client/tensorctl/table.h"
+#include "client/tensorctl/invoking/command.h"
+#include "client/tensorctl/invoking/inputs.h"
+#include "client/tensorctl/invoking/invocation.h"
+#include "client/tensorctl/invoking/results.h"
+#include "client/tensorctl/text/table.h"
 
 namespace tensord::ctl {
 namespace {

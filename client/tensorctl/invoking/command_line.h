@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "client/tensorctl/command.h"
+#include "client/tensorctl/invoking/command.h"
 
 namespace tensord::ctl {
 

@@ -1,9 +1,9 @@
-#include "client/tensorctl/shell/words.h"
+#include "client/tensorctl/text/words.h"
 
 #include <algorithm>
 #include <cstdlib>
 
-#include "client/tensorctl/parse.h"
+#include "client/tensorctl/text/parse.h"
 
 namespace tensord::ctl {
 namespace {

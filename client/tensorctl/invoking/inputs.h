@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "client/tensorctl/command.h"
 #include "client/tensorctl/formats/reader.h"
-#include "client/tensorctl/invocation.h"
+#include "client/tensorctl/invoking/command.h"
+#include "client/tensorctl/invoking/invocation.h"
 #include "tensord/array.h"
 #include "tensord/expression.h"
 #include "tensord/function.h"
