@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-folders=(client core server tests tools)
+folders=(client common core server tests tools)
 
 changed_since() {
   git diff --name-only --relative --diff-filter=d "$1"

@@ -8,7 +8,7 @@
 #include <cctype>
 #include <numeric>
 #include <vector>
-#include "core/base/ascii.h"
+#include "common/ascii.h"
 
 namespace tensord::core {
 namespace {

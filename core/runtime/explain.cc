@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/base/ascii.h"
+#include "common/ascii.h"
 #include "core/ops/registry.h"
 #include "core/runtime/compiled_trace.h"
 #include "core/runtime/executor.h"

@@ -1,7 +1,7 @@
 #include "server/access/access_options.h"
 
+#include "common/loopback.h"
 #include "core/base/error.h"
-#include "core/base/loopback.h"
 
 namespace tensord::server {
 namespace {

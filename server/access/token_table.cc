@@ -9,7 +9,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "core/base/ascii.h"
+#include "common/ascii.h"
 #include "core/base/error.h"
 
 namespace tensord::server {

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "core/base/ascii.h"
+#include "common/ascii.h"
 
 namespace tensord::server {
 namespace {

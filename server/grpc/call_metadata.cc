@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/base/ascii.h"
+#include "common/ascii.h"
 #include "core/base/error.h"
 #include "core/base/random_bits.h"
 

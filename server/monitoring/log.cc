@@ -11,7 +11,7 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 #include <string>
-#include "core/base/ascii.h"
+#include "common/ascii.h"
 
 namespace tensord::server {
 namespace {

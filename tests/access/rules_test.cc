@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "client/src/transport/access.h"
+#include "common/loopback.h"
 #include "core/base/error.h"
-#include "core/base/loopback.h"
 #include "server/access/certificate_subject.h"
 #include "server/access/token_table.h"
 #include "server/config/options.h"

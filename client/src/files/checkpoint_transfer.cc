@@ -15,7 +15,7 @@
 #include "client/src/files/local_checkpoint.h"
 #include "client/src/files/state_file.h"
 #include "client/src/graph/session_call.h"
-#include "core/base/ascii.h"
+#include "common/ascii.h"
 
 namespace tensord::internal {
 namespace {

@@ -10,8 +10,8 @@
 
 #include "client/src/base/file.h"
 #include "client/src/base/refuse.h"
-#include "core/base/ascii.h"
-#include "core/base/loopback.h"
+#include "common/ascii.h"
+#include "common/loopback.h"
 
 namespace tensord::internal {
 namespace {

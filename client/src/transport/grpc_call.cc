@@ -6,7 +6,7 @@
 #include <stdexcept>
 
 #include "client/src/transport/transport.h"
-#include "core/base/ascii.h"
+#include "common/ascii.h"
 #include "tensord/error.h"
 
 namespace tensord::internal {

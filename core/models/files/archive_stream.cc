@@ -4,7 +4,7 @@
 #include <utility>
 
 #include <functional>
-#include "core/base/ascii.h"
+#include "common/ascii.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 

@@ -6,7 +6,7 @@
 #include <array>
 #include <bit>
 
-#include "core/base/ascii.h"
+#include "common/ascii.h"
 #include "core/base/checksum.h"
 
 namespace tensord::core {
