@@ -11,8 +11,8 @@
 #include "core/graph/primitive.h"
 #include "core/graph/reduce.h"
 #include "core/graph/surrogate.h"
-#include "core/kernels/channel_windows.h"
-#include "core/kernels/convolution.h"
+#include "core/kernels/convolution/channel_windows.h"
+#include "core/kernels/convolution/convolution.h"
 
 namespace tensord::core {
 namespace {

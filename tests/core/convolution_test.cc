@@ -1,4 +1,4 @@
-#include "core/kernels/convolution.h"
+#include "core/kernels/convolution/convolution.h"
 
 #include <gtest/gtest.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/kernels/convolution.h"
+#include "core/kernels/convolution/convolution.h"
 
 // Winograd's F(2x2, 3x3): each tile of 2x2 outputs takes 16 multiplications for a channel and a filter, instead of 36.
 // Its factors are 1 and 1/2, so it rounds about as little as the plain sum. But an infinite input gives NaN in the

@@ -1,12 +1,12 @@
-#include "core/kernels/convolution.h"
+#include "core/kernels/convolution/convolution.h"
 
 #include <algorithm>
 #include <cstring>
 #include <ranges>
 
-#include "core/kernels/channel_windows.h"
+#include "core/kernels/convolution/channel_windows.h"
+#include "core/kernels/convolution/winograd.h"
 #include "core/kernels/matmul.h"
-#include "core/kernels/winograd.h"
 
 namespace tensord::core {
 namespace {

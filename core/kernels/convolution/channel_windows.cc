@@ -1,4 +1,4 @@
-#include "core/kernels/channel_windows.h"
+#include "core/kernels/convolution/channel_windows.h"
 
 #include <algorithm>
 #include <array>

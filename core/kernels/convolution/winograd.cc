@@ -1,4 +1,4 @@
-#include "core/kernels/winograd.h"
+#include "core/kernels/convolution/winograd.h"
 
 #include <algorithm>
 #include <array>

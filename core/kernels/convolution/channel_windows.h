@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/kernels/convolution.h"
+#include "core/kernels/convolution/convolution.h"
 
 // Windows in which each channel keeps to itself: depthwise convolution and pooling.
 namespace tensord::core {
