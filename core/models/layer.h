@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "core/models/config.h"
-#include "core/models/expr.h"
 #include "core/models/layer_class.h"
 #include "core/models/tracing.h"
 #include "core/ops/call.h"
+#include "core/ops/expr.h"
 
 namespace tensord::core {
 

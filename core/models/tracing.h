@@ -8,9 +8,9 @@
 #include <unordered_set>
 #include <vector>
 
-#include "core/models/expr.h"
 #include "core/models/json.h"
 #include "core/objects/object_graph.h"
+#include "core/ops/expr.h"
 
 namespace tensord::core {
 

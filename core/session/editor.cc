@@ -9,8 +9,8 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/models/network/history.h"
+#include "core/ops/function.h"
 #include "core/ops/registry.h"
-#include "core/session/function.h"
 
 namespace tensord::core {
 namespace {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "core/base/resources.h"
-#include "core/session/computation.h"
-#include "core/session/named_tensor.h"
+#include "core/ops/computation.h"
+#include "core/ops/named_tensor.h"
 #include "core/session/state.h"
 
 namespace tensord::core {

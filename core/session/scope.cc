@@ -7,9 +7,9 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/objects/subscript.h"
+#include "core/ops/function.h"
 #include "core/runtime/explanation.h"
 #include "core/session/editor.h"
-#include "core/session/function.h"
 #include "core/session/models/calling.h"
 
 namespace tensord::core {

@@ -3,7 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/language/lexer.h"
-#include "core/session/function.h"
+#include "core/ops/function.h"
 
 namespace tensord::core {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "core/session/computation.h"
+#include "core/ops/computation.h"
 #include "core/session/editor.h"
 #include "core/session/scope.h"
 #include "server/handlers/request_graph.h"

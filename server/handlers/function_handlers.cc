@@ -6,8 +6,8 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/ops/function.h"
 #include "core/runtime/explanation.h"
-#include "core/session/function.h"
 #include "server/base/seconds.h"
 #include "server/handlers/call.h"
 #include "server/handlers/evaluation.h"

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/session/function.h"
+#include "core/ops/function.h"
 #include "core/session/scope.h"
 #include "core/session/session.h"
 #include "server/serving/model_folder.h"

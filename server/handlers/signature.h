@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/session/function.h"
+#include "core/ops/function.h"
 #include "core/session/scope.h"
 #include "server/handlers/tensor_codec.h"
 

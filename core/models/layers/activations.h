@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/models/expr.h"
+#include "core/ops/expr.h"
 
 namespace tensord::core {
 

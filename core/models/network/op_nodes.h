@@ -3,9 +3,9 @@
 #include <string_view>
 #include <vector>
 
-#include "core/models/expr.h"
 #include "core/models/json.h"
 #include "core/ops/call.h"
+#include "core/ops/expr.h"
 
 // Ops among the layers of a model. Keras makes each an object, with its options in the config and its operands in the
 // call.

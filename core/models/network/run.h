@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "core/models/expr.h"
 #include "core/models/network/network.h"
 #include "core/models/tracing.h"
+#include "core/ops/expr.h"
 
 namespace tensord::core {
 

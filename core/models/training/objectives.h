@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/models/expr.h"
 #include "core/models/training/keras_class.h"
+#include "core/ops/expr.h"
 
 // Keras's losses and metrics. Any loss is a metric too.
 namespace tensord::core {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/models/expr.h"
 #include "core/models/json.h"
 #include "core/models/problems.h"
+#include "core/ops/expr.h"
 
 // Keras's regularizers and constraints.
 namespace tensord::core {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/models/training/step.h"
-#include "core/session/computation.h"
+#include "core/ops/computation.h"
 #include "core/session/editor.h"
 #include "core/session/scope.h"
 

@@ -2,7 +2,7 @@
 
 #include "core/models/tracing.h"
 #include "core/ops/call.h"
-#include "core/session/function.h"
+#include "core/ops/function.h"
 #include "core/session/scope.h"
 
 // Layers and models in a session's calls.

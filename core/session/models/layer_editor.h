@@ -8,7 +8,7 @@
 
 #include "core/models/json.h"
 #include "core/models/tracing.h"
-#include "core/session/named_tensor.h"
+#include "core/ops/named_tensor.h"
 #include "core/session/objects/object_editor.h"
 
 namespace tensord::core {

@@ -7,12 +7,12 @@
 
 #include "core/base/error.h"
 #include "core/models/definition.h"
-#include "core/models/expr.h"
 #include "core/models/files/stored_weights.h"
 #include "core/models/files/upgrade.h"
 #include "core/models/layer_description.h"
 #include "core/models/training/optimizers.h"
 #include "core/models/weights.h"
+#include "core/ops/expr.h"
 #include "core/session/models/calling.h"
 #include "core/session/models/compiling.h"
 #include "core/session/models/layer_editor.h"

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "core/session/function.h"
+#include "core/ops/function.h"
 #include "core/session/records/decoder.h"
 #include "core/session/records/encoder.h"
 

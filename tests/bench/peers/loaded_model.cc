@@ -7,7 +7,7 @@
 #include <random>
 #include <string>
 
-#include "core/session/function.h"
+#include "core/ops/function.h"
 #include "core/session/models/batch_runner.h"
 #include "core/session/models/loading.h"
 

@@ -6,9 +6,9 @@
 
 #include "core/base/resources.h"
 #include "core/language/interpreter.h"
+#include "core/ops/computation.h"
+#include "core/ops/named_tensor.h"
 #include "core/ops/registry.h"
-#include "core/session/computation.h"
-#include "core/session/named_tensor.h"
 
 namespace tensord::core {
 

@@ -1,4 +1,4 @@
-#include "core/session/function.h"
+#include "core/ops/function.h"
 
 #include <algorithm>
 #include <unordered_map>

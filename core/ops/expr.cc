@@ -1,4 +1,4 @@
-#include "core/models/expr.h"
+#include "core/ops/expr.h"
 
 #include <algorithm>
 #include <iterator>

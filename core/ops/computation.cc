@@ -1,4 +1,4 @@
-#include "core/session/computation.h"
+#include "core/ops/computation.h"
 
 #include <utility>
 
