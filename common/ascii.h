@@ -4,8 +4,7 @@
 #include <cstddef>
 #include <string_view>
 
-// These are inline because the client library, which links no core, uses them too.
-namespace tensord::core {
+namespace tensord {
 
 constexpr bool IsPrintable(char c) { return c >= ' ' && c <= '~'; }
 
@@ -15,4 +14,4 @@ constexpr bool IsPrintableWord(std::string_view text, std::size_t longest) {
          std::ranges::all_of(text, [](char c) { return IsPrintable(c) && c != ' '; });
 }
 
-}  // namespace tensord::core
+}  // namespace tensord

@@ -7,10 +7,10 @@
 #include <string>
 #include <string_view>
 
-namespace tensord::core {
+namespace tensord {
 
 // Whether `host` is `localhost` or spells an address in 127.0.0.0/8 or ::1, the latter in brackets. No other name
-// counts, since what it resolves to can change. It is inline because the client library, which links no core, asks too.
+// counts, since what it resolves to can change.
 inline bool IsLoopbackHost(std::string_view host) {
   constexpr unsigned char kLoopbackNetwork = 127;
   if (host.find('\0') != std::string_view::npos) return false;
@@ -26,4 +26,4 @@ inline bool IsLoopbackHost(std::string_view host) {
   return strcasecmp(name.c_str(), "localhost") == 0;
 }
 
-}  // namespace tensord::core
+}  // namespace tensord

@@ -21,7 +21,7 @@ void CheckAccessOptions(const AccessOptions& options, std::string_view host) {
   if (!options.tls_client_ca.empty() && !options.encrypts()) {
     throw core::InvalidArgument("--tls-client-ca needs TLS; give --tls-cert and --tls-key too");
   }
-  if (core::IsLoopbackHost(host) || (options.encrypts() && options.authenticates()) || options.allow_insecure) return;
+  if (IsLoopbackHost(host) || (options.encrypts() && options.authenticates()) || options.allow_insecure) return;
   throw core::InvalidArgument(
       "--listen: {} is not a loopback address, so it needs {}; if something else protects it, add --allow-insecure",
       host, MissingProtection(options));

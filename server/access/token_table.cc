@@ -68,7 +68,7 @@ void TokenTable::AddLine(std::string_view line, int number) {
     throw core::InvalidArgument("write three words with spaces between them, TOKEN TENANT ROLE, not {}", words.size());
   }
   const std::string_view token = words[0];
-  if (!core::IsPrintableWord(token, kLongestToken)) {
+  if (!IsPrintableWord(token, kLongestToken)) {
     throw core::InvalidArgument("a token is up to {} printable ASCII characters", kLongestToken);
   }
   const Caller caller{.tenant = ParseTenant(words[1]), .role = ParseRole(words[2])};

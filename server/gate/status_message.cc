@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t kMostEncodedBytes = 7000;  // Leaves room for the other trailers, and for what a proxy adds.
 
-std::size_t EncodedSize(char c) { return core::IsPrintable(c) && c != '%' ? 1 : 3; }
+std::size_t EncodedSize(char c) { return IsPrintable(c) && c != '%' ? 1 : 3; }
 
 bool ContinuesCharacter(char c) { return (static_cast<unsigned char>(c) & 0xC0U) == 0x80U; }
 

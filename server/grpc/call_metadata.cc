@@ -25,7 +25,7 @@ bool IsTraceparent(std::string_view text) {
   const auto fits = [](char c, char form) {
     return form == '-' ? c == '-' : (c >= '0' && c <= '9') || (c >= 'a' && c <= 'f');
   };
-  if (!core::IsPrintableWord(text, kLongestId) || !std::ranges::equal(text.substr(0, kForm.size()), kForm, fits)) {
+  if (!IsPrintableWord(text, kLongestId) || !std::ranges::equal(text.substr(0, kForm.size()), kForm, fits)) {
     return false;
   }
   const auto is_zero = [&](char part) { return text[text.find_first_not_of('0', kForm.find(part))] == '-'; };
@@ -37,7 +37,7 @@ bool IsTraceparent(std::string_view text) {
 
 std::string RequestIdOf(const grpc::ServerContext& context) {
   const std::string_view given = ValueOf(context, kRequestIdKey);
-  return core::IsPrintableWord(given, kLongestId) ? std::string(given) : fmt::format("{:016x}", core::RandomBits());
+  return IsPrintableWord(given, kLongestId) ? std::string(given) : fmt::format("{:016x}", core::RandomBits());
 }
 
 std::string_view TraceparentOf(const grpc::ServerContext& context) {

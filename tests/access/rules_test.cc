@@ -58,11 +58,11 @@ TEST(CertificateSubject, NamesATenantAndTheLeastOfItsRoles) {
 TEST(Loopback, IsLocalhostOrALiteralAddress) {
   for (const char* host :
        {"localhost", "LocalHost", "127.0.0.1", "127.255.0.9", "[::1]", "[0:0:0:0:0:0:0:1]", "[::ffff:127.0.0.1]"}) {
-    EXPECT_TRUE(core::IsLoopbackHost(host)) << host;
+    EXPECT_TRUE(IsLoopbackHost(host)) << host;
   }
   for (const char* host : {"", "0.0.0.0", "[::]", "0", "128.0.0.1", "1.0.0.127", "127.0.0.1.example", "127.example",
                            "localhost.example", "[::ffff:192.0.2.1]", "[::127.0.0.1]", "[1::1]", "[]"}) {
-    EXPECT_FALSE(core::IsLoopbackHost(host)) << host;
+    EXPECT_FALSE(IsLoopbackHost(host)) << host;
   }
 }
 

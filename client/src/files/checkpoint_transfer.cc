@@ -41,7 +41,7 @@ class Staging {
     // short, since errors escape and cut what they quote.
     constexpr std::size_t kLongestPart = 21;
     std::string name = fs::path(local_prefix_).filename().string().substr(0, kLongestPart);
-    std::ranges::replace_if(name, std::not_fn(core::IsPrintable), '_');
+    std::ranges::replace_if(name, std::not_fn(IsPrintable), '_');
     directory_ = RandomName(".tmp-").substr(0, kLongestPart) + '/';
     prefix_ = directory_ + (name.empty() ? "_" : name);
   }

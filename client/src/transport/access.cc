@@ -22,7 +22,7 @@ constexpr std::chrono::seconds kTokenFilePeriod{1};
 
 // gRPC aborts on metadata that is not printable.
 void CheckWord(std::string_view text, std::string_view what) {
-  if (!core::IsPrintableWord(text, kLongestWord)) {
+  if (!IsPrintableWord(text, kLongestWord)) {
     Refuse("{} must be one word of 1 to {} printable ASCII characters", what, kLongestWord);
   }
 }
@@ -65,7 +65,7 @@ bool IsLocalTarget(std::string_view target) {
   if (const std::size_t colon = target.find_last_not_of("0123456789"); colon < target.size() && target[colon] == ':') {
     target = target.substr(0, colon);
   }
-  return core::IsLoopbackHost(target);
+  return IsLoopbackHost(target);
 }
 
 }  // namespace

@@ -42,7 +42,7 @@ std::chrono::system_clock::time_point DeadlineAfter(Timeout timeout) {
 // gRPC aborts on metadata that is not printable. No session has such a name, and the server will say so.
 void Route(grpc::ClientContext& context, std::string_view session) {
   constexpr std::size_t kLongestName = 128;
-  if (core::IsPrintableWord(session, kLongestName)) context.AddMetadata("tensord-session", std::string(session));
+  if (IsPrintableWord(session, kLongestName)) context.AddMetadata("tensord-session", std::string(session));
 }
 
 }  // namespace tensord::internal
