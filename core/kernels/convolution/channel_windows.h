@@ -3,7 +3,10 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/kernels/convolution/convolution.h"
+#include "core/kernels/block_runner.h"
+#include "core/kernels/context.h"
+#include "core/kernels/convolution/shape.h"
+#include "core/tensor/tensor.h"
 
 // Windows in which each channel keeps to itself: depthwise convolution and pooling.
 namespace tensord::core {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "core/base/error.h"
-#include "core/kernels/convolution/convolution.h"
+#include "core/kernels/convolution/shape.h"
 
 namespace tensord::core {
 

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/kernels/block_runner.h"
+#include "core/kernels/context.h"
+#include "core/kernels/convolution/shape.h"
+#include "core/tensor/tensor.h"
+
+namespace tensord::core {
+
+// The method for any shape: a matrix product whose left factor, the patches, is made a block at a time.
+void RunOnPatches(const Context& context, const ConvolutionShape& shape, const Tensor& x, const Tensor& kernel,
+                  Tensor& result, const Epilogue& epilogue);
+
+}  // namespace tensord::core

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace tensord::core {
+
+inline constexpr int64_t kMostSpatialAxes = 3;
+
+// Tap t of output o reads input o * stride + t * dilation - before, or zero if that is outside the input.
+struct ConvolutionAxis {
+  int64_t inputs;
+  int64_t outputs;
+  int64_t taps;
+  int64_t stride = 1;
+  int64_t dilation = 1;
+  int64_t before = 0;
+
+  int64_t InputOf(int64_t output, int64_t tap) const { return output * stride + tap * dilation - before; }
+  bool Has(int64_t input) const { return input >= 0 && input < inputs; }
+};
+
+// An input of (images, inputs..., groups * channels) and a kernel of (taps..., channels, groups * filters) give
+// (images, outputs..., groups * filters). No size is zero.
+struct ConvolutionShape {
+  int64_t images;
+  std::vector<ConvolutionAxis> axes;
+  int64_t groups;
+  int64_t channels;
+  int64_t filters;
+
+  // Over all axes.
+  int64_t ProductOf(int64_t ConvolutionAxis::* size) const;
+};
+
+// A line is the pixels, or the taps, along the last axis. This gives the number of the input line that one line of taps
+// falls on for one line of outputs, or kPadding.
+int64_t InputLine(const ConvolutionShape& shape, int64_t output_line, int64_t tap_line);
+inline constexpr int64_t kPadding = -1;
+
+}  // namespace tensord::core
