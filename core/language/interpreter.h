@@ -10,13 +10,6 @@
 
 namespace tensord::core {
 
-// Something other than an op that an expression can call.
-class Callable {
- public:
-  virtual ~Callable() = default;
-  virtual Argument Call(CallArguments arguments, const Resources& resources) const = 0;
-};
-
 // What the names in an expression mean.
 class Names {
  public:

@@ -17,6 +17,13 @@ struct CallArguments {
   std::vector<std::pair<std::string, Argument>> keywords;
 };
 
+// Something other than an op that an expression can call.
+class Callable {
+ public:
+  virtual ~Callable() = default;
+  virtual Argument Call(CallArguments arguments, const Resources& resources) const = 0;
+};
+
 // Matches arguments to parameters as Python does, and gives one for each. Throws Error(kInvalidArgument), which
 // quotes `signature`.
 std::vector<Argument> BindArguments(std::span<const Parameter> parameters, std::string_view signature,

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/base/resources.h"
-#include "core/language/interpreter.h"
+#include "core/ops/call.h"
 #include "core/ops/computation.h"
 #include "core/ops/named_tensor.h"
 #include "core/ops/registry.h"

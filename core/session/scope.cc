@@ -9,8 +9,6 @@
 #include "core/objects/subscript.h"
 #include "core/ops/function.h"
 #include "core/runtime/explanation.h"
-#include "core/session/editor.h"
-#include "core/session/models/calling.h"
 
 namespace tensord::core {
 namespace {
@@ -31,20 +29,6 @@ Scope::Scope(const State& state, Engine& engine, const Resources& resources)
       interpreter_(*this, state.settings, resources_),
       bindings_{.variable = [&state](const Source& variable) -> const AnyTensor& { return state.ValueOf(variable); }},
       copies_(resources.memory) {}
-
-Scope::Scope(Editor& editor, Engine& engine, const Resources& resources) : Scope(editor.state(), engine, resources) {
-  editor_ = &editor;
-}
-
-const Function& Scope::FindFunction(std::string_view name) const {
-  const Binding& binding = state_.Find(name);
-  if (binding.function) return *binding.function;
-  const auto* object = binding.value.get<ObjectRef>();
-  if (object == nullptr || state_.objects[object->id].kind != ObjectKind::kModel) {
-    throw InvalidArgument("{} is not a function or a model; evaluate it instead", Quoted(name));
-  }
-  return InferenceFunction(*this, object->id);
-}
 
 const Symbol* Scope::FindTensor(std::string_view name) const {
   if (const auto local = locals_.find(name); local != locals_.end()) return local->second.value.get<Symbol>();
@@ -135,10 +119,6 @@ std::optional<ObjectRef> Scope::FindCallableObject(std::string_view name) {
   const ObjectRef* object = local != locals_.end() ? local->second.value.get<ObjectRef>() : nullptr;
   if (object == nullptr && binding != nullptr) object = binding->value.get<ObjectRef>();
   return object != nullptr && state_.objects[object->id].is_layer() ? std::optional(*object) : std::nullopt;
-}
-
-Argument Scope::CallObject(ObjectRef object, CallArguments arguments) {
-  return CallLayerObject(*this, editor_, object.id, std::move(arguments));
 }
 
 void Scope::RefuseToBuild() const {

@@ -16,15 +16,11 @@
 
 namespace tensord::core {
 
-class Editor;
-
 // One call's view of a session: a version of its state, under the call's own feeds and names. It builds and evaluates
-// graphs, and changes nothing but to build the layers that are called. Borrows its arguments; one thread uses it.
+// graphs, and changes nothing. Only a ModelScope can call layers. Borrows its arguments; one thread uses it.
 class Scope : private Names {
  public:
   Scope(const State& state, Engine& engine, const Resources& resources);
-  // Only this one can build layers.
-  Scope(Editor& editor, Engine& engine, const Resources& resources);
   Scope(const Scope&) = delete;
   Scope& operator=(const Scope&) = delete;
 
@@ -37,10 +33,6 @@ class Scope : private Names {
   // The variable that a name, or an expression such as `m["kernel"]`, means. Throws Error(kNotFound), or
   // Error(kInvalidArgument) if it means something else.
   Symbol FindVariable(std::string_view expression) const;
-
-  // The function of that name, or a model in inference mode. Throws Error(kNotFound), or Error(kInvalidArgument) if the
-  // name means something else.
-  const Function& FindFunction(std::string_view name) const;
 
   // Gives `value` to the tensor of that name, which it must fit. If there is none, the name means `value` for this
   // call.
@@ -91,10 +83,8 @@ class Scope : private Names {
   const Callable* FindCallable(std::string_view name) override;
   Argument ChildOf(ObjectRef object, const Argument& key) override;
   std::optional<ObjectRef> FindCallableObject(std::string_view name) override;
-  Argument CallObject(ObjectRef object, CallArguments arguments) override;
 
   const State& state_;
-  Editor* editor_ = nullptr;
   mutable bool refused_to_build_ = false;
   Engine& engine_;
   Allowance allowance_;

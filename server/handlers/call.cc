@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/session/models/model_scope.h"
 
 namespace tensord::server {
 namespace {
@@ -36,7 +37,7 @@ void Call::CheckMayWrite() const {
 void Call::ReadSession(const std::string& name, uint64_t generation, core::FunctionRef<void(core::Scope&)> read) const {
   const std::shared_ptr<core::Session> session = Acquire(name);
   const std::shared_ptr<const core::State> state = session->Read(generation, cancellation_);
-  core::Scope scope(*state, session->engine(), session->ResourcesFor(cancellation_));
+  core::ModelScope scope(*state, session->engine(), session->ResourcesFor(cancellation_));
   read(scope);
 }
 
@@ -61,7 +62,7 @@ void Call::WriteSession(core::Session& session, core::Session::WriteRequest requ
                         core::FunctionRef<void(core::Scope&, core::Editor&)> edit) const {
   request.receipt = [&] { return ReceiptFor(response); };
   const std::optional<core::Receipt> earlier = session.Write(request, cancellation_, [&](core::Editor& editor) {
-    core::Scope scope(editor, session.engine(), session.ResourcesFor(cancellation_));
+    core::ModelScope scope(editor, session.engine(), session.ResourcesFor(cancellation_));
     edit(scope, editor);
     exchange_.Reserve(response);
   });

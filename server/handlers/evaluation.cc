@@ -7,6 +7,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/session/run_computation.h"
 #include "server/handlers/tensor_codec.h"
 
 namespace tensord::server {
@@ -74,7 +75,7 @@ void Respond(core::Scope& scope, core::Editor* editor, const core::Computation& 
   const uint64_t max_bytes = form.max_bytes == 0 && editor != nullptr ? kStockClientLimit : form.max_bytes;
   ValueEncoder encoder(form.raw, max_bytes, scope.resources());
   encoder.Foresee(computation.outputs);
-  for (const core::AnyTensor& output : computation.Run(scope, editor)) encoder.Encode(output, *values.Add());
+  for (const core::AnyTensor& output : RunComputation(computation, scope, editor)) encoder.Encode(output, *values.Add());
 }
 
 void CheckDeliverable(const google::protobuf::MessageLite& response) {
@@ -87,7 +88,7 @@ void CheckDeliverable(const google::protobuf::MessageLite& response) {
 
 void AssignVariable(core::Scope& scope, core::Editor& editor, const core::Symbol& variable,
                     const core::Argument& value) {
-  core::Computation{.updates = {{variable, scope.ForVariable(value, *variable.source)}}}.Run(scope, &editor);
+  core::RunComputation({.updates = {{variable, scope.ForVariable(value, *variable.source)}}}, scope, &editor);
 }
 
 }  // namespace tensord::server

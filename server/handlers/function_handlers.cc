@@ -8,6 +8,7 @@
 #include "core/base/text.h"
 #include "core/ops/function.h"
 #include "core/runtime/explanation.h"
+#include "core/session/models/calling.h"
 #include "server/base/seconds.h"
 #include "server/handlers/call.h"
 #include "server/handlers/evaluation.h"
@@ -83,14 +84,14 @@ void CreateFunction(const Call& call, const v1::CreateFunctionRequest& request, 
 void DescribeFunction(const Call& call, const v1::DescribeFunctionRequest& request,
                       v1::DescribeFunctionResponse& response) {
   call.Read(request, [&](Scope& scope) {
-    EncodeFunction(scope.FindFunction(request.name()), scope.state().generation, *response.mutable_function());
+    EncodeFunction(FindFunction(scope, request.name()), scope.state().generation, *response.mutable_function());
     response.mutable_function()->set_name(request.name());  // A model's own name would not reach it.
   });
 }
 
 void CallFunction(const Call& call, const v1::CallRequest& request, v1::CallResponse& response) {
   const auto run = [&](Scope& scope, Editor* editor) {
-    const Function& function = scope.FindFunction(request.function());
+    const Function& function = FindFunction(scope, request.function());
     FeedInputs(scope, function, request.args(), request.kwargs());
     Respond(scope, editor, function.computation(), {request.raw(), request.max_response_bytes()},
             *response.mutable_values());
@@ -100,7 +101,7 @@ void CallFunction(const Call& call, const v1::CallRequest& request, v1::CallResp
   call.Read(request, [&](Scope& scope) {
     const bool gone =
         call.may_write() && !request.request_id().empty() && scope.state().names.Find(request.function()) == nullptr;
-    writes = gone || !scope.FindFunction(request.function()).computation().updates.empty();
+    writes = gone || !FindFunction(scope, request.function()).computation().updates.empty();
     if (!writes) run(scope, nullptr);
   });
   if (writes) call.Write(request, response, [&](Scope& scope, Editor& editor) { run(scope, &editor); });
@@ -129,7 +130,7 @@ void Explain(const Call& call, const v1::ExplainRequest& request, v1::ExplainRes
       computation = DecodeComputation(scope, graph, request.outputs(), request.updates());
       scope.CheckFeedsUsed();
     } else if (request.outputs().empty() && request.updates().empty() && request.nodes().empty()) {
-      const Function& function = scope.FindFunction(request.function());
+      const Function& function = FindFunction(scope, request.function());
       FeedInputs(scope, function, {}, request.feeds());
       computation = function.computation();
     } else {

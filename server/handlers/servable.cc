@@ -7,6 +7,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/session/models/calling.h"
 #include "server/handlers/call.h"
 #include "server/serving/folder_model.h"
 
@@ -60,7 +61,7 @@ Servable::Servable(const Call& call, const std::string& name, const std::string&
 }
 
 void Servable::Open(const core::State& state, std::string_view name) {
-  function_ = &scope_.emplace(state, session_->engine(), resources_).FindFunction(name);
+  function_ = &FindFunction(scope_.emplace(state, session_->engine(), resources_), name);
 }
 
 void Servable::ChooseVersion(const std::string& name, const std::string& version) {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/session/run_computation.h"
 #include "server/handlers/call.h"
 #include "server/handlers/evaluation.h"
 #include "server/handlers/incoming_upload.h"
@@ -141,7 +142,7 @@ void Download(const Call& call, const v1::DownloadRequest& request, Sender<v1::D
   call.Read(request, [&](Scope& scope) {
     DecodeFeeds(scope, request.feeds());
     RequestGraph graph(scope, request.nodes());
-    values = DecodeComputation(scope, graph, request.outputs(), {}).Run(scope, nullptr);
+    values = RunComputation(DecodeComputation(scope, graph, request.outputs(), {}), scope, nullptr);
   });
   for (core::AnyTensor& value : values) SendTensor(std::exchange(value, {}), call.resources().memory, send);
 }

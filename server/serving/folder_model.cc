@@ -6,6 +6,7 @@
 #include "core/models/files/archive.h"
 #include "core/runtime/engine.h"
 #include "core/session/editor.h"
+#include "core/session/models/calling.h"
 #include "core/session/models/loading.h"
 #include "core/session/objects/object_editor.h"
 #include "core/session/scope.h"
@@ -17,7 +18,7 @@ FolderModel::FolderModel(const std::filesystem::path& path, core::Engine& engine
   const core::Archive archive = core::ReadArchive(core::ModelFile::Open(path), resources);
   core::Editor editor({.generation = core::RandomBits()}, resources);  // The plan cache knows its users by that.
   {
-    const core::Scope scope(editor, engine, resources);
+    const core::Scope scope(editor.state(), engine, resources);
     core::ObjectEditor objects(editor, scope);
     core::LoadedModel loaded = core::LoadModel(objects, archive, /*with_compilation=*/false);
     editor.Name(kName, "", core::ObjectRef{loaded.id});
@@ -26,7 +27,7 @@ FolderModel::FolderModel(const std::filesystem::path& path, core::Engine& engine
   }
   state_ = std::move(editor).Finish();
   // A model whose graph cannot be built must fail here, before it has replaced one that works.
-  core::Scope(state_, engine, resources).FindFunction(kName);
+  core::FindFunction(core::Scope(state_, engine, resources), kName);
 }
 
 FolderModel::~FolderModel() { engine_.plans().Forget(state_.generation); }

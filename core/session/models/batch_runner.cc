@@ -10,6 +10,7 @@
 #include "core/models/weights.h"
 #include "core/session/models/calling.h"
 #include "core/session/models/compiling.h"
+#include "core/session/run_computation.h"
 
 namespace tensord::core {
 namespace {
@@ -113,7 +114,7 @@ Tensor BatchRunner::Rows(const Tensor& values, int64_t first, int64_t count) con
 void BatchRunner::Run(int64_t first, int64_t count) {
   count = std::min(count, sample_count_ - first);
   for (const auto& [placeholder, values] : columns_) scope_.Refeed(placeholder, Rows(values, first, count));
-  const std::vector<AnyTensor> results = computation_.Run(scope_, editor_);
+  const std::vector<AnyTensor> results = RunComputation(computation_, scope_, editor_);
   if (std::any_of(results.end() - std::ssize(step_.bad_labels), results.end(), NumberIn)) {
     throw InvalidArgument("y holds a label that is no class of the model's output; number the classes from 0");
   }

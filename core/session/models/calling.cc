@@ -3,12 +3,12 @@
 #include <memory>
 #include <utility>
 
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/models/definition.h"
 #include "core/models/layer.h"
-#include "core/models/network/history.h"
 #include "core/models/network/run.h"
 #include "core/models/weights.h"
-#include "core/session/models/layer_editor.h"
 
 namespace tensord::core {
 
@@ -16,20 +16,6 @@ Tracing ReadOnlyTracing(const Scope& scope) {
   return {.objects = scope.state().objects,
           .context = {scope.state().settings, scope.resources()},
           .builder = [&scope]() -> Builder& { scope.RefuseToBuild(); }};
-}
-
-Argument CallLayerObject(const Scope& scope, Editor* editor, ObjectId layer, CallArguments arguments) {
-  CheckIsLayer(scope.state().objects[layer]);
-  if (editor == nullptr) {
-    Tracing tracing = ReadOnlyTracing(scope);
-    return CallWithHistory(tracing, layer, std::move(arguments));
-  }
-  ObjectEditor objects(*editor, scope);
-  LayerEditor layers(objects);
-  Tracing tracing = layers.NewTracing();
-  Argument outputs = CallWithHistory(tracing, layer, std::move(arguments));
-  objects.Finish();
-  return outputs;
 }
 
 const Function& InferenceFunction(const Scope& scope, ObjectId model) {
@@ -50,6 +36,16 @@ const Function& InferenceFunction(const Scope& scope, ObjectId model) {
     return std::make_shared<const Function>(object.own_name, std::move(inputs), std::move(computation),
                                             scope.resources(), std::move(output_names));
   });
+}
+
+const Function& FindFunction(const Scope& scope, std::string_view name) {
+  const Binding& binding = scope.state().Find(name);
+  if (binding.function) return *binding.function;
+  const auto* object = binding.value.get<ObjectRef>();
+  if (object == nullptr || scope.state().objects[object->id].kind != ObjectKind::kModel) {
+    throw InvalidArgument("{} is not a function or a model; evaluate it instead", Quoted(name));
+  }
+  return InferenceFunction(scope, object->id);
 }
 
 std::vector<std::string> OutputNamesOf(const Scope& scope, ObjectId model) {

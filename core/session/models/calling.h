@@ -1,7 +1,10 @@
 #pragma once
 
+#include <string>
+#include <string_view>
+#include <vector>
+
 #include "core/models/tracing.h"
-#include "core/ops/call.h"
 #include "core/ops/function.h"
 #include "core/session/scope.h"
 
@@ -11,12 +14,13 @@ namespace tensord::core {
 // For calls that build nothing. Borrows `scope`.
 Tracing ReadOnlyTracing(const Scope& scope);
 
-// `layer(arguments...)` in an expression. What the call builds goes to `editor`, without which it is refused.
-Argument CallLayerObject(const Scope& scope, Editor* editor, ObjectId layer, CallArguments arguments);
-
 // A model in inference mode, which lasts as long as the scope's state. Throws Error(kFailedPrecondition) if it is not
 // built.
 const Function& InferenceFunction(const Scope& scope, ObjectId model);
+
+// The function of that name, or a model's InferenceFunction. Throws Error(kNotFound), or Error(kInvalidArgument) if the
+// name means something else.
+const Function& FindFunction(const Scope& scope, std::string_view name);
 
 // Those of its InferenceFunction or, while it is not built, those that its description gives.
 std::vector<std::string> OutputNamesOf(const Scope& scope, ObjectId model);

@@ -9,7 +9,10 @@
 
 #include "core/ops/function.h"
 #include "core/session/models/batch_runner.h"
+#include "core/session/models/calling.h"
 #include "core/session/models/loading.h"
+#include "core/session/models/model_scope.h"
+#include "core/session/run_computation.h"
 
 namespace tensord::bench {
 namespace {
@@ -21,7 +24,7 @@ using core::Tensor;
 constexpr std::string_view kName = "m";
 
 const core::Computation& FeedInputs(Scope& scope, const std::vector<Tensor>& samples) {
-  const core::Function& function = scope.FindFunction(kName);
+  const core::Function& function = FindFunction(scope, kName);
   for (size_t i = 0; const auto& [name, symbol] : function.inputs()) scope.Feed(symbol, name, samples.at(i++));
   return function.computation();
 }
@@ -45,7 +48,7 @@ LoadedModel::LoadedModel(const std::filesystem::path& file, const core::EngineOp
     editor.Name(kName, "model", core::ObjectRef{id_});
     objects.Finish();
   });
-  Read([&](Scope& scope) { input_count_ = scope.FindFunction(kName).inputs().size(); });
+  Read([&](Scope& scope) { input_count_ = FindFunction(scope, kName).inputs().size(); });
 }
 
 std::vector<Tensor> LoadedModel::RandomSamples(int64_t batch) {
@@ -53,7 +56,7 @@ std::vector<Tensor> LoadedModel::RandomSamples(int64_t batch) {
   std::mt19937 random(1);
   std::normal_distribution<float> normal;
   Read([&](Scope& scope) {
-    for (const auto& [name, symbol] : scope.FindFunction(kName).inputs()) {
+    for (const auto& [name, symbol] : FindFunction(scope, kName).inputs()) {
       Tensor& x = samples.emplace_back(memory_, core::DType::kFloat32,
                                        ToInts(core::Splice(symbol.type().shape, 0, 1, {core::Dim(batch)})));
       std::ranges::generate(x.mutable_elements<float>(), [&] { return normal(random); });
@@ -65,7 +68,7 @@ std::vector<Tensor> LoadedModel::RandomSamples(int64_t batch) {
 
 Tensor LoadedModel::Call(const std::vector<Tensor>& samples) {
   Tensor output;
-  Read([&](Scope& scope) { output = std::get<Tensor>(FeedInputs(scope, samples).Run(scope, nullptr).front()); });
+  Read([&](Scope& scope) { output = std::get<Tensor>(RunComputation(FeedInputs(scope, samples), scope, nullptr).front()); });
   return output;
 }
 
@@ -109,13 +112,13 @@ core::Explanation LoadedModel::ExplainTraining(const std::vector<Tensor>& sample
 
 void LoadedModel::Read(core::FunctionRef<void(Scope&)> read) {
   const std::shared_ptr<const core::State> state = session_->Read(0, never_);
-  Scope scope(*state, engine_, session_->ResourcesFor(never_));
+  core::ModelScope scope(*state, engine_, session_->ResourcesFor(never_));
   read(scope);
 }
 
 void LoadedModel::Write(core::FunctionRef<void(Scope&, Editor&)> edit) {
   session_->Write({}, never_, [&](Editor& editor) {
-    Scope scope(editor, engine_, session_->ResourcesFor(never_));
+    core::ModelScope scope(editor, engine_, session_->ResourcesFor(never_));
     edit(scope, editor);
   });
 }

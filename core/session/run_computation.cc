@@ -1,15 +1,14 @@
-#include "core/ops/computation.h"
+#include "core/session/run_computation.h"
 
 #include <utility>
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/session/editor.h"
-#include "core/session/scope.h"
 
 namespace tensord::core {
 
-std::vector<AnyTensor> Computation::Run(const Scope& scope, Editor* editor) const {
+std::vector<AnyTensor> RunComputation(const Computation& computation, const Scope& scope, Editor* editor) {
+  const auto& [outputs, updates] = computation;
   scope.CheckFeedsUsed();
   for (const auto& [variable, value] : updates) {
     if (scope.IsFed(variable)) {
@@ -18,7 +17,7 @@ std::vector<AnyTensor> Computation::Run(const Scope& scope, Editor* editor) cons
     }
   }
 
-  std::vector<AnyTensor> values = scope.Evaluate(Results());
+  std::vector<AnyTensor> values = scope.Evaluate(computation.Results());
   for (size_t i = 0; i < updates.size(); ++i) {
     const Source& variable = *updates[i].variable.source;
     AnyTensor& value = values[outputs.size() + i];
@@ -27,12 +26,6 @@ std::vector<AnyTensor> Computation::Run(const Scope& scope, Editor* editor) cons
   }
   values.resize(outputs.size());
   return values;
-}
-
-std::vector<Symbol> Computation::Results() const {
-  std::vector<Symbol> results = outputs;
-  for (const Update& update : updates) results.push_back(update.value);
-  return results;
 }
 
 }  // namespace tensord::core
