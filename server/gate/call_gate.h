@@ -20,27 +20,32 @@ namespace tensord::server {
 class Authenticator;
 class Metrics;
 class ModelFolder;
+class Transport;
 struct Method;
-struct Options;
-struct Transport;
+
+struct GateLimits {
+  int max_message_size;
+  PlaceLimits calls;
+  PlaceLimits streams;
+};
 
 // What every RPC passes through on its way to core, so that a handler only decodes, calls and encodes.
 // Any thread may call any method.
 class CallGate {
  public:
   // Borrows all but the first and the last. `ready` is only reported: calls are served whatever it says.
-  CallGate(const Options& options, const Authenticator& authenticator, core::SessionTable& sessions,
+  CallGate(const GateLimits& limits, const Authenticator& authenticator, core::SessionTable& sessions,
            const ModelFolder& models, Metrics& metrics, std::function<bool()> ready);
 
   // Identifies the caller, checks its role and admits the call, all before a byte of the request is read. Then runs
   // the handler, turns whatever it throws into a status, and counts and logs the call.
-  grpc::Status Serve(const Method& method, const Transport& transport);
+  grpc::Status Serve(const Method& method, Transport& transport);
 
   const Admission& calls() const { return calls_; }
   const Admission& streams() const { return streams_; }
 
  private:
-  void Run(const Method& method, const Transport& transport, const Caller& caller, core::TimePoint deadline);
+  void Run(const Method& method, Transport& transport, const Caller& caller, core::TimePoint deadline);
 
   const Authenticator& authenticator_;
   core::SessionTable& sessions_;

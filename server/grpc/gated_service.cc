@@ -9,7 +9,7 @@
 #include <string_view>
 #include <utility>
 
-#include "server/grpc/grpc_exchange.h"
+#include "server/grpc/grpc_transport.h"
 #include "server/handlers/services.h"
 
 namespace tensord::server {
@@ -25,7 +25,8 @@ class GatedHandler final : public grpc::internal::MethodHandler {
   void RunHandler(const HandlerParameter& parameter) override {
     Watchdog::Watch watch(watchdog_, parameter.server_context->c_call());
     const auto serve = [&](grpc::ServerContext* context, ByteStream* stream) {
-      grpc::Status status = gate_.Serve(method_, {*context, *stream, watch});
+      GrpcTransport transport({*context, *stream, watch});
+      grpc::Status status = gate_.Serve(method_, transport);
       watch.Restart();
       watch.Switch(Watchdog::Activity::kTransferring);
       return status;

@@ -22,13 +22,13 @@ void Free(google::protobuf::Message& message) {
 }  // namespace
 
 bool GrpcExchange::Receive(Message& request) {
-  Watchdog::Watch& watch = transport_.watch;
+  Watchdog::Watch& watch = call_.watch;
   meter_.ReleaseRequest();
   if (converses()) watch.Restart();
   grpc::ByteBuffer bytes;
-  if (!Await(converses() ? Activity::kIdle : Activity::kTransferring, [&] { return transport_.stream.Read(&bytes); })) {
+  if (!Await(converses() ? Activity::kIdle : Activity::kTransferring, [&] { return call_.stream.Read(&bytes); })) {
     // A read ends the same way whether the client has finished or vanished.
-    if (transport_.context.IsCancelled()) FailClientGone();
+    if (call_.context.IsCancelled()) FailClientGone();
     return false;
   }
   if (converses()) {
@@ -47,22 +47,22 @@ void GrpcExchange::Send(Message&& response) {
   } else {
     // The request is answered, and perhaps committed, so the answer has a time of its own to leave in.
     meter_.ReleaseRequest();
-    transport_.watch.Restart();
+    call_.watch.Restart();
   }
   const grpc::ByteBuffer bytes = meter_.Serialize(response);
   const bool small = bytes.Length() <= MessageMeter::kFreeBytes;
   if (small && !rpc_.server_streams) {
-    transport_.stream.WriteLast(bytes, {});  // It leaves in one packet with the status.
+    call_.stream.WriteLast(bytes, {});  // It leaves in one packet with the status.
     return;
   }
   if (!small) Free(response);
   meter_.ReleaseResponseMessage();
-  if (!Await(Activity::kTransferring, [&] { return transport_.stream.Write(bytes); })) FailClientGone();
+  if (!Await(Activity::kTransferring, [&] { return call_.stream.Write(bytes); })) FailClientGone();
   meter_.ReleaseResponse();
 }
 
 bool GrpcExchange::Await(Activity activity, core::FunctionRef<bool()> transfer) const {
-  Watchdog::Watch& watch = transport_.watch;
+  Watchdog::Watch& watch = call_.watch;
   if (watch.overdue()) watch.Fail();
   watch.Switch(activity);
   const bool transferred = transfer();

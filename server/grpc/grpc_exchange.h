@@ -17,7 +17,7 @@ namespace tensord::server {
 using ByteStream = grpc::ServerReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer>;
 
 // One call as gRPC hands it over. It borrows all three.
-struct Transport {
+struct GrpcCall {
   grpc::ServerContext& context;
   ByteStream& stream;
   Watchdog::Watch& watch;
@@ -25,15 +25,15 @@ struct Transport {
 
 class GrpcExchange final : public Exchange {
  public:
-  // Borrows everything. `check_caller` throws if the caller may no longer go on; a stream asks it for each message.
-  GrpcExchange(const RpcInfo& rpc, const Transport& transport, MessageMeter& meter,
+  // As Transport::Open.
+  GrpcExchange(const RpcInfo& rpc, const GrpcCall& call, MessageMeter& meter,
                core::FunctionRef<void()> check_caller)
-      : rpc_(rpc), transport_(transport), meter_(meter), check_caller_(check_caller) {}
+      : rpc_(rpc), call_(call), meter_(meter), check_caller_(check_caller) {}
 
   bool Receive(Message& request) override;
   void Reserve(const Message& response) override { meter_.Reserve(response); }
   void Send(Message&& response) override;
-  void RestartClock() override { transport_.watch.Restart(); }
+  void RestartClock() override { call_.watch.Restart(); }
 
  private:
   // Whether each request is a call of its own, with its own time.
@@ -41,7 +41,7 @@ class GrpcExchange final : public Exchange {
   bool Await(Watchdog::Activity activity, core::FunctionRef<bool()> transfer) const;
 
   const RpcInfo& rpc_;
-  const Transport& transport_;
+  const GrpcCall& call_;
   MessageMeter& meter_;
   core::FunctionRef<void()> check_caller_;
 };
