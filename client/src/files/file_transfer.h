@@ -10,6 +10,7 @@
 
 #include "client/src/base/file.h"
 #include "client/src/graph/term.h"
+#include "client/src/transport/message_sizes.h"
 #include "client/src/transport/stream.h"
 #include "client/src/transport/transport.h"
 #include "tensord/error.h"

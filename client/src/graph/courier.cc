@@ -8,6 +8,7 @@
 #include "client/src/base/random_name.h"
 #include "client/src/graph/codec.h"
 #include "client/src/graph/transfer.h"
+#include "client/src/transport/message_sizes.h"
 #include "tensord/error.h"
 
 namespace tensord::internal {

@@ -4,13 +4,7 @@
 #include <iterator>
 #include <utility>
 
-#include "client/src/transport/transport.h"
-
 namespace tensord::internal {
-
-bool IsSameSession(const RemoteSession& a, const RemoteSession& b) {
-  return &a == &b || (a.name == b.name && a.transport->SharesSessionsWith(*b.transport));
-}
 
 Term::Term(Value content, std::vector<TermPtr> parts, std::shared_ptr<const RemoteSession> home,
            std::uint64_t home_generation)

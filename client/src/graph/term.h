@@ -6,22 +6,12 @@
 #include <variant>
 #include <vector>
 
+#include "client/src/transport/remote_session.h"
 #include "tensord/argument.h"
 #include "tensord/array.h"
 #include "tensord/handle.h"
 
 namespace tensord::internal {
-
-class Transport;
-
-// Where a session is. It owns nothing on the server.
-struct RemoteSession {
-  std::shared_ptr<const Transport> transport;
-  std::string name;
-  bool ephemeral = false;  // Known only to the client that created it.
-};
-
-bool IsSameSession(const RemoteSession& a, const RemoteSession& b);
 
 // A node of the graph that handles build in this process. Terms never change, and share their children.
 struct Term {

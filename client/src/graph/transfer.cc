@@ -6,6 +6,7 @@
 #include <string_view>
 #include <utility>
 
+#include "client/src/transport/message_sizes.h"
 #include "client/src/transport/stream.h"
 #include "client/src/values/byte_size.h"
 #include "tensord/error.h"

@@ -5,7 +5,7 @@
 
 #include <stdexcept>
 
-#include "client/src/transport/transport.h"
+#include "client/src/transport/message_sizes.h"
 #include "common/ascii.h"
 #include "tensord/error.h"
 

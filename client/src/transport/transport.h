@@ -1,9 +1,7 @@
 #pragma once
 
 #include <chrono>
-#include <cstddef>
 #include <functional>
-#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,7 +10,6 @@
 #include <utility>
 
 #include "client/src/base/random_name.h"
-#include "client/src/graph/term.h"
 #include "client/src/transport/access.h"
 #include "client/src/transport/backoff.h"
 #include "tensord/client.h"
@@ -37,8 +34,6 @@ class ReleaseRequest;
 namespace tensord::internal {
 
 inline constexpr std::string_view kDefaultSession = "default";
-inline constexpr std::size_t kLargestMessage = std::numeric_limits<int>::max();  // The limit of Protocol Buffers.
-inline constexpr std::size_t kChunkBytes = std::size_t{1} << 20;                 // Of each message of an upload.
 // A server that has stopped answering should not hold up a destructor for long.
 inline constexpr Timeout kLongestCleanUp = std::chrono::seconds(5);
 
@@ -49,11 +44,6 @@ struct CallOptions {
   bool wants_id = true;
   bool reads_only = false;  // For a request that does not show this itself.
 };
-
-// Borrows `session`.
-inline CallOptions OptionsFor(const RemoteSession& session, std::optional<Timeout> timeout) {
-  return {.session = session.name, .timeout = timeout, .wants_id = !session.ephemeral};
-}
 
 // The way to a server. It and Stream make all the calls, and hide gRPC from their users. Any thread may use it.
 class Transport {

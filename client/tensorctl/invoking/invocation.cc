@@ -6,6 +6,7 @@
 #include <memory>
 #include <utility>
 
+#include "client/src/transport/message_sizes.h"
 #include "client/tensorctl/text/parse.h"
 #include "tensord/error.h"
 

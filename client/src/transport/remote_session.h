@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "client/src/transport/transport.h"
+
+namespace tensord::internal {
+
+// Where a session is. It owns nothing on the server.
+struct RemoteSession {
+  std::shared_ptr<const Transport> transport;
+  std::string name;
+  bool ephemeral = false;  // Known only to the client that created it.
+};
+
+inline bool IsSameSession(const RemoteSession& a, const RemoteSession& b) {
+  return &a == &b || (a.name == b.name && a.transport->SharesSessionsWith(*b.transport));
+}
+
+// Borrows `session`.
+inline CallOptions OptionsFor(const RemoteSession& session, std::optional<Timeout> timeout) {
+  return {.session = session.name, .timeout = timeout, .wants_id = !session.ephemeral};
+}
+
+}  // namespace tensord::internal
