@@ -1,7 +1,10 @@
+import ast
+import graphlib
 import importlib
 import re
 import subprocess
 import sys
+from importlib.util import resolve_name
 
 from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
 from support import ROOT, serve
@@ -12,6 +15,28 @@ import tensord
 def test_version_and_licence_are_the_projects():
     assert f"project(tensord VERSION {tensord.__version__} " in (ROOT / "CMakeLists.txt").read_text()
     assert (ROOT / "client/python/LICENSE").read_text() == (ROOT / "LICENSE").read_text()
+
+
+def imported_modules(path, package, modules):
+    """Counts imports in functions and under TYPE_CHECKING too. `from a import b` needs `a.b` if that is a module."""
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            source = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (name if (name := f"{source}.{alias.name}") in modules else source for alias in node.names)
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    sources = ROOT / "client/python/src"
+    paths, packages = {}, {}
+    for path in sources.glob("tensord/**/*.py"):
+        parts = path.relative_to(sources).with_suffix("").parts
+        module = ".".join(parts).removesuffix(".__init__")
+        paths[module], packages[module] = path, ".".join(parts[:-1])
+    imports = {module: set(imported_modules(path, packages[module], paths)) for module, path in paths.items()}
+    assert "tensord.ops" in imports["tensord"]
+    graphlib.TopologicalSorter(imports).prepare()  # Its CycleError lists the circle.
 
 
 def without_json_names(file):

@@ -2,7 +2,7 @@
 
 from tensord import initializers, ops, v1
 from tensord._checkpoints import Checkpoint, FrozenSaver, LoadStatus, frozen_saver
-from tensord._client import Client, connect
+from tensord._client import Client, Session, connect, get_session
 from tensord._credentials import Credentials
 from tensord._errors import (
     AbortedError,
@@ -28,8 +28,6 @@ from tensord._objects import Object, capture_dependencies
 from tensord._options import call_options
 from tensord._progress import Progress
 from tensord._retry import RetryPolicy
-from tensord._scopes import get_session
-from tensord._session import Session
 from tensord._tensor import Tensor, TensorList, Variable
 from tensord._training import FitProgress, History
 from tensord._values import SparseArray

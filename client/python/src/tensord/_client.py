@@ -2,19 +2,75 @@
 
 import dataclasses
 import math
+from contextlib import AbstractContextManager
+from typing import cast
 
 from tensord import v1
 from tensord._channel import Channel
 from tensord._credentials import Credentials
+from tensord._current_session import SESSIONS, current_session
 from tensord._errors import InvalidArgumentError
 from tensord._options import CallOptions
 from tensord._progress import ProgressOption
-from tensord._remote import RemoteSession, release_held_names
+from tensord._remote import RemoteSession, cleaning_up, release_held_names
 from tensord._retry import RetryPolicy
-from tensord._session import Session
+from tensord._session import SessionContents
 from tensord._transport import Transport, random_name
 
 _DEFAULT_SESSION = "default"
+
+
+class Session(SessionContents):
+    """Tensors, models, objects, files and settings on a server. `connect` and `Client` make one.
+
+    As a context manager it is the current session of the block, and is closed at its end.
+    """
+
+    def __init__(self, client: "Client", remote: RemoteSession) -> None:
+        self.client = client
+        self._remote = remote
+        self._owns_client = False
+        self._owned = False
+
+    @property
+    def name(self) -> str:
+        return self._remote.name
+
+    def __enter__(self) -> "Session":
+        SESSIONS.enter(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        SESSIONS.leave(self)
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<tensord.Session '{self.name}' at {self.client.address}>"
+
+    def as_default(self) -> AbstractContextManager["Session"]:
+        """Makes it the current session of a block, without closing it."""
+        return cast("AbstractContextManager[Session]", SESSIONS.of(self))
+
+    def close(self) -> None:
+        """Deletes a session from `create_session`, and closes the connection of one from `connect`.
+
+        It does not report a server that is out of reach, as `delete` does.
+        """
+        if self._owned:
+            with cleaning_up():
+                self.delete()
+        self._remote.release_held()
+        if self._owns_client:
+            self.client.close()
+
+    def detach(self) -> None:
+        """Lets a session from `create_session` outlive `close`."""
+        self._owned = False
+
+    def delete(self) -> None:
+        """Drops the session with all that it holds. `default` can only be cleared."""
+        self._remote.call(v1.DeleteSessionRequest(), v1.DeleteSessionResponse)
+        self.detach()
 
 
 class Client:
@@ -108,3 +164,8 @@ def connect(
         attached.close()
         raise
     return attached
+
+
+def get_session() -> Session:
+    """The session of the innermost `with session:` or `with session.as_default():`."""
+    return cast(Session, current_session())  # Only a Session makes itself current.

@@ -3,12 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Generic, TypeVar
-
-from tensord._errors import FailedPreconditionError
-
-if TYPE_CHECKING:
-    from tensord._session import Session
+from typing import Generic, TypeVar
 
 Item = TypeVar("Item")
 
@@ -37,16 +32,3 @@ class Scopes(Generic[Item]):
             yield item
         finally:
             self.leave(item)
-
-
-SESSIONS: "Scopes[Session]" = Scopes("tensord_sessions")
-
-
-def get_session() -> "Session":
-    """The session of the innermost `with session:` or `with session.as_default():`."""
-    if sessions := SESSIONS.outermost_first():
-        return sessions[-1]
-    raise FailedPreconditionError(
-        "no session is current, and a tensor of constants alone has none of its own; "
-        "use `with session.as_default():`, or pass the tensor to session.eval"
-    )

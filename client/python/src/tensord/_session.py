@@ -1,10 +1,10 @@
-"""A session: its lifetime, its names, and what it makes besides tensors."""
+"""What a session holds besides tensors, and its names."""
 
 import os
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tensord import _compute, _file_transfer, _local_checkpoints, _models, _objects, v1
 from tensord._backend import Backend
@@ -18,71 +18,17 @@ from tensord._layers import Layer, layer_of
 from tensord._local_files import Draft, PathLike, size_of
 from tensord._models import Model
 from tensord._objects import Children, ContainerKind, Initial, Object, Trackable
-from tensord._remote import RemoteSession, cleaning_up
 from tensord._request import Request
-from tensord._scopes import SESSIONS
 from tensord._tensor import Tensor, TensorList, Variable, named_tensor
 from tensord._terms import Handle, Operand, Reference
 from tensord._transport import random_name
 from tensord._values import DType
 
-if TYPE_CHECKING:
-    from tensord._client import Client
-
 _Anything = object  # Within the class, `object` is a method.
 
 
-class Session(Backend):
-    """Tensors, models, objects, files and settings on a server. `connect` and `Client` make one.
-
-    As a context manager it is the current session of the block, and is closed at its end.
-    """
-
-    def __init__(self, client: "Client", remote: RemoteSession) -> None:
-        self.client = client
-        self._remote = remote
-        self._owns_client = False
-        self._owned = False
-
-    @property
-    def name(self) -> str:
-        return self._remote.name
-
-    def __enter__(self) -> "Session":
-        SESSIONS.enter(self)
-        return self
-
-    def __exit__(self, *_: _Anything) -> None:
-        SESSIONS.leave(self)
-        self.close()
-
-    def __repr__(self) -> str:
-        return f"<tensord.Session '{self.name}' at {self.client.address}>"
-
-    def as_default(self) -> AbstractContextManager["Session"]:
-        """Makes it the current session of a block, without closing it."""
-        return SESSIONS.of(self)
-
-    def close(self) -> None:
-        """Deletes a session from `create_session`, and closes the connection of one from `connect`.
-
-        It does not report a server that is out of reach, as `delete` does.
-        """
-        if self._owned:
-            with cleaning_up():
-                self.delete()
-        self._remote.release_held()
-        if self._owns_client:
-            self.client.close()
-
-    def detach(self) -> None:
-        """Lets a session from `create_session` outlive `close`."""
-        self._owned = False
-
-    def delete(self) -> None:
-        """Drops the session with all that it holds. `default` can only be cleared."""
-        self._remote.call(v1.DeleteSessionRequest(), v1.DeleteSessionResponse)
-        self.detach()
+class SessionContents(Backend):
+    """The part of a Session that finds names, and makes layers, models, objects, checkpoints and files."""
 
     def describe(self) -> v1.DescribeSessionResponse:
         """Its settings, and its tensors, functions and objects in order of name."""

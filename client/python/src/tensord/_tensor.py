@@ -9,9 +9,9 @@ from numpy.typing import DTypeLike, NDArray
 
 from tensord import _compute, v1
 from tensord._compute import Feeds
+from tensord._current_session import current_session
 from tensord._errors import InvalidArgumentError
 from tensord._remote import RemoteSession
-from tensord._scopes import get_session
 from tensord._terms import Argument, Handle, Operand, Reference, Term, op_call
 from tensord._values import Value, dense, is_array, payload_of
 
@@ -19,7 +19,7 @@ _Operator = Callable[["Tensor", Operand], "Tensor"]
 
 
 def _remote_of(handle: Handle) -> RemoteSession:
-    return handle._term.remote or get_session()._remote
+    return handle._term.remote or current_session()._remote
 
 
 def _operator(op: str, *, reflected: bool = False) -> _Operator:
