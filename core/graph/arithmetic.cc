@@ -16,6 +16,8 @@ ScalarOp OpOf(const Node& node) { return static_cast<ScalarOp>(node.attributes[0
 
 constexpr Primitive kMap{
     .name = "map",
+    .kind = Primitive::Kind::kElementwise,
+    .label = [](const Node& node) { return std::string(FunctionOf(OpOf(node)).name); },
     .gradient =
         [](Value y, Value dy, size_t input) {
           const auto gradient = FunctionOf(OpOf(y.node())).gradient;
@@ -27,6 +29,8 @@ constexpr Primitive kMap{
 
 constexpr Primitive kCast{
     .name = "cast",
+    .kind = Primitive::Kind::kElementwise,
+    .label = [](const Node& node) { return fmt::format("cast({})", node.dtype); },
     .gradient = [](Value y, Value dy, size_t) { return Cast(dy, y.input(0).dtype()); },
     .elementwise = [](const Node& node,
                       const KernelSet& kernels) { return kernels.cast(node.inputs[0].dtype(), node.dtype); },
@@ -149,10 +153,6 @@ Value Power(const Operand& base, const Operand& exponent) {
 
 std::optional<ScalarOp> ScalarOpOf(const Node& node) {
   return &node.primitive == &kMap ? std::optional(OpOf(node)) : std::nullopt;
-}
-
-std::string ElementwiseName(const Node& node) {
-  return &node.primitive == &kMap ? std::string(FunctionOf(OpOf(node)).name) : fmt::format("cast({})", node.dtype);
 }
 
 }  // namespace tensord::core

@@ -81,7 +81,4 @@ inline Value Exp(Value x) { return Apply(ScalarOp::kExp, {x}); }
 inline Value Log(Value x) { return Apply(ScalarOp::kLog, {x}); }
 inline Value IsNan(Value x) { return NotEqual(x, x); }
 
-// The scalar function or dtype conversion that an element-wise node computes, for people to read.
-std::string ElementwiseName(const Node& node);
-
 }  // namespace tensord::core

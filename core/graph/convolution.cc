@@ -73,7 +73,7 @@ constexpr Primitive kConvolution{
           const int64_t groups = images.back() / channels;
           RunConvolution(call.context,
                          {images.front(), AxesOf(call.attributes, images), groups, channels, kernel.back() / groups},
-                         call.inputs[0], call.inputs[1], call.result, call.epilogue);
+                         call.inputs[0], call.inputs[1], call.result(), call.epilogue);
         },
     .takes_epilogue = true,
 };
@@ -87,7 +87,7 @@ constexpr Primitive kPool{
           const Ints& images = call.inputs[0].sizes();
           const Ints slides(call.attributes.begin(), call.attributes.end() - 1);
           RunChannelWindows(call.context, {images.front(), AxesOf(slides, images), images.back(), 1, 1},
-                            static_cast<ScalarOp>(call.attributes.back()), call.inputs[0], nullptr, call.result,
+                            static_cast<ScalarOp>(call.attributes.back()), call.inputs[0], nullptr, call.result(),
                             call.epilogue);
         },
     .takes_epilogue = true,

@@ -7,12 +7,16 @@
 #include "core/graph/ancestors.h"
 #include "core/graph/arithmetic.h"
 #include "core/graph/primitive.h"
-#include "core/graph/scan.h"
-#include "core/graph/scan_gradients.h"
 #include "core/graph/views.h"
 
 namespace tensord::core {
 namespace {
+
+bool CarriesGradients(const Node& node) {
+  return IsFloat(node.dtype) || std::ranges::any_of(node.results, IsFloat, &ResultType::dtype);
+}
+
+void AddPart(Value& total, Value part) { total = total ? total + part : part; }
 
 // The gradients of the nodes between some ys and some xs, as they are added up.
 class Backpropagation {
@@ -29,22 +33,21 @@ class Backpropagation {
     }
   }
 
-  bool Wants(Value x) { return IsFloat(x.dtype()) && states_.Covers(x.node()) && states_[x.node()].depends_on_xs; }
+  bool Wants(Value x) { return CarriesGradients(x.node()) && states_.Covers(x.node()) && states_[x.node()].depends_on_xs; }
 
   // Empty while it is zero.
   Value Total(Value x) { return Wants(x) ? states_[x.node()].total : Value(); }
 
   void Add(Value x, Value part) {
     assert(part.dtype() == x.dtype() && part.shape() == x.shape());
-    Value& total = states_[x.node()].total;
-    total = total ? total + part : part;
+    AddPart(states_[x.node()].total, part);
   }
 
   void PassToInputs(Value y) {
-    if (&y.node().primitive == &kScan) return PassThroughScan(y);
+    if (!y.node().results.empty()) return PassAllResultsToInputs(y.node());
     const Value dy = Total(y);
     if (!dy) return;
-    if (IsScanResult(y.node())) return scan_results_[&y.input(0).node()].push_back({y, dy});
+    if (y.node().primitive.kind == Primitive::Kind::kProjection) return AddToResult(y.input(0).node(), y.attributes()[0], dy);
     for (size_t i = 0; i < y.node().inputs.size(); ++i) {
       if (!Wants(y.input(i))) continue;
       if (const Value part = y.node().primitive.gradient(y, dy, i)) Add(y.input(i), part);
@@ -57,18 +60,23 @@ class Backpropagation {
     Value total;
   };
 
-  // A scan comes before all of its results, so by now it has the gradients of them all.
-  void PassThroughScan(Value scan) {
-    const auto results = scan_results_.find(&scan.node());
-    if (results == scan_results_.end() || !Wants(scan)) return;
-    const std::vector<Value> parts = ScanGradients(scan, results->second, [&](Value input) { return Wants(input); });
+  void AddToResult(const Node& node, int64_t result, Value part) {
+    AddPart(totals_by_result_.try_emplace(&node, node.results.size()).first->second[result], part);
+  }
+
+  // A node comes before all of its projections, so by now it has the gradients of them all.
+  void PassAllResultsToInputs(const Node& node) {
+    const auto totals = totals_by_result_.find(&node);
+    if (totals == totals_by_result_.end() || !Wants(Value(node))) return;
+    const std::vector<Value> parts =
+        node.primitive.gradients(node, totals->second, [&](Value input) { return Wants(input); });
     for (size_t i = 0; i < parts.size(); ++i) {
-      if (parts[i] && Wants(scan.input(i))) Add(scan.input(i), parts[i]);
+      if (parts[i] && Wants(node.inputs[i])) Add(node.inputs[i], parts[i]);
     }
   }
 
   NodeTable<State> states_;
-  std::unordered_map<const Node*, std::vector<Seed>> scan_results_;
+  std::unordered_map<const Node*, std::vector<Value>> totals_by_result_;
 };
 
 }  // namespace
@@ -80,7 +88,7 @@ std::vector<Value> Backpropagate(std::span<const Seed> seeds, std::span<const Va
   const int64_t first_id = std::ranges::min(xs, {}, [](Value x) { return x.node().id; }).node().id;
   const std::vector<const Node*> path =
       Ancestors(ys, xs.front().graph().resources().cancellation,
-                [&](const Node&, const Node& input) { return input.id >= first_id && IsFloat(input.dtype); });
+                [&](const Node&, const Node& input) { return input.id >= first_id && CarriesGradients(input); });
 
   Backpropagation backward(path, xs);
   for (const auto& [y, dy] : seeds) {

@@ -12,10 +12,11 @@ namespace {
 constexpr int64_t kBytesPerNode = 768;
 constexpr int64_t kBytesPerAxisOrInput = 64;
 
-}  // namespace
+constexpr Primitive kInputLeaf{.name = "input", .kind = Primitive::Kind::kInput};
+constexpr Primitive kConstantLeaf{.name = "constant", .kind = Primitive::Kind::kConstant};
+constexpr Primitive kProjection{.name = "projection", .kind = Primitive::Kind::kProjection};
 
-const Primitive kInputLeaf{.name = "input", .gradient = NoGradient};
-const Primitive kConstantLeaf{.name = "constant", .gradient = NoGradient};
+}  // namespace
 
 Value NoGradient(Value y, Value /*dy*/, size_t /*input*/) {
   throw InvalidArgument("{} has no gradient; wrap it in stop_gradient to treat it as a constant", y.node().op);
@@ -31,6 +32,24 @@ Value Graph::Add(const Primitive& primitive, std::vector<Value> inputs, DType dt
   nodes_.push_back(
       {*this, size(), primitive, std::move(inputs), std::move(attributes), dtype, std::move(shape), scope_.op});
   return Value(nodes_.back());
+}
+
+const Node& Graph::Add(const Primitive& primitive, std::vector<Value> inputs, std::vector<ResultType> results,
+                       Ints attributes) {
+  for (const ResultType& result : results) charge_.Grow((1 + std::ssize(result.shape)) * kBytesPerAxisOrInput);
+  Add(primitive, std::move(inputs), DType::kBool, {}, std::move(attributes));
+  nodes_.back().results = std::move(results);
+  return nodes_.back();
+}
+
+Value Graph::Project(const Node& node, size_t result) {
+  const auto& [dtype, shape] = node.results[result];
+  return Add(kProjection, {Value(node)}, dtype, shape, {static_cast<int64_t>(result)});
+}
+
+Value Graph::Repeat(const Node& node, std::vector<Value> inputs) {
+  if (node.results.empty()) return Add(node.primitive, std::move(inputs), node.dtype, node.shape, node.attributes);
+  return Value(Add(node.primitive, std::move(inputs), node.results, node.attributes));
 }
 
 Value Graph::Input(DType dtype, Shape shape, int64_t position, bool long_lived) {

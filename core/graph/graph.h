@@ -41,6 +41,12 @@ class Value {
   const Node* node_ = nullptr;
 };
 
+struct ResultType {
+  DType dtype;
+  Shape shape;
+};
+
+// A node is a Value, unless it has several results. Then only their projections read it, and it has no type of its own.
 struct Node {
   Graph& graph;
   int64_t id;  // Its position in the graph, which is after all of its inputs.
@@ -51,6 +57,7 @@ struct Node {
   Shape shape;
   std::string_view op;  // The op that it is a part of.
   Tensor value;         // Set for a constant, and for a node that has been resolved.
+  std::vector<ResultType> results;  // Empty unless it has several.
 };
 
 Graph& Value::graph() const { return node_->graph; }
@@ -92,6 +99,13 @@ class Graph {
 
   // Throws if `shape` fails CheckSizes, if memory is short, or if the call is cancelled.
   Value Add(const Primitive& primitive, std::vector<Value> inputs, DType dtype, Shape shape, Ints attributes = {});
+  // The same for a primitive with several results.
+  const Node& Add(const Primitive& primitive, std::vector<Value> inputs, std::vector<ResultType> results,
+                  Ints attributes = {});
+  // One of those.
+  Value Project(const Node& node, size_t result);
+  // What `node` computes, from other inputs of the same types.
+  Value Repeat(const Node& node, std::vector<Value> inputs);
 
   Value Input(DType dtype, Shape shape, int64_t position = 0, bool long_lived = false);
   Value Constant(Tensor tensor);

@@ -20,8 +20,8 @@ constexpr Primitive kIota{
     .gradient = NoGradient,
     .kernel =
         [](const KernelCall& call) {
-          const auto first = call.result.mutable_elements<int64_t>().begin();
-          call.context.ParallelFor(call.result.count(), 1,
+          const auto first = call.result().mutable_elements<int64_t>().begin();
+          call.context.ParallelFor(call.result().count(), 1,
                                    [&](int64_t begin, int64_t end) { std::iota(first + begin, first + end, begin); });
         },
 };
@@ -32,7 +32,7 @@ constexpr Primitive kGather{
                    size_t) { return Scatter(FullLike(y.input(0), 0), y.input(1), dy, y.attributes()[0], kAdd); },
     .kernel =
         [](const KernelCall& call) {
-          GatherRows(call.context, call.inputs[0], call.inputs[1], call.attributes[0], call.result);
+          GatherRows(call.context, call.inputs[0], call.inputs[1], call.attributes[0], call.result());
         },
 };
 
@@ -78,9 +78,9 @@ constexpr Primitive kScatter{
     .gradient = ScatterGradient,
     .kernel =
         [](const KernelCall& call) {
-          WriteThrough(call.context, call.inputs[0], Layout::RowMajor(call.result.sizes()), call.result);
+          WriteThrough(call.context, call.inputs[0], Layout::RowMajor(call.result().sizes()), call.result());
           ScatterRows(call.context, call.inputs[1], call.inputs[2], call.attributes[0], CombineOf(call.attributes),
-                      call.result);
+                      call.result());
         },
 };
 
@@ -94,11 +94,11 @@ constexpr Primitive kConcatenate{
         },
     .kernel =
         [](const KernelCall& call) {
-          Layout place = Layout::RowMajor(call.result.sizes());
+          Layout place = Layout::RowMajor(call.result().sizes());
           for (size_t i = 0; i < call.inputs.size(); ++i) {
             place.offset = call.attributes[i + 1] * place.strides[call.attributes[0]];
             place.sizes = call.inputs[i].sizes();
-            WriteThrough(call.context, call.inputs[i], place, call.result);
+            WriteThrough(call.context, call.inputs[i], place, call.result());
           }
         },
 };
@@ -106,7 +106,7 @@ constexpr Primitive kConcatenate{
 constexpr Primitive kFindTrue{
     .name = "find_true",
     .gradient = NoGradient,
-    .kernel = [](const KernelCall& call) { FindTrue(call.context, call.inputs[0], call.result); },
+    .kernel = [](const KernelCall& call) { FindTrue(call.context, call.inputs[0], call.result()); },
 };
 
 // During inference any number will do for an unknown one, since nothing is computed.

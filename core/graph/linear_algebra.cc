@@ -43,7 +43,7 @@ constexpr Primitive kSolve{
           const Value db = Solve(MatrixTranspose(x.input(0)), dx);
           return input == 1 ? db : -MatMul(db, MatrixTranspose(x));
         },
-    .kernel = [](const KernelCall& call) { SolveSystems(call.context, call.inputs[0], call.inputs[1], call.result); },
+    .kernel = [](const KernelCall& call) { SolveSystems(call.context, call.inputs[0], call.inputs[1], call.result()); },
 };
 
 constexpr Primitive kSolveTriangular{
@@ -57,7 +57,7 @@ constexpr Primitive kSolveTriangular{
     .kernel =
         [](const KernelCall& call) {
           SolveTriangularSystems(call.context, call.inputs[0], static_cast<Triangle>(call.attributes[0]),
-                                 call.inputs[1], call.result);
+                                 call.inputs[1], call.result());
         },
 };
 
@@ -70,7 +70,7 @@ constexpr Primitive kCholesky{
           const Value p = Where(Equal(HeightAboveDiagonal(u), 0), upper * 0.5, upper);
           return SolveTriangular(u, kUpper, MatrixTranspose(SolveTriangular(u, kUpper, p)));
         },
-    .kernel = [](const KernelCall& call) { FactorCholesky(call.context, call.inputs[0], call.result); },
+    .kernel = [](const KernelCall& call) { FactorCholesky(call.context, call.inputs[0], call.result()); },
 };
 
 constexpr Primitive kDeterminant{
@@ -79,14 +79,14 @@ constexpr Primitive kDeterminant{
         [](Value y, Value dy, size_t) {
           return Reshape(dy * y, Splice(y.shape(), y.rank(), y.rank(), {1, 1})) * MatrixTranspose(Inverse(y.input(0)));
         },
-    .kernel = [](const KernelCall& call) { FindDeterminants(call.context, call.inputs[0], call.result); },
+    .kernel = [](const KernelCall& call) { FindDeterminants(call.context, call.inputs[0], call.result()); },
 };
 
 // For a = u @ diag(s) @ transpose(v), this gives w = diag(s) @ transpose(v).
 constexpr Primitive kOrthogonalRows{
     .name = "orthogonal_rows",
     .gradient = NoGradient,
-    .kernel = [](const KernelCall& call) { OrthogonalizeRows(call.context, call.inputs[0], call.result); },
+    .kernel = [](const KernelCall& call) { OrthogonalizeRows(call.context, call.inputs[0], call.result()); },
 };
 
 // Passes on its first input, s as a column, and gives it the gradient u @ diag(ds) @ transpose(v). The others are a, w.

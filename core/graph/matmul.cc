@@ -2,12 +2,30 @@
 
 #include "core/base/error.h"
 #include "core/graph/arithmetic.h"
+#include "core/graph/primitive.h"
 #include "core/graph/reduce.h"
 #include "core/graph/views.h"
 #include "core/kernels/matmul.h"
 
 namespace tensord::core {
 namespace {
+
+constexpr Primitive kMatMul{
+    .name = "matmul",
+    .kind = Primitive::Kind::kProduct,
+    .gradient =
+        [](Value y, Value dy, size_t input) {
+          return input == 0 ? MatMul(dy, MatrixTranspose(y.input(1))) : MatMul(MatrixTranspose(y.input(0)), dy);
+        },
+    .kernel =
+        [](const KernelCall& call) {
+          const Tensor& a = call.inputs[0];
+          const Tensor& b = call.inputs[1];
+          MultiplyMatrices(call.context, {a, Layout::RowMajor(a.sizes())}, {b, Layout::RowMajor(b.sizes())},
+                           call.result(), call.epilogue);
+        },
+    .takes_epilogue = true,
+};
 
 Shape BatchOf(Value matrices) { return SubShape(matrices.shape(), 0, matrices.rank() - 2); }
 
@@ -40,22 +58,6 @@ Value MultiplyStacks(Value a, Value b) {
 }
 
 }  // namespace
-
-const Primitive kMatMul{
-    .name = "matmul",
-    .gradient =
-        [](Value y, Value dy, size_t input) {
-          return input == 0 ? MatMul(dy, MatrixTranspose(y.input(1))) : MatMul(MatrixTranspose(y.input(0)), dy);
-        },
-    .kernel =
-        [](const KernelCall& call) {
-          const Tensor& a = call.inputs[0];
-          const Tensor& b = call.inputs[1];
-          MultiplyMatrices(call.context, {a, Layout::RowMajor(a.sizes())}, {b, Layout::RowMajor(b.sizes())},
-                           call.result, call.epilogue);
-        },
-    .takes_epilogue = true,
-};
 
 Value MatMul(Value a, Value b) {
   if (a.rank() == 0 || b.rank() == 0) {

@@ -27,8 +27,8 @@ constexpr Primitive kRandomBits{
     .kernel =
         [](const KernelCall& call) {
           const uint64_t state = SplitMix(call.inputs[0].elements<uint64_t>().front(), call.attributes[0]);
-          const std::span bits = call.result.mutable_elements<uint64_t>();
-          call.context.ParallelFor(call.result.count(), 1, [&](int64_t begin, int64_t end) {
+          const std::span bits = call.result().mutable_elements<uint64_t>();
+          call.context.ParallelFor(call.result().count(), 1, [&](int64_t begin, int64_t end) {
             for (int64_t i = begin; i < end; ++i) bits[i] = SplitMix(state, i);
           });
         },

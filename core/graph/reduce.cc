@@ -6,6 +6,8 @@
 
 #include "core/base/error.h"
 #include "core/graph/arithmetic.h"
+#include "core/graph/primitive.h"
+#include "core/graph/scalar_functions.h"
 #include "core/graph/views.h"
 #include "core/kernels/context.h"
 #include "core/kernels/reduction.h"
@@ -38,6 +40,36 @@ Value ReduceGradient(Value y, Value dy, size_t /*input*/) {
   return winners * (dy / Reduce(kAdd, winners, axes));
 }
 
+constexpr Primitive kReduce{
+    .name = "reduce",
+    .kind = Primitive::Kind::kReduction,
+    .label = [](const Node& node) { return fmt::format("reduce({})", FunctionOf(static_cast<ScalarOp>(node.attributes[0])).name); },
+    .gradient = ReduceGradient,
+    .kernel =
+        [](const KernelCall& call) {
+          const Tensor& x = call.inputs[0];
+          RunReduction(call.context, ReductionOf(call.attributes, x.sizes()),
+                       BlockProgram::Identity(x.dtype(), x.count()), std::array{x.data()}, call.result());
+        },
+};
+
+constexpr Primitive kSoftmax{
+    .name = "softmax",
+    .kind = Primitive::Kind::kRowwise,
+    .gradient = [](Value y, Value dy, size_t) { return y * (dy - Reduce(kAdd, dy * y, {y.rank() - 1})); },
+    .rows = &KernelSet::softmax,
+    .kernel =
+        [](const KernelCall& call) {
+          const Tensor& x = call.inputs[0];
+          const int64_t columns = x.sizes().back();
+          const int64_t row_bytes = columns * SizeOf(x.dtype());
+          call.context.ParallelFor(x.count() / columns, columns, [&](int64_t begin, int64_t end) {
+            call.context.kernels.softmax(x.dtype(), x.data() + begin * row_bytes,
+                                         call.result().mutable_data() + begin * row_bytes, end - begin, columns);
+          });
+        },
+};
+
 // A row has to fit one task, which cannot be cancelled halfway.
 constexpr int64_t kLongestSoftmaxRow = int64_t{1} << 18;
 
@@ -55,32 +87,6 @@ Value ReduceRun(ScalarOp op, Value x, int64_t first, int64_t last) {
 }
 
 }  // namespace
-
-const Primitive kReduce{
-    .name = "reduce",
-    .gradient = ReduceGradient,
-    .kernel =
-        [](const KernelCall& call) {
-          const Tensor& x = call.inputs[0];
-          RunReduction(call.context, ReductionOf(call.attributes, x.sizes()),
-                       BlockProgram::Identity(x.dtype(), x.count()), std::array{x.data()}, call.result);
-        },
-};
-
-const Primitive kSoftmax{
-    .name = "softmax",
-    .gradient = [](Value y, Value dy, size_t) { return y * (dy - Reduce(kAdd, dy * y, {y.rank() - 1})); },
-    .kernel =
-        [](const KernelCall& call) {
-          const Tensor& x = call.inputs[0];
-          const int64_t columns = x.sizes().back();
-          const int64_t row_bytes = columns * SizeOf(x.dtype());
-          call.context.ParallelFor(x.count() / columns, columns, [&](int64_t begin, int64_t end) {
-            call.context.kernels.softmax(x.dtype(), x.data() + begin * row_bytes,
-                                         call.result.mutable_data() + begin * row_bytes, end - begin, columns);
-          });
-        },
-};
 
 Reduction ReductionOf(const Ints& attributes, const Ints& input_sizes) {
   const std::span sizes(input_sizes);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "core/graph/graph.h"
-#include "core/graph/primitive.h"
 #include "core/kernels/scalar_op.h"
 
 namespace tensord::core {
@@ -14,9 +13,7 @@ Value Reduce(ScalarOp op, Value x, Ints axes);
 // exp(x) / sum(exp(x)) over `axes` of a float tensor, without overflow.
 Value Softmax(Value x, const Ints& axes);
 
-// For the planner, which fuses a reduction with what it reduces, and both of these with other work on the same rows.
-extern const Primitive kReduce;
-extern const Primitive kSoftmax;
+// What a node of the kind kReduction does.
 Reduction ReductionOf(const Ints& attributes, const Ints& input_sizes);
 
 }  // namespace tensord::core

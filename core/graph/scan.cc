@@ -7,20 +7,25 @@
 #include <utility>
 
 #include "core/graph/ancestors.h"
+#include "core/graph/primitive.h"
+#include "core/graph/scan_gradients.h"
 #include "core/graph/views.h"
 
 namespace tensord::core {
 namespace {
 
-// A scan's first attributes. The ids of the body's leaves follow, and then those of the next states.
-enum Attribute : uint8_t { kReversed, kStateCount, kSequenceCount, kFirstId };
+constexpr Primitive kScan{.name = "scan", .kind = Primitive::Kind::kLoop, .gradients = ScanGradients};
 
-Shape Stacked(Dim steps, Value inner) { return Splice(inner.shape(), 0, 0, {steps}); }
+// A scan's first attributes. The ids of the body's leaves follow, and then one for each result: those of the next
+// states and of what is collected.
+enum ScanAttribute : uint8_t { kReversed, kStateCount, kSequenceCount, kFirstId };
+
+Shape HistoryShape(Dim steps, Value inner) { return Splice(inner.shape(), 0, 0, {steps}); }
 
 // An empty result does not read its scan, which so never steps through an empty batch.
-Value AddResult(const Primitive& primitive, Value scan, DType dtype, Shape shape, int64_t attribute) {
-  if (ElementCount(shape) == 0) return Full(scan.graph(), std::move(shape), 0, dtype);
-  return scan.graph().Add(primitive, {scan}, dtype, std::move(shape), {attribute});
+Value ResultOf(const Node& scan, size_t result) {
+  const auto& [dtype, shape] = scan.results[result];
+  return ElementCount(shape) == 0 ? Full(scan.graph, shape, 0, dtype) : scan.graph.Project(scan, result);
 }
 
 // The nodes behind a loop's results, up to its inner values. Those older than all of these cannot depend on them.
@@ -54,7 +59,8 @@ class Body {
     const auto is_inner = [&](Value value) { return copies_.contains(&value.node()); };
     for (const Node* node : reached) {
       if (is_inner(Value(*node)) || std::ranges::none_of(node->inputs, is_inner)) continue;
-      copies_[node] = graph_.Add(node->primitive, CopiesOf(node->inputs), node->dtype, node->shape, node->attributes);
+      const Value copy = copies_[node] = graph_.Repeat(*node, CopiesOf(node->inputs));
+      if (node->primitive.kind == Primitive::Kind::kProduct) products_.push_back(copy);
     }
   }
 
@@ -68,13 +74,25 @@ class Body {
     return copies;
   }
 
-  Value AddScan() && {
+  // `collected` are copies.
+  const Node& AddScan(std::span<const Value> collected) && {
     const std::vector<Value> next_states = CopiesOf(loop_.next_states);
-    Ints attributes{loop_.reversed ? 1 : 0, std::ssize(loop_.states), sequence_count_};
+    const auto states = std::span<const Value>(leaves_).first(loop_.states.size());
+    Ints attributes{loop_.reversed ? 1 : 0, std::ssize(states), sequence_count_};
     for (const Value leaf : leaves_) attributes.push_back(leaf.node().id);
     for (const Value next : next_states) attributes.push_back(next.node().id);
-    // A float, so that gradients find their way through it.
-    return graph_.Add(kScan, std::move(operands_), DType::kFloat32, {loop_.steps}, std::move(attributes));
+
+    std::vector<ResultType> results;
+    for (const Value state : states) results.push_back({state.dtype(), state.shape()});
+    std::unordered_set<int64_t> has_history;
+    for (const std::span<const Value> values : {collected, states, std::span<const Value>(products_)}) {
+      for (const Value inner : values) {
+        if (!has_history.insert(inner.node().id).second) continue;
+        attributes.push_back(inner.node().id);
+        results.push_back({inner.dtype(), HistoryShape(loop_.steps, inner)});
+      }
+    }
+    return graph_.Add(kScan, std::move(operands_), std::move(results), std::move(attributes));
   }
 
  private:
@@ -99,17 +117,13 @@ class Body {
   Graph& graph_;
   std::vector<Value> operands_;
   std::vector<Value> leaves_;
+  std::vector<Value> products_;
   int64_t sequence_count_ = 0;
   std::unordered_map<const Node*, Value> copies_;
   std::unordered_map<const Node*, Value> captured_;
 };
 
 }  // namespace
-
-// Backpropagation handles these three together, through ScanGradients.
-const Primitive kScan{.name = "scan", .gradient = NoGradient};
-const Primitive kFinalState{.name = "final_state", .gradient = NoGradient};
-const Primitive kHistory{.name = "history", .gradient = NoGradient};
 
 Value Loop::AddState(Value initial) {
   states.push_back({initial, initial.graph().Input(initial.dtype(), initial.shape())});
@@ -127,7 +141,7 @@ LoopResults Scan(const Loop& loop) {
   LoopResults results;
   if (loop.steps == 0) {
     for (const Loop::Binding& state : loop.states) results.final_states.push_back(state.outer);
-    for (const Value x : loop.collected) results.collected.push_back(Full(x.graph(), Stacked(0, x), 0, x.dtype()));
+    for (const Value x : loop.collected) results.collected.push_back(Full(x.graph(), HistoryShape(0, x), 0, x.dtype()));
     return results;
   }
 
@@ -135,34 +149,37 @@ LoopResults Scan(const Loop& loop) {
   computed.insert(computed.end(), loop.collected.begin(), loop.collected.end());
   Body body(loop, computed);
   const std::vector<Value> collected = body.CopiesOf(loop.collected);
-  const Value scan = std::move(body).AddScan();
-  for (int64_t i = 0; const auto& [initial, inner] : loop.states) {
-    assert(loop.next_states[i].dtype() == initial.dtype() && MayEqual(loop.next_states[i].shape(), initial.shape()));
-    results.final_states.push_back(AddResult(kFinalState, scan, initial.dtype(), initial.shape(), i++));
+  const Node& scan = std::move(body).AddScan(collected);
+  for (size_t i = 0; i < loop.states.size(); ++i) {
+    assert(loop.next_states[i].dtype() == scan.results[i].dtype &&
+           MayEqual(loop.next_states[i].shape(), scan.results[i].shape));
+    results.final_states.push_back(ResultOf(scan, i));
   }
   for (const Value inner : collected) results.collected.push_back(History(scan, inner));
   return results;
 }
 
-Loop LoopOf(Value scan) {
-  const Ints& attributes = scan.attributes();
+Loop LoopOf(const Node& scan) {
+  const Ints& attributes = scan.attributes;
   auto id = attributes.begin() + kFirstId;
-  const auto next_value = [&] { return Value(scan.graph().node(*id++)); };
+  const auto next_value = [&] { return Value(scan.graph.node(*id++)); };
 
-  Loop loop{.steps = scan.size(0), .reversed = attributes[kReversed] != 0};
-  for (const Value outer : scan.node().inputs) {
+  Loop loop{.steps = scan.results.back().shape.front(), .reversed = attributes[kReversed] != 0};
+  for (const Value outer : scan.inputs) {
     const bool is_state = std::ssize(loop.states) < attributes[kStateCount];
     const bool is_sequence = std::ssize(loop.sequences) < attributes[kSequenceCount];
     (is_state ? loop.states : is_sequence ? loop.sequences : loop.invariants).push_back({outer, next_value()});
   }
-  while (id != attributes.end()) loop.next_states.push_back(next_value());
+  while (loop.next_states.size() < loop.states.size()) loop.next_states.push_back(next_value());
+  while (id != attributes.end()) loop.collected.push_back(next_value());
   return loop;
 }
 
-Value History(Value scan, Value inner) {
-  return AddResult(kHistory, scan, inner.dtype(), Stacked(scan.size(0), inner), inner.node().id);
+Value History(const Node& scan, Value inner) {
+  const std::span ids = std::span(scan.attributes).last(scan.results.size());
+  const auto found = std::find(ids.begin() + scan.attributes[kStateCount], ids.end(), inner.node().id);
+  assert(found != ids.end());
+  return ResultOf(scan, found - ids.begin());
 }
-
-Value CollectedBy(Value history) { return Value(history.graph().node(history.attributes()[0])); }
 
 }  // namespace tensord::core

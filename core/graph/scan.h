@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "core/graph/graph.h"
-#include "core/graph/primitive.h"
 
 namespace tensord::core {
 
@@ -38,22 +37,14 @@ struct LoopResults {
 // Adds the loop to the graph as one primitive, whatever the number of steps.
 LoopResults Scan(const Loop& loop);
 
-// The rest is for the gradient and the planner.
+// The loop that a node of the kind kLoop runs. Its inputs are the outer values of the states, sequences and invariants,
+// in that order, and the body's only leaves are their inner values: inputs at the same positions.
 //
-// A scan has no elements and no kernel. Only its results read it, and it computes just those that a plan uses.
-extern const Primitive kScan;
-extern const Primitive kFinalState;  // Its attribute is the number of the state.
-extern const Primitive kHistory;     // Its attribute is the id of a node of the body.
+// Its results are the final states, and then the histories of `collected`. Besides what was asked for, that has what
+// the gradient recalls: the states and the matrix products. A plan computes just the results that it reads.
+Loop LoopOf(const Node& scan);
 
-inline bool IsScanResult(const Node& node) { return &node.primitive == &kFinalState || &node.primitive == &kHistory; }
-
-// The loop that a scan runs, with nothing collected. The scan's inputs are the outer values of the states, sequences
-// and invariants, in that order, and the body's only leaves are their inner values: inputs at the same positions.
-Loop LoopOf(Value scan);
-
-// What any value of that body is at each step, stacked.
-Value History(Value scan, Value inner);
-// The reverse: the value of the body that a history stacks.
-Value CollectedBy(Value history);
+// What one of the values that it collects is at each step, stacked.
+Value History(const Node& scan, Value inner);
 
 }  // namespace tensord::core

@@ -2,7 +2,9 @@
 
 #include "core/graph/ancestors.h"
 #include "core/graph/arithmetic.h"
+#include "core/graph/gradients.h"
 #include "core/graph/matmul.h"
+#include "core/graph/primitive.h"
 #include "core/graph/scan.h"
 #include "core/graph/views.h"
 
@@ -15,14 +17,14 @@ Value Tall(Value matrices) { return Reshape(matrices, {matrices.size(0) * matric
 // Its states are the gradients for the forward states, and its body is the gradient of the forward body.
 class BackwardScan {
  public:
-  BackwardScan(Value scan, std::span<const Seed> results)
+  BackwardScan(const Node& scan, std::span<const Value> dys)
       : scan_(scan),
         forward_(LoopOf(scan)),
         backward_{.steps = forward_.steps,
                   .reversed = !forward_.reversed,
                   .sequences = forward_.sequences,
                   .invariants = forward_.invariants} {
-    AddSeeds(results);
+    AddSeeds(dys);
     RecallForwardValues();
   }
 
@@ -39,7 +41,7 @@ class BackwardScan {
     std::vector<Route> routes;
     for (size_t i = 0; i < leaves.size(); ++i) routes.push_back(RouteOut(leaves[i], parts[i]));
     const LoopResults results = Scan(backward_);
-    std::vector<Value> gradients(scan_.node().inputs.size());
+    std::vector<Value> gradients(scan_.inputs.size());
     for (size_t i = 0; i < leaves.size(); ++i) gradients[PositionOf(leaves[i])] = Total(routes[i], results);
     return gradients;
   }
@@ -54,14 +56,10 @@ class BackwardScan {
 
   static size_t PositionOf(Value leaf) { return leaf.attributes()[0]; }
 
-  void AddSeeds(std::span<const Seed> results) {
-    std::vector<Value> last(forward_.states.size());
-    for (const auto& [result, gradient] : results) {
-      if (&result.node().primitive == &kFinalState) {
-        last[result.attributes()[0]] = gradient;
-      } else {
-        seeds_.push_back({CollectedBy(result), backward_.AddSequence(gradient)});
-      }
+  void AddSeeds(std::span<const Value> dys) {
+    const std::span last = dys.first(forward_.states.size());
+    for (size_t i = last.size(); i < dys.size(); ++i) {
+      if (dys[i]) seeds_.push_back({forward_.collected[i - last.size()], backward_.AddSequence(dys[i])});
     }
     for (size_t i = 0; i < last.size(); ++i) {
       const Value next = forward_.next_states[i];
@@ -76,8 +74,8 @@ class BackwardScan {
     std::vector<Value> computed;
     for (const Seed& seed : seeds_) computed.push_back(seed.y);
     const auto always = [](const Node&, const Node&) { return true; };
-    for (const Node* node : Ancestors(computed, scan_.graph().resources().cancellation, always)) {
-      if (&node->primitive == &kMatMul) recall(Value(*node));
+    for (const Node* node : Ancestors(computed, scan_.graph.resources().cancellation, always)) {
+      if (node->primitive.kind == Primitive::Kind::kProduct) recall(Value(*node));
     }
   }
 
@@ -96,7 +94,7 @@ class BackwardScan {
       return {kCollected, collected.size() - 1};
     }
     // A sum of thin products, as for recurrent weights, is much faster as one deep product after the loop.
-    if (&part.node().primitive == &kMatMul && part.rank() == 2) {
+    if (part.node().primitive.kind == Primitive::Kind::kProduct && part.rank() == 2) {
       collected.insert(collected.end(), {MatrixTranspose(part.input(0)), part.input(1)});
       return {kFactors, collected.size() - 2};
     }
@@ -118,7 +116,7 @@ class BackwardScan {
     return {};
   }
 
-  Value scan_;
+  const Node& scan_;
   Loop forward_;
   Loop backward_;
   std::vector<Seed> seeds_;
@@ -126,8 +124,8 @@ class BackwardScan {
 
 }  // namespace
 
-std::vector<Value> ScanGradients(Value scan, std::span<const Seed> results, FunctionRef<bool(Value input)> wanted) {
-  return BackwardScan(scan, results).Gradients(wanted);
+std::vector<Value> ScanGradients(const Node& scan, std::span<const Value> dys, FunctionRef<bool(Value input)> wanted) {
+  return BackwardScan(scan, dys).Gradients(wanted);
 }
 
 }  // namespace tensord::core

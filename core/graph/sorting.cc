@@ -13,7 +13,7 @@ constexpr Primitive kArgSort{
     .name = "argsort",
     .gradient = NoGradient,
     .kernel =
-        [](const KernelCall& call) { ArgSortRows(call.context, call.inputs[0], call.attributes[0] != 0, call.result); },
+        [](const KernelCall& call) { ArgSortRows(call.context, call.inputs[0], call.attributes[0] != 0, call.result()); },
 };
 
 constexpr Primitive kSearchSorted{
@@ -22,7 +22,7 @@ constexpr Primitive kSearchSorted{
     .kernel =
         [](const KernelCall& call) {
           const bool or_equal = static_cast<Side>(call.attributes[0]) == Side::kRight;
-          SearchRows(call.context, call.inputs[0], call.inputs[1], or_equal, call.result);
+          SearchRows(call.context, call.inputs[0], call.inputs[1], or_equal, call.result());
         },
 };
 

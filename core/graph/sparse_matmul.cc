@@ -30,7 +30,7 @@ constexpr Primitive kSparseProduct{
         },
     .kernel =
         [](const KernelCall& call) {
-          MultiplySparse(call.context, call.inputs[0], call.inputs[1], call.inputs[2], call.inputs[3], call.result);
+          MultiplySparse(call.context, call.inputs[0], call.inputs[1], call.inputs[2], call.inputs[3], call.result());
         },
 };
 

@@ -7,6 +7,7 @@ namespace {
 
 constexpr Primitive kSurrogate{
     .name = "surrogate",
+    .kind = Primitive::Kind::kView,
     .gradient = [](Value, Value dy, size_t input) { return input == 1 ? dy : Value(); },
     .view = [](const Node&, const Layout& value) { return std::optional(value); },
 };

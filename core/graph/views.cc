@@ -15,18 +15,21 @@ std::optional<Layout> ReshapeView(const Node& node, const Layout& input) { retur
 
 constexpr Primitive kReshape{
     .name = "reshape",
+    .kind = Primitive::Kind::kView,
     .gradient = [](Value y, Value dy, size_t) { return Reshape(dy, y.input(0).shape()); },
     .view = ReshapeView,
 };
 
 constexpr Primitive kStopGradient{
     .name = "stop_gradient",
+    .kind = Primitive::Kind::kView,
     .gradient = [](Value, Value, size_t) { return Value(); },
     .view = ReshapeView,
 };
 
 constexpr Primitive kBroadcast{
     .name = "broadcast",
+    .kind = Primitive::Kind::kView,
     .gradient =
         [](Value y, Value dy, size_t) {
           const Value x = y.input(0);
@@ -49,6 +52,7 @@ constexpr Primitive kBroadcast{
 
 constexpr Primitive kTranspose{
     .name = "transpose",
+    .kind = Primitive::Kind::kView,
     .gradient =
         [](Value y, Value dy, size_t) {
           Ints inverse(y.rank());
@@ -103,6 +107,7 @@ Shape Lengths(const Region& region) {
 
 constexpr Primitive kSlice{
     .name = "slice",
+    .kind = Primitive::Kind::kView,
     .gradient = [](Value y, Value dy,
                    size_t) { return Embed(dy, y.input(0).shape(), DecodeRegion(y.attributes(), y.shape())); },
     .view = [](const Node& node, const Layout& input) -> std::optional<Layout> {
@@ -116,9 +121,9 @@ constexpr Primitive kEmbed{
     .kernel =
         [](const KernelCall& call) {
           const Tensor& x = call.inputs[0];
-          FillWithZeros(call.context, call.result);
-          WriteThrough(call.context, x, RegionLayout(call.attributes, x.sizes(), Layout::RowMajor(call.result.sizes())),
-                       call.result);
+          FillWithZeros(call.context, call.result());
+          WriteThrough(call.context, x, RegionLayout(call.attributes, x.sizes(), Layout::RowMajor(call.result().sizes())),
+                       call.result());
         },
 };
 

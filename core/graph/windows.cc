@@ -30,6 +30,7 @@ Value ReverseGradient(Value y, Value dy, size_t input);
 
 constexpr Primitive kWindows{
     .name = "windows",
+    .kind = Primitive::Kind::kView,
     .gradient = ReverseGradient,
     .view = [](const Node& node, const Layout& input) -> std::optional<Layout> {
       return WindowLayout(node.attributes, ToInts(node.shape), input);
@@ -42,10 +43,10 @@ constexpr Primitive kOverlapAdd{
     .kernel =
         [](const KernelCall& call) {
           const Tensor& windows = call.inputs[0];
-          FillWithZeros(call.context, call.result);
+          FillWithZeros(call.context, call.result());
           AddThrough(call.context, windows,
-                     WindowLayout(call.attributes, windows.sizes(), Layout::RowMajor(call.result.sizes())),
-                     call.result);
+                     WindowLayout(call.attributes, windows.sizes(), Layout::RowMajor(call.result().sizes())),
+                     call.result());
         },
 };
 

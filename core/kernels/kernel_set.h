@@ -14,6 +14,7 @@ namespace tensord::core {
 // out[i] = f(inputs[0][i], inputs[1][i], ...). `out` may be exactly one of the inputs. An element's result does not
 // depend on where in the range it lies, so any way of cutting up the work gives the same bits.
 using MapKernel = void (*)(const void* const* inputs, void* out, int64_t count);
+using RowKernel = void (*)(DType dtype, const void* in, void* out, int64_t rows, int64_t columns);
 
 // Rows of elements that lie anywhere, or with `repeats`, one element for each row. The stride is in bytes.
 struct RowOperand {
@@ -93,7 +94,7 @@ struct KernelSet {
   FoldKernel (*fold)(ScalarOp op, DType dtype);
   // For floats: the sum with kAdd, the weighted sum with kMultiply, and the largest with kMaximum.
   TapKernel (*taps)(ScalarOp op, DType dtype);
-  void (*softmax)(DType dtype, const void* in, void* out, int64_t rows, int64_t columns);
+  RowKernel softmax;
   void (*gemm)(DType dtype, const GemmShape& shape, const void* a, const void* b, void* c);
   // Packs a (k, n) right factor of floats, filling the last strip with zeros.
   void (*pack)(DType dtype, int64_t k, int64_t n, MatrixStrides strides, const void* b, void* packed,

@@ -22,10 +22,10 @@ class StageRunner {
       : context_(context),
         stage_(stage),
         rows_(rows),
-        row_length_(ElementCount(stage.step.sizes) / rows),
+        row_length_(ElementCount(stage.step.result().sizes) / rows),
         sources_(Step::kFirstInputSource + stage.inputs.size()) {}
 
-  int64_t row_bytes() const { return row_length_ * SizeOf(stage_.step.dtype); }
+  int64_t row_bytes() const { return row_length_ * SizeOf(stage_.step.result().dtype); }
   void SetInput(size_t position, const std::byte* rows) { sources_[Step::kFirstInputSource + position] = rows; }
 
   void Run(int64_t rows, std::byte* out) {
@@ -33,11 +33,11 @@ class StageRunner {
     if (const auto* map = std::get_if<Step::Map>(&step.work)) {
       RunnerOf(map->program).Write(0, rows * row_length_, out);
     } else if (const auto* reduce = std::get_if<Step::Reduce>(&step.work)) {
-      ReduceShort(context_.kernels, reduce->reduction, RunnerOf(reduce->program), step.dtype, 0,
+      ReduceShort(context_.kernels, reduce->reduction, RunnerOf(reduce->program), step.result().dtype, 0,
                   reduce->reduction.outer / rows_ * rows, out);
     } else {
-      const int64_t columns = step.sizes.back();
-      context_.kernels.softmax(step.dtype, sources_.back(), out, rows * row_length_ / columns, columns);
+      const int64_t columns = step.result().sizes.back();
+      std::get<Step::Kernel>(step.work).rows(step.result().dtype, sources_.back(), out, rows * row_length_ / columns, columns);
     }
   }
 

@@ -6,8 +6,6 @@
 #include <span>
 #include <utility>
 
-#include "core/graph/reduce.h"
-
 namespace tensord::core {
 namespace {
 
@@ -23,17 +21,17 @@ const BlockProgram* ProgramOf(const Step& step) {
 
 // The most rows that a step can be cut into; 0 if it is no kind for a stage.
 int64_t RowsOf(const Step& step) {
-  if (std::holds_alternative<Step::Map>(step.work)) return ElementCount(step.sizes);
+  if (std::holds_alternative<Step::Map>(step.work)) return ElementCount(step.result().sizes);
   if (const auto* reduce = std::get_if<Step::Reduce>(&step.work)) {
     return reduce->reduction.IsShort() ? reduce->reduction.outer : 0;
   }
   const auto* kernel = std::get_if<Step::Kernel>(&step.work);
-  return kernel != nullptr && kernel->run == kSoftmax.kernel ? ElementCount(step.sizes) / step.sizes.back() : 0;
+  return kernel != nullptr && kernel->rows != nullptr ? ElementCount(step.result().sizes) / step.result().sizes.back() : 0;
 }
 
 int64_t ElementsRead(const Step& step) {
   const BlockProgram* program = ProgramOf(step);
-  return program != nullptr ? program->count() : ElementCount(step.sizes);
+  return program != nullptr ? program->count() : ElementCount(step.result().sizes);
 }
 
 // How a load reads each of some rows alike.
@@ -78,15 +76,13 @@ class BandMaker {
     const Step& last = steps_.back();
     return Step{.work = Step::Banded{std::make_shared<const Bands>(std::move(bands_))},
                 .inputs = std::move(inputs_),
-                .result = last.result,
-                .dtype = last.dtype,
-                .sizes = last.sizes,
+                .results = last.results,
                 .label = "rows[" + labels + "]"};
   }
 
  private:
   std::optional<size_t> MakerOf(int slot) const {
-    const auto maker = std::ranges::find(steps_, slot, &Step::result);
+    const auto maker = std::ranges::find(steps_, slot, [](const Step& step) { return step.result().slot; });
     return maker != steps_.end() ? std::optional<size_t>(maker - steps_.begin()) : std::nullopt;
   }
 
@@ -94,7 +90,7 @@ class BandMaker {
     const std::optional<RowRead> read = ReadByRows(layout, bands_.rows);
     if (!read) return {};
     if (const std::optional<size_t> maker = MakerOf(slot)) {
-      if (!read->keeps_to_its_row || read->stride * bands_.rows != ElementCount(steps_[*maker].sizes)) return {};
+      if (!read->keeps_to_its_row || read->stride * bands_.rows != ElementCount(steps_[*maker].result().sizes)) return {};
       return Bands::Place{true, scratch_of_[*maker], 0};
     }
     if (std::ranges::count(inputs_, slot) == 0) inputs_.push_back(slot);
@@ -115,7 +111,7 @@ class BandMaker {
     if (const BlockProgram* program = ProgramOf(step)) {
       program->ForEachLoad(read);
     } else {
-      read(Step::kFirstInputSource, step.dtype, Layout::RowMajor(step.sizes));
+      read(Step::kFirstInputSource, step.result().dtype, Layout::RowMajor(step.result().sizes));
     }
     if (!fits) return false;
 
@@ -163,7 +159,7 @@ void GatherBands(Plan& plan, const Cancellation& cancellation) {
   size_t kept = steps.size();
   for (size_t end = steps.size(); end > 0;) {
     cancellation.CheckAtTimes(end);
-    const auto can_lead = [&](const Step& step) { return RowsOf(step) > 0 && last_readers[step.result] < end; };
+    const auto can_lead = [&](const Step& step) { return RowsOf(step) > 0 && last_readers[step.result().slot] < end; };
     size_t begin = end - 1;
     while (begin > 0 && end - begin < kMostStages && RowsOf(steps[end - 1]) > 0 && can_lead(steps[begin - 1])) --begin;
 

@@ -23,55 +23,52 @@ class Execution {
   const Tensor& operator[](int slot) const { return *slots_[slot]; }
 
   void Take(const Step& step) {
-    Tensor& result = computed_[step.result];
-    if (step.donor) {
-      result = computed_[*step.donor].Recycled(step.dtype, step.sizes);
-    } else if (!std::holds_alternative<Step::Scan>(step.work)) {
-      result = Tensor(context_.memory, step.dtype, step.sizes);
+    for (const auto& [slot, dtype, sizes] : step.results) {
+      computed_[slot] =
+          step.donor ? computed_[*step.donor].Recycled(dtype, sizes) : Tensor(context_.memory, dtype, sizes);
     }
+    const std::span results = std::span(computed_).subspan(step.result().slot, step.results.size());
     sources_.resize(Step::kFirstInputSource);
-    sources_[Step::kResultSource] = result.data();
+    sources_[Step::kResultSource] = results.front().data();
     for (const int slot : step.inputs) sources_.push_back(slots_[slot]->data());
 
-    std::visit([&](const auto& work) { this->Do(step, work, result); }, step.work);
+    std::visit([&](const auto& work) { this->Do(step, work, results); }, step.work);
     for (const int slot : step.last_reads) computed_[slot] = {};
   }
 
  private:
-  static void Do(const Step& /*step*/, const Step::Empty& /*work*/, Tensor& /*result*/) {}
+  static void Do(const Step& /*step*/, const Step::Empty& /*work*/, std::span<Tensor> /*results*/) {}
 
-  void Do(const Step& /*step*/, const Step::Map& work, Tensor& result) const {
-    RunProgram(context_, work.program, sources_, result);
+  void Do(const Step& /*step*/, const Step::Map& work, std::span<Tensor> results) const {
+    RunProgram(context_, work.program, sources_, results.front());
   }
 
-  void Do(const Step& /*step*/, const Step::Reduce& work, Tensor& result) const {
-    RunReduction(context_, work.reduction, work.program, sources_, result);
+  void Do(const Step& /*step*/, const Step::Reduce& work, std::span<Tensor> results) const {
+    RunReduction(context_, work.reduction, work.program, sources_, results.front());
   }
 
-  void Do(const Step& /*step*/, const Step::Banded& work, Tensor& result) const {
-    RunBands(context_, *work.bands, sources_, result);
+  void Do(const Step& /*step*/, const Step::Banded& work, std::span<Tensor> results) const {
+    RunBands(context_, *work.bands, sources_, results.front());
   }
 
-  void Do(const Step& step, const Step::Product& work, Tensor& result) const {
+  void Do(const Step& step, const Step::Product& work, std::span<Tensor> results) const {
     MultiplyMatrices(context_, {*slots_[step.inputs[work.a_input]], work.a},
-                     {*slots_[step.inputs[work.b_input]], work.b, work.b_long_lived}, result, EpilogueOf(step));
+                     {*slots_[step.inputs[work.b_input]], work.b, work.b_long_lived}, results.front(), EpilogueOf(step));
   }
 
-  void Do(const Step& step, const Step::Kernel& work, Tensor& result) const {
+  void Do(const Step& step, const Step::Kernel& work, std::span<Tensor> results) const {
     std::vector<Tensor> inputs;
     inputs.reserve(work.input_sizes.size());
     for (const Ints& sizes : work.input_sizes) inputs.push_back(slots_[step.inputs[inputs.size()]]->Reshaped(sizes));
-    Tensor unfinished = result.Recycled(work.dtype, work.sizes);
-    work.run({context_, inputs, work.attributes, unfinished, EpilogueOf(step)});
+    Tensor unfinished = step.epilogue ? results.front().Recycled(work.dtype, work.sizes) : Tensor();
+    work.run({context_, inputs, work.attributes, step.epilogue ? std::span(&unfinished, 1) : results, EpilogueOf(step)});
   }
 
-  void Do(const Step& step, const Step::Scan& work, Tensor& /*result*/) {
+  void Do(const Step& step, const Step::Scan& work, std::span<Tensor> results) const {
     std::vector<Tensor> operands;
     operands.reserve(step.inputs.size());
     for (const int slot : step.inputs) operands.push_back(*slots_[slot]);
-    for (size_t i = 0; Tensor & result : RunScan(context_, work, operands)) {
-      computed_[work.results[i++].slot] = std::move(result);
-    }
+    RunScan(context_, work, operands, results);
   }
 
   Epilogue EpilogueOf(const Step& step) const { return {step.epilogue ? &*step.epilogue : nullptr, sources_}; }

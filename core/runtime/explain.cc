@@ -85,13 +85,11 @@ void ListSteps(const Plan& plan, const Trace& trace, const std::vector<std::stri
   explanation.truncated = explanation.truncated || count < plan.steps.size();
   for (size_t i = 0; i < count; ++i) {
     const Step& step = plan.steps[i];
-    const Slot& result = slots[step.result] = {fmt::format("${}", i), ElementCount(step.sizes) * SizeOf(step.dtype)};
-    Explanation::Step listed{result.name, step.label, {}, {step.dtype, ToShape(step.sizes)}, times[i], 0, result.bytes};
-    if (const auto* scan = std::get_if<Step::Scan>(&step.work)) {
-      for (const Step::Scan::Result& other : std::span(scan->results).subspan(1)) {
-        slots[other.slot] = {result.name, ElementCount(other.sizes) * SizeOf(other.dtype)};
-        listed.bytes_written += slots[other.slot].bytes;
-      }
+    Explanation::Step listed{
+        fmt::format("${}", i), step.label, {}, {step.result().dtype, ToShape(step.result().sizes)}, times[i], 0, 0};
+    for (const auto& [slot, dtype, sizes] : step.results) {
+      slots[slot] = {listed.name, ElementCount(sizes) * SizeOf(dtype)};
+      listed.bytes_written += slots[slot].bytes;
     }
     for (const int input : step.inputs) {
       if (listed.inputs.size() < kMostInputs) listed.inputs.push_back(slots[input].name);

@@ -1,8 +1,6 @@
 #include "core/runtime/fuse.h"
 
-#include "core/graph/matmul.h"
 #include "core/graph/primitive.h"
-#include "core/graph/reduce.h"
 #include "core/kernels/matmul.h"
 
 namespace tensord::core {
@@ -12,7 +10,8 @@ namespace {
 constexpr size_t kLargestGroup = 48;
 static_assert(kLargestGroup <= kLongestChain);
 
-bool IsView(const Node& node) { return !node.value && node.primitive.view != nullptr; }
+bool IsView(const Node& node) { return KindOf(node) == Primitive::Kind::kView; }
+bool IsElementwise(const Node& node) { return KindOf(node) == Primitive::Kind::kElementwise; }
 
 }  // namespace
 
@@ -65,10 +64,10 @@ bool Fusion::CanJoin(int operation, int group) const {
   if (candidate.value || operations_[group].members.size() >= kLargestGroup) return false;
   if (candidate.primitive.takes_epilogue) {
     // It is written to the group's own buffer and finished there.
-    return root.primitive.elementwise != nullptr && !operations_[group].is_epilogue &&
+    return IsElementwise(root) && !operations_[group].is_epilogue &&
            SizeOf(root.dtype) == SizeOf(candidate.dtype);
   }
-  return candidate.primitive.elementwise != nullptr || IsView(candidate);
+  return IsElementwise(candidate) || IsView(candidate);
 }
 
 void Fusion::DemandInputs(int operation, int group) {
@@ -79,10 +78,10 @@ void Fusion::DemandInputs(int operation, int group) {
     return;
   }
   for (const int input : dag_.operations[operation].inputs) {
-    if (reader.primitive.elementwise != nullptr || &reader.primitive == &kReduce) {
+    if (IsElementwise(reader) || KindOf(reader) == Primitive::Kind::kReduction) {
       ReadInGroup(input, group);
     } else {
-      operations_[&reader.primitive == &kMatMul ? FactorPlacement(input).base : Holder(input)].stored = true;
+      operations_[KindOf(reader) == Primitive::Kind::kProduct ? FactorPlacement(input).base : Holder(input)].stored = true;
     }
   }
 }

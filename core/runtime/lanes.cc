@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/graph/ancestors.h"
-#include "core/graph/matmul.h"
+#include "core/graph/primitive.h"
 #include "core/kernels/context.h"
 
 namespace tensord::core {
@@ -14,25 +14,29 @@ constexpr int64_t kFewestSamples = 4;
 // As in Context::ParallelFor: about a millisecond.
 constexpr double kCostAtOnce = 32.0 * Context::kTaskCost;
 
-bool IsLeaf(const Node& node) { return &node.primitive == &kInputLeaf; }
+bool KeepsSamplesApart(const Node& view) {
+  const Value input = view.inputs[0];
+  if (input.rank() == 0 || !(input.count() > 0)) return false;
+  const Layout whole = Layout::RowMajor(ToInts(input.shape()));
+  const std::optional<Layout> viewed = view.primitive.view(view, whole);
+  return viewed && viewed->strides.front() == whole.strides.front();
+}
 
 // The inputs that have to be divided if `node` is. Nothing if one of its samples may depend on another.
 std::optional<std::span<const Value>> DividedInputs(const Node& node, int64_t batch) {
-  if (node.shape.empty() || !(node.shape.front() == batch) || node.value) return std::nullopt;
+  using enum Primitive::Kind;
+  if (node.shape.empty() || !(node.shape.front() == batch)) return std::nullopt;
   const std::span<const Value> inputs(node.inputs);
-  if (IsLeaf(node) || node.primitive.elementwise != nullptr) return inputs;
-  if (&node.primitive == &kMatMul) {
-    return node.shape.size() == 2 && IsLongLivedInput(inputs[1].node()) ? std::optional(inputs.first(1)) : std::nullopt;
-  }
-  if (node.primitive.view == nullptr || inputs[0].rank() == 0 || !(inputs[0].count() > 0)) return std::nullopt;
-  const Layout whole = Layout::RowMajor(ToInts(inputs[0].shape()));
-  const std::optional<Layout> viewed = node.primitive.view(node, whole);
-  return viewed && viewed->strides.front() == whole.strides.front() ? std::optional(inputs.first(1)) : std::nullopt;
+  const Primitive::Kind kind = KindOf(node);
+  if (kind == kInput || kind == kElementwise) return inputs;
+  if (kind == kProduct && node.shape.size() == 2 && IsLongLivedInput(inputs[1].node())) return inputs.first(1);
+  if (kind == kView && KeepsSamplesApart(node)) return inputs.first(1);
+  return std::nullopt;
 }
 
 double CostOf(const Node& node) {
   const auto elements = static_cast<double>(ElementCount(node.shape).value());
-  if (&node.primitive != &kMatMul) return node.primitive.elementwise != nullptr ? elements : 0;
+  if (KindOf(node) != Primitive::Kind::kProduct) return KindOf(node) == Primitive::Kind::kElementwise ? elements : 0;
   return elements * static_cast<double>(DivideRoundingUp(node.inputs[1].size(0).value(), kMultiplicationsPerElement));
 }
 
@@ -60,8 +64,10 @@ std::optional<Lanes> DivideIntoLanes(const Loop& loop, std::span<const Value> ou
     if (!divided) return std::nullopt;
     std::vector<Value> inputs;
     for (const Value input : *divided) inputs.push_back(copies[input.node()]);
-    if (&node->primitive == &kMatMul) undivided.push_back(inputs.emplace_back(node->inputs[1]).attributes()[0]);
-    if (IsLeaf(*node)) lanes.divided[node->attributes[0]] = true;
+    if (KindOf(*node) == Primitive::Kind::kProduct) {
+      undivided.push_back(inputs.emplace_back(node->inputs[1]).attributes()[0]);
+    }
+    if (KindOf(*node) == Primitive::Kind::kInput) lanes.divided[node->attributes[0]] = true;
     copies[*node] = node->graph.Add(node->primitive, std::move(inputs), node->dtype,
                                     Splice(node->shape, 0, 1, {batch / lanes.count}), node->attributes);
     step_cost += CostOf(*node);

@@ -20,8 +20,14 @@ namespace tensord::core {
 struct Bands;
 struct Plan;
 
-// One pass over memory, which fills one slot from others; or a loop of such passes, which may fill several.
+// One pass over memory, or a loop of such passes, which fills some slots from others.
 struct Step {
+  struct Result {
+    int slot;
+    DType dtype;
+    Ints sizes;
+  };
+
   // A program's sources are the step's own result, which only an epilogue reads, and then its inputs in order.
   static constexpr int kResultSource = 0;
   static constexpr int kFirstInputSource = 1;
@@ -44,25 +50,20 @@ struct Step {
     void (*run)(const KernelCall&);
     Ints attributes;
     std::vector<Ints> input_sizes;  // Of the step's first inputs. The epilogue may have more.
-    DType dtype;
+    DType dtype;  // Of what it leaves to the epilogue, if there is one.
     Ints sizes;
+    RowKernel rows;  // If it is of the kind kRowwise.
   };
   // The step's inputs are the body's: states, then sequences, then invariants. The body's first outputs are the next
-  // states, and the step's `result` is the first of `results`.
+  // states.
   struct Scan {
-    struct Result {
-      int slot;
-      DType dtype;
-      Ints sizes;
-      size_t output;  // The body's output that it is the last value of, if that is a state, and else the history of.
-    };
-
     std::shared_ptr<const Plan> body;
     int64_t steps;
     bool reversed;
     size_t states;
     size_t sequences;
-    std::vector<Result> results;
+    // For each result: the body's output that it is the last value of, if that is a state, and else the history of.
+    std::vector<size_t> outputs;
     // As in lanes.h. The body is that of one lane.
     int64_t lanes = 1;
     int64_t steps_at_once = 0;
@@ -73,17 +74,17 @@ struct Step {
   };
   struct Empty {};  // The result has no elements.
 
+  const Result& result() const { return results.front(); }
+
   std::variant<Empty, Map, Reduce, Product, Kernel, Scan, Banded> work;
   std::optional<BlockProgram> epilogue;  // For a product or a kernel.
   std::vector<int> inputs;
-  int result;
-  DType dtype;
-  Ints sizes;
+  std::vector<Result> results;  // In consecutive slots. Only a kernel or a scan can have several.
   std::string label;  // What it computes, for people: "matmul add relu".
 
   std::vector<int> overwritable;  // Inputs that the step could overwrite as it goes.
   std::optional<int> donor;       // The one of those whose buffer it does take.
-  std::vector<int> last_reads;    // Slots to empty after it.
+  std::vector<int> last_reads;    // Slots to empty after it, with any of its own that nothing reads.
 };
 
 // How to compute some outputs from inputs of fixed types. It holds no input and no result, and any number of threads

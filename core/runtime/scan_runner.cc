@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <vector>
 
 #include "core/runtime/executor.h"
 
@@ -43,7 +44,7 @@ class Lane {
   // They are copied, since a body may pass an operand through, and the plan must be free to overwrite each result.
   void WriteFinalStates(const Context& context) {
     for (size_t i = 0; i < results_.size(); ++i) {
-      if (const size_t output = scan_.results[i].output; output < scan_.states) Write(context, own_[output], i, 0);
+      if (const size_t output = scan_.outputs[i]; output < scan_.states) Write(context, own_[output], i, 0);
     }
   }
 
@@ -62,7 +63,7 @@ class Lane {
     }
     std::vector<Tensor> outputs = Execute(context, *scan_.body, own_);
     for (size_t i = 0; i < results_.size(); ++i) {
-      if (const size_t output = scan_.results[i].output; output >= scan_.states) {
+      if (const size_t output = scan_.outputs[i]; output >= scan_.states) {
         Write(context, outputs[output], i, index);
       }
     }
@@ -87,12 +88,7 @@ void RunSideBySide(const Context& context, std::span<Lane> lanes, int64_t begin,
 
 }  // namespace
 
-std::vector<Tensor> RunScan(const Context& context, const Step::Scan& scan, std::span<const Tensor> operands) {
-  std::vector<Tensor> results;
-  results.reserve(scan.results.size());
-  for (const Step::Scan::Result& result : scan.results) {
-    results.emplace_back(context.memory, result.dtype, result.sizes);
-  }
+void RunScan(const Context& context, const Step::Scan& scan, std::span<const Tensor> operands, std::span<Tensor> results) {
   std::vector<Lane> lanes;
   lanes.reserve(scan.lanes);
   for (int64_t lane = 0; lane < scan.lanes; ++lane) lanes.emplace_back(context, scan, operands, results, lane);
@@ -105,7 +101,6 @@ std::vector<Tensor> RunScan(const Context& context, const Step::Scan& scan, std:
     }
   }
   for (Lane& lane : lanes) lane.WriteFinalStates(context);
-  return results;
 }
 
 }  // namespace tensord::core

@@ -12,7 +12,7 @@ namespace tensord::core {
 namespace {
 
 bool ChangesNothing(const Node& node) {
-  if (node.value || node.primitive.view == nullptr || node.shape != node.inputs[0].shape()) return false;
+  if (KindOf(node) != Primitive::Kind::kView || node.shape != node.inputs[0].shape()) return false;
   const Ints sizes = ToInts(node.shape);
   return node.primitive.view(node, Layout::RowMajor(sizes))->IsWhole(ElementCount(sizes));
 }
@@ -27,8 +27,13 @@ std::string Fingerprint(const Dag::Operation& operation) {
     std::ranges::for_each(words, append);
   };
   append_all(ToInts(node.shape));
-  append(std::bit_cast<uintptr_t>(node.value ? &kConstantLeaf : &node.primitive));
+  append(KindOf(node));
   if (!node.value) {
+    append(std::bit_cast<uintptr_t>(&node.primitive));
+    for (const auto& [dtype, shape] : node.results) {
+      append(dtype);
+      append_all(ToInts(shape));
+    }
     append_all(node.attributes);
     append_all(operation.inputs);
   } else if (node.value.count() == 1) {

@@ -19,7 +19,7 @@ class UnfusedEvaluator : public Resolver {
   Tensor Resolve(Value value) override {
     const Node& node = value.node();
     if (node.value) return node.value;
-    if (&node.primitive == &kInputLeaf) return inputs_[node.attributes[0]];
+    if (KindOf(node) == Primitive::Kind::kInput) return inputs_[node.attributes[0]];
     if (!results_.contains(&node)) results_[&node] = Compute(node);
     return results_[&node];
   }
@@ -28,29 +28,30 @@ class UnfusedEvaluator : public Resolver {
   Tensor Compute(const Node& node) {
     Tensor result(context_.memory, node.dtype, ToInts(node.shape));
     if (result.count() == 0) return result;
-    if (IsScanResult(node)) return RunScanFor(Value(node), std::move(result));
+    if (KindOf(node) == Primitive::Kind::kProjection) return RunScanFor(Value(node), std::move(result));
     std::vector<Tensor> inputs;
     std::vector<const void*> pointers;
     for (const Value input : node.inputs) pointers.push_back(inputs.emplace_back(Resolve(input)).data());
 
-    if (node.primitive.view != nullptr) {
+    if (KindOf(node) == Primitive::Kind::kView) {
       const Layout layout = *node.primitive.view(node, Layout::RowMajor(inputs[0].sizes()));
       const int64_t size = SizeOf(node.dtype);
       for (int64_t i = 0; i < result.count(); ++i) {
         std::memcpy(result.mutable_data() + i * size, inputs[0].data() + layout.OffsetOf(i) * size, size);
       }
-    } else if (node.primitive.elementwise != nullptr) {
+    } else if (KindOf(node) == Primitive::Kind::kElementwise) {
       node.primitive.elementwise(node, context_.kernels)(pointers.data(), result.mutable_data(), result.count());
     } else {
-      node.primitive.kernel({context_, inputs, node.attributes, result, {}});
+      node.primitive.kernel({context_, inputs, node.attributes, {&result, 1}, {}});
     }
     return result;
   }
 
   // Runs the whole loop for this one result.
   Tensor RunScanFor(Value wanted, Tensor history) {
-    const Loop loop = LoopOf(wanted.input(0));
-    const bool is_history = &wanted.node().primitive == &kHistory;
+    const Loop loop = LoopOf(wanted.input(0).node());
+    const size_t result = wanted.attributes()[0];
+    const bool is_history = result >= loop.states.size();
     std::vector<Tensor> operands;
     for (const Value input : wanted.input(0).node().inputs) operands.push_back(Resolve(input));
     for (int64_t done = 0; done < loop.steps; ++done) {
@@ -62,10 +63,10 @@ class UnfusedEvaluator : public Resolver {
       UnfusedEvaluator body(context_, operands);
       for (size_t i = 0; i < loop.states.size(); ++i) operands[i] = body.Resolve(loop.next_states[i]);
       if (!is_history) continue;
-      const Tensor slice = body.Resolve(CollectedBy(wanted));
+      const Tensor slice = body.Resolve(loop.collected[result - loop.states.size()]);
       std::memcpy(history.mutable_data() + index * slice.bytes(), slice.data(), slice.bytes());
     }
-    return is_history ? history : operands[wanted.attributes()[0]];
+    return is_history ? history : operands[result];
   }
 
   const Context& context_;

@@ -1,0 +1,169 @@
+#include "core/runtime/step_builder.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <unordered_map>
+#include <utility>
+
+#include "core/graph/arithmetic.h"
+#include "core/graph/reduce.h"
+
+namespace tensord::core {
+namespace {
+
+class StepBuilder {
+ public:
+  StepBuilder(const Dag& dag, const Fusion& fusion, std::span<const int> slots, const KernelSet& kernels, int root)
+      : dag_(dag), fusion_(fusion), slots_(slots), kernels_(kernels), root_(root), members_(fusion.Members(root)) {}
+
+  Step Build(std::vector<Step::Result> results) && {
+    step_.results = std::move(results);
+    for (const int member : members_) step_.label += (step_.label.empty() ? "" : " ") + LabelOf(node(member));
+
+    const auto head = std::ranges::find_if(members_, [&](int member) { return node(member).primitive.takes_epilogue; });
+    const int main = head != members_.end() ? *head : root_;
+    if (ElementCount(node(root_).shape) == 0) {
+      step_.work = Step::Empty{};
+    } else {
+      BuildWork(main);
+      if (main != root_) BuildEpilogue();
+    }
+    return std::move(step_);
+  }
+
+ private:
+  using Kind = Primitive::Kind;
+
+  const Node& node(int operation) const { return *dag_.operations[operation].node; }
+  const std::vector<int>& inputs(int operation) const { return dag_.operations[operation].inputs; }
+
+  void BuildWork(int main) {
+    switch (KindOf(node(main))) {
+      case Kind::kView:
+      case Kind::kElementwise:
+        return BuildMap();
+      case Kind::kReduction:
+        return BuildReduce();
+      case Kind::kProduct:
+        return BuildProduct(main);
+      case Kind::kRowwise:
+      case Kind::kKernel:
+        return BuildKernel(main);
+      case Kind::kInput:
+      case Kind::kConstant:
+      case Kind::kLoop:
+      case Kind::kProjection:
+        break;
+    }
+    std::abort();
+  }
+
+  // The position among the step's inputs of a stored operation.
+  int InputFor(int operation) {
+    const auto found = std::ranges::find(step_.inputs, slots_[operation]);
+    if (found != step_.inputs.end()) return static_cast<int>(found - step_.inputs.begin());
+    step_.inputs.push_back(slots_[operation]);
+    return static_cast<int>(step_.inputs.size()) - 1;
+  }
+
+  int Load(const Fusion::Placement& place) {
+    (place.whole ? read_in_order_ : read_out_of_order_).push_back(place.base);
+    return program_.Load(Step::kFirstInputSource + InputFor(place.base), node(place.base).dtype, place.layout);
+  }
+
+  // The program's value for an operand, which a member has computed or else is loaded.
+  int ValueOf(int operand) {
+    const int holder = fusion_.Holder(operand);
+    if (const auto found = values_.find(holder); found != values_.end()) return found->second;
+    return values_[holder] = Load(fusion_.placement(operand));
+  }
+
+  void AddMembers() {
+    for (const int member : members_) {
+      const Node& computed = node(member);
+      if (KindOf(computed) == Kind::kView) {
+        values_[member] = Load(fusion_.placement(member));
+      } else if (computed.primitive.takes_epilogue) {
+        values_[member] = program_.Load(Step::kResultSource, computed.dtype, fusion_.placement(member).layout);
+      } else if (KindOf(computed) == Kind::kElementwise) {
+        std::vector<int> operands;
+        for (const int input : inputs(member)) operands.push_back(ValueOf(input));
+        values_[member] = Apply(computed, operands);
+      }
+    }
+  }
+
+  int Apply(const Node& computed, std::span<const int> operands) {
+    if (const std::optional<ScalarOp> op = ScalarOpOf(computed)) {
+      if (const ChainKernel chain = kernels_.chain(*op, computed.dtype)) {
+        return program_.Apply(chain, *op, computed.dtype, operands);
+      }
+    }
+    return program_.Apply(computed.primitive.elementwise(computed, kernels_), computed.dtype, operands);
+  }
+
+  BlockProgram FinishProgram() {
+    program_.Finish();
+    return std::move(program_);
+  }
+
+  void BuildMap() {
+    AddMembers();
+    step_.work = Step::Map{FinishProgram()};
+    for (const int base : read_in_order_) {
+      if (SizeOf(node(base).dtype) == SizeOf(step_.result().dtype) && std::ranges::count(read_out_of_order_, base) == 0) {
+        step_.overwritable.push_back(slots_[base]);
+      }
+    }
+  }
+
+  void BuildReduce() {
+    AddMembers();
+    ValueOf(inputs(root_)[0]);
+    step_.work =
+        Step::Reduce{FinishProgram(), ReductionOf(node(root_).attributes, ToInts(node(root_).inputs[0].shape()))};
+  }
+
+  void BuildProduct(int product) {
+    const Fusion::Placement a = fusion_.FactorPlacement(inputs(product)[0]);
+    const Fusion::Placement b = fusion_.FactorPlacement(inputs(product)[1]);
+    step_.work = Step::Product{InputFor(a.base), InputFor(b.base), a.layout, b.layout, IsLongLivedInput(node(b.base))};
+  }
+
+  void BuildKernel(int operation) {
+    const Node& computed = node(operation);
+    Step::Kernel work{computed.primitive.kernel, computed.attributes, {}, computed.dtype, ToInts(computed.shape)};
+    if (KindOf(computed) == Kind::kRowwise) work.rows = kernels_.*computed.primitive.rows;
+    for (const int input : inputs(operation)) {
+      step_.inputs.push_back(slots_[fusion_.Holder(input)]);
+      work.input_sizes.push_back(ToInts(node(input).shape));
+    }
+    step_.work = std::move(work);
+  }
+
+  void BuildEpilogue() {
+    AddMembers();
+    step_.epilogue = FinishProgram();
+  }
+
+  const Dag& dag_;
+  const Fusion& fusion_;
+  std::span<const int> slots_;
+  const KernelSet& kernels_;
+  int root_;
+  std::vector<int> members_;
+  Step step_{};
+  BlockProgram program_;
+  std::unordered_map<int, int> values_;
+  std::vector<int> read_in_order_;
+  std::vector<int> read_out_of_order_;
+};
+
+}  // namespace
+
+Step BuildStep(const Dag& dag, const Fusion& fusion, std::span<const int> slots, const KernelSet& kernels, int root,
+               std::vector<Step::Result> results) {
+  return StepBuilder(dag, fusion, slots, kernels, root).Build(std::move(results));
+}
+
+}  // namespace tensord::core
