@@ -14,7 +14,7 @@ from tensord._options import CallOptions
 from tensord._progress import ProgressOption
 from tensord._remote import RemoteSession, cleaning_up, release_held_names
 from tensord._retry import RetryPolicy
-from tensord._session import SessionContents
+from tensord._session_contents import SessionContents
 from tensord._transport import Transport, random_name
 
 _DEFAULT_SESSION = "default"
