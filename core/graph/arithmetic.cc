@@ -98,7 +98,7 @@ DType CommonType(std::span<const Operand> operands) {
     if (const Value* tensor = operand.tensor()) {
       tensors = Promote(tensors, tensor->dtype(), floatx);
     } else {
-      numbers = std::max(numbers, operand.number()->DefaultDType(floatx));
+      numbers = Higher(numbers, operand.number()->DefaultDType(floatx));
     }
   }
   // Numbers count only if they are of a higher kind than every tensor.

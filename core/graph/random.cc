@@ -34,19 +34,6 @@ constexpr Primitive kRandomBits{
         },
 };
 
-int SignificantBits(DType dtype) {
-  switch (dtype) {
-    case DType::kBFloat16:
-      return 8;
-    case DType::kFloat16:
-      return 11;
-    case DType::kFloat32:
-      return 24;
-    default:
-      return 53;
-  }
-}
-
 }  // namespace
 
 Value RandomSource::Bits(Shape shape) {
@@ -54,7 +41,7 @@ Value RandomSource::Bits(Shape shape) {
 }
 
 Value RandomSource::Uniform(Shape shape, DType dtype) {
-  const int bits = SignificantBits(dtype);
+  const int bits = TraitsOf(dtype).significant_bits;
   const Value steps = Apply(ScalarOp::kRightShift, {Bits(std::move(shape)), 64 - bits});
   return Cast(steps, dtype) * std::ldexp(1.0, -bits);
 }

@@ -79,7 +79,7 @@ Value Arg::FromLiteral(std::optional<DType> dtype) const {
   std::optional<DType> natural;
   bool has_negative = false;
   if (!VisitNumbers(*argument_, sizes, [&](const Scalar& number) {
-        natural = std::max(natural.value_or(DType::kBool), number.DefaultDType(floatx));
+        natural = Higher(natural.value_or(DType::kBool), number.DefaultDType(floatx));
         has_negative = has_negative || number.ToDouble() < 0;
       })) {
     throw InvalidArgument("{} is not a rectangular list of numbers; give every row the same length", parameter_);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -25,28 +26,67 @@ enum class DType : uint8_t {
   kFloat64,
 };
 
-inline constexpr std::array kAllDTypes{
-    DType::kBool,   DType::kInt8,   DType::kInt16,   DType::kInt32,    DType::kInt64,   DType::kUInt8,  DType::kUInt16,
-    DType::kUInt32, DType::kUInt64, DType::kFloat16, DType::kBFloat16, DType::kFloat32, DType::kFloat64};
+// In the order of promotion.
+enum class DTypeKind : uint8_t { kBool, kSigned, kUnsigned, kFloat };
 
-constexpr bool IsFloat(DType dtype) { return dtype >= DType::kFloat16; }
-constexpr bool IsInteger(DType dtype) { return dtype != DType::kBool && !IsFloat(dtype); }
-constexpr bool IsUnsigned(DType dtype) { return dtype >= DType::kUInt8 && dtype <= DType::kUInt64; }
+struct DTypeTraits {
+  DType dtype;
+  std::string_view name;
+  DTypeKind kind;
+  int64_t size;
+  DType compute_type;
+  int significant_bits = 0;  // These two are for floats.
+  double largest = 0;
+};
+
+// clang-format off
+inline constexpr auto kDTypeTable = std::to_array<DTypeTraits>({
+    {DType::kBool,     "bool",     DTypeKind::kBool,     1, DType::kInt32},
+    {DType::kInt8,     "int8",     DTypeKind::kSigned,   1, DType::kInt32},
+    {DType::kInt16,    "int16",    DTypeKind::kSigned,   2, DType::kInt32},
+    {DType::kInt32,    "int32",    DTypeKind::kSigned,   4, DType::kInt32},
+    {DType::kInt64,    "int64",    DTypeKind::kSigned,   8, DType::kInt64},
+    {DType::kUInt8,    "uint8",    DTypeKind::kUnsigned, 1, DType::kInt32},
+    {DType::kUInt16,   "uint16",   DTypeKind::kUnsigned, 2, DType::kInt32},
+    {DType::kUInt32,   "uint32",   DTypeKind::kUnsigned, 4, DType::kInt64},
+    {DType::kUInt64,   "uint64",   DTypeKind::kUnsigned, 8, DType::kUInt64},
+    {DType::kFloat16,  "float16",  DTypeKind::kFloat,    2, DType::kFloat32, 11, 0x1.ffcp15},
+    {DType::kBFloat16, "bfloat16", DTypeKind::kFloat,    2, DType::kFloat32,  8, 0x1.fep127},
+    {DType::kFloat32,  "float32",  DTypeKind::kFloat,    4, DType::kFloat32, 24, 0x1.fffffep127},
+    {DType::kFloat64,  "float64",  DTypeKind::kFloat,    8, DType::kFloat64, 53, 0x1.fffffffffffffp1023},
+});
+// clang-format on
+
+inline constexpr auto kAllDTypes = [] {
+  std::array<DType, kDTypeTable.size()> all{};
+  for (size_t i = 0; i < all.size(); ++i) all[i] = kDTypeTable[i].dtype;
+  return all;
+}();
+
+constexpr const DTypeTraits& TraitsOf(DType dtype) { return kDTypeTable[static_cast<size_t>(dtype)]; }
+
+constexpr DTypeKind KindOf(DType dtype) { return TraitsOf(dtype).kind; }
+constexpr bool IsFloat(DType dtype) { return KindOf(dtype) == DTypeKind::kFloat; }
+constexpr bool IsUnsigned(DType dtype) { return KindOf(dtype) == DTypeKind::kUnsigned; }
+constexpr bool IsInteger(DType dtype) { return KindOf(dtype) == DTypeKind::kSigned || IsUnsigned(dtype); }
 
 // Bytes per element.
-int64_t SizeOf(DType dtype);
+constexpr int64_t SizeOf(DType dtype) { return TraitsOf(dtype).size; }
 
 // Keras's spelling. ParseDType throws Error(kInvalidArgument) for any other.
-std::string_view Name(DType dtype);
+constexpr std::string_view Name(DType dtype) { return TraitsOf(dtype).name; }
 DType ParseDType(std::string_view name);
 inline std::string ToString(DType dtype) { return std::string(Name(dtype)); }
+
+// The one of the later kind, or within a kind the larger one.
+DType Higher(DType a, DType b);
 
 // The lowest dtype above both in Keras's promotion order. No integer holds both uint64 and a signed one: floatx does.
 DType Promote(DType a, DType b, DType floatx);
 
 // Arithmetic is done in int32, int64, uint64, float32 and float64 alone. A narrower dtype is widened to the one given
 // here and each result is narrowed again, which wraps and rounds as narrow arithmetic would.
-DType ComputeType(DType dtype);
+constexpr DType ComputeType(DType dtype) { return TraitsOf(dtype).compute_type; }
 
 }  // namespace tensord::core
 

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <cstdlib>
 #include <limits>
 #include <type_traits>
 
@@ -30,10 +31,10 @@ decltype(auto) VisitElementType(DType dtype, const Visitor& visitor) {
     case DType::kFloat16:  return visitor.template operator()<Float16>();
     case DType::kBFloat16: return visitor.template operator()<BFloat16>();
     case DType::kFloat32:  return visitor.template operator()<float>();
-    case DType::kFloat64:  break;
+    case DType::kFloat64:  return visitor.template operator()<double>();
   }
   // clang-format on
-  return visitor.template operator()<double>();
+  std::abort();
 }
 
 // The same for a dtype that is its own ComputeType.
@@ -41,13 +42,22 @@ template <class Visitor>
 decltype(auto) VisitComputeType(DType dtype, const Visitor& visitor) {
   // clang-format off
   switch (dtype) {
-    case DType::kInt32:   return visitor.template operator()<int32_t>();
-    case DType::kInt64:   return visitor.template operator()<int64_t>();
-    case DType::kUInt64:  return visitor.template operator()<uint64_t>();
-    case DType::kFloat32: return visitor.template operator()<float>();
-    default:              return visitor.template operator()<double>();
+    case DType::kInt32:    return visitor.template operator()<int32_t>();
+    case DType::kInt64:    return visitor.template operator()<int64_t>();
+    case DType::kUInt64:   return visitor.template operator()<uint64_t>();
+    case DType::kFloat32:  return visitor.template operator()<float>();
+    case DType::kFloat64:  return visitor.template operator()<double>();
+    case DType::kBool:
+    case DType::kInt8:
+    case DType::kInt16:
+    case DType::kUInt8:
+    case DType::kUInt16:
+    case DType::kUInt32:
+    case DType::kFloat16:
+    case DType::kBFloat16: break;
   }
   // clang-format on
+  std::abort();
 }
 
 // `cast` for one element. Floats truncate to integers and saturate, with NaN giving 0; integers wrap.

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <cstdlib>
 #include <string>
 
 #include "core/base/error.h"
@@ -90,9 +91,17 @@ Handle TypeOf(DType dtype) {
       return Handle(H5Tcopy(H5T_IEEE_F32LE));
     case DType::kFloat64:
       return Handle(H5Tcopy(H5T_IEEE_F64LE));
-    default:
+    case DType::kInt8:
+    case DType::kInt16:
+    case DType::kInt32:
+    case DType::kInt64:
+    case DType::kUInt8:
+    case DType::kUInt16:
+    case DType::kUInt32:
+    case DType::kUInt64:
       return IntegerType(dtype);
   }
+  std::abort();
 }
 
 }  // namespace tensord::core::hdf5

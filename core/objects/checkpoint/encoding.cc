@@ -15,7 +15,8 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "tensors and checksums are stored as they are in memory");
 
 // In the order of kAllDTypes.
-constexpr std::array<int, kAllDTypes.size()> kCodes{10, 6, 5, 3, 9, 4, 17, 22, 23, 19, 14, 1, 2};
+constexpr std::array kCodes{10, 6, 5, 3, 9, 4, 17, 22, 23, 19, 14, 1, 2};
+static_assert(kCodes.size() == kAllDTypes.size());
 
 template <class T>
 std::span<const std::byte> BytesOfValue(const T& value) {

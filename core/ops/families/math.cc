@@ -1,4 +1,3 @@
-#include <limits>
 
 #include "core/ops/families/common.h"
 #include "core/ops/families/logic.h"
@@ -24,22 +23,9 @@ Value LogAddExp(const Operand& x1, const Operand& x2) {
   return Cast(high + Apply(kLog1p, {Exp(gap)}), larger.dtype());
 }
 
-double LargestFinite(DType dtype) {
-  switch (dtype) {
-    case DType::kFloat16:
-      return 0x1.ffcp15;
-    case DType::kBFloat16:
-      return 0x1.fep127;
-    case DType::kFloat32:
-      return std::numeric_limits<float>::max();
-    default:
-      return std::numeric_limits<double>::max();
-  }
-}
-
 Value NanToNum(Value x, double nan, std::optional<double> posinf, std::optional<double> neginf) {
   if (!IsFloat(x.dtype())) return x;
-  const double largest = LargestFinite(x.dtype());
+  const double largest = TraitsOf(x.dtype()).largest;
   const Value bounded = Where(x > largest, posinf.value_or(largest), Where(x < -largest, neginf.value_or(-largest), x));
   return Where(IsNan(x), nan, bounded);
 }
