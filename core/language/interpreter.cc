@@ -182,7 +182,7 @@ Argument Interpreter::Call(std::string_view name, CallArguments arguments) const
 
   const OpDef& op = FindOp(WithoutModules(name));
   const std::vector<Argument>& given = arguments.positional;
-  if (op.name == "get_item" && given.size() == 2) {
+  if (op.meaning == Meaning::kSubscript && given.size() == 2) {
     if (given[0].IsListWithTensors()) return PickByCall(given[0], given[1]);
     if (const auto* object = given[0].get<ObjectRef>()) return names_.ChildOf(*object, given[1]);
   }

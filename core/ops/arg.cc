@@ -28,19 +28,19 @@ bool VisitNumbers(const Argument& literal, std::span<const int64_t> sizes, Funct
                              [&](const Argument& item) { return VisitNumbers(item, sizes.subspan(1), visit); });
 }
 
-bool Calls(const Source& source, std::string_view op) { return source.op != nullptr && source.op->name == op; }
+bool Calls(const Source& source, Meaning meaning) { return source.op != nullptr && source.op->meaning == meaning; }
 
 // What inference knows of the elements of `shape(x)`: the sizes of x.
 const Shape* SizesIn(const Argument& argument) {
   const auto* symbol = argument.get<Symbol>();
-  if (symbol == nullptr || !Calls(*symbol->source, "shape")) return nullptr;
+  if (symbol == nullptr || !Calls(*symbol->source, Meaning::kSizes)) return nullptr;
   const auto* x = symbol->source->arguments[0].get<Symbol>();
   return x != nullptr ? &x->type().shape : nullptr;
 }
 
 // The same for `shape(x)[i]`.
 Dim SizeIn(const Source& source) {
-  if (!Calls(source, "get_item")) return Dim::Unknown();
+  if (!Calls(source, Meaning::kSubscript)) return Dim::Unknown();
   const Shape* sizes = SizesIn(source.arguments[0]);
   const auto* index = source.arguments[1].get<Scalar>();
   if (sizes == nullptr || index == nullptr || !index->is_integer()) return Dim::Unknown();

@@ -42,7 +42,7 @@ AnyValue StandIn(Graph& graph, const TensorType& type) {
 bool IsListOfSizes(const Symbol& symbol) {
   constexpr int64_t kLongest = 256;
   const Source& source = *symbol.source;
-  return source.op != nullptr && source.op->name == "array" && source.inputs.empty() &&
+  return source.op != nullptr && source.op->meaning == Meaning::kLiteral && source.inputs.empty() &&
          IsInteger(symbol.type().dtype) && symbol.type().shape.size() <= 1 &&
          ElementCount(symbol.type().shape) <= kLongest;
 }

@@ -71,7 +71,7 @@ void Function::FindBody(const Cancellation& cancellation) {
   };
   const auto visit = [&](const Source& call) {
     cancellation.CheckAtTimes(varies.size());
-    if (call.op->name == "gradients") {
+    if (call.op->meaning == Meaning::kGradients) {
       call.arguments.back().ForEachSymbol([&](const Symbol& x) {
         if (differentiated_.try_emplace(x, x).second) charge_.Grow(kBytesPerInput);
       });

@@ -51,6 +51,7 @@ void OpTable::Alias(std::string_view signature, std::string_view original) {
   alias.expand = first.expand;
   alias.pin = first.pin;
   alias.random = first.random;
+  alias.meaning = first.meaning;
 }
 
 }  // namespace tensord::core

@@ -37,6 +37,15 @@ struct Results {
 
 enum class Returns : uint8_t { kTensor, kList, kTensorOrList };
 
+// What core knows of an op's meaning, beyond its code.
+enum class Meaning : uint8_t {
+  kOpaque,
+  kLiteral,    // It makes a tensor of the numbers in its first argument.
+  kSizes,      // Its elements are the sizes of its first argument.
+  kSubscript,  // It is Python's `x[key]`.
+  kGradients,  // It differentiates for the tensors in its last argument.
+};
+
 // An op of the vocabulary. ListOps, the reference in docs/ and the C++ client's functions all come from these.
 struct OpDef {
   std::string_view name;
@@ -56,6 +65,7 @@ struct OpDef {
   void (*pin)(std::vector<Argument>& arguments) = nullptr;
   // It reads the scope's entropy.
   bool random = false;
+  Meaning meaning = Meaning::kOpaque;
 };
 
 using OpMap = std::map<std::string_view, OpDef, std::less<>>;

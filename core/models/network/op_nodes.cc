@@ -157,7 +157,7 @@ Expr CallOpNode(const OpContext& context, const Json& entry, CallArguments opera
   }
   if (next != end) throw InvalidArgument("the node has too many operands for {}", op.signature);
   // JSON has no tuples.
-  if (op.name == "get_item" && call.positional.size() == 2 && call.positional[1].is<Argument::List>()) {
+  if (op.meaning == Meaning::kSubscript && call.positional.size() == 2 && call.positional[1].is<Argument::List>()) {
     call.positional[1] = Argument::List{call.positional[1].children(), /*is_tuple=*/true};
   }
   return {context, CallOp(op, std::move(call), context.settings, context.resources)};
@@ -176,7 +176,7 @@ Json DescribeOpNode(const Source& call, FunctionRef<Json(const Symbol&)> tensor)
     const Parameter& parameter = op.parameters[i];
     Json value = ToJson(call.arguments[i], tensor);
     const auto* list = call.arguments[i].get<Argument::List>();
-    if (op.name == "get_item" && i == 1 && list != nullptr && !list->is_tuple) value = Json::array({value});
+    if (op.meaning == Meaning::kSubscript && i == 1 && list != nullptr && !list->is_tuple) value = Json::array({value});
 
     if (parameter.variadic) {
       args.insert(args.end(), value.begin(), value.end());

@@ -117,7 +117,7 @@ void DefineShapeOps(OpTable& table) {
   table.Define("swapaxes(x, axis1, axis2)", "Exchanges two axes.", SwapAxes);
   table.Define("moveaxis(x, source, destination)", "Moves axes to new places; the others keep their order.", MoveAxes);
   table.Define("shape(x)", "The sizes, as an int32 vector.",
-               [](Graph& graph, const AnyValue& x) { return SizesAsTensor(graph, TypeOf(x).shape); });
+               [](Graph& graph, const AnyValue& x) { return SizesAsTensor(graph, TypeOf(x).shape); }).meaning = Meaning::kSizes;
   table.Define("size(x)", "The number of elements, as int32.", SizeOfTensor);
 }
 
