@@ -1,5 +1,6 @@
 #include "core/graph/graph.h"
 
+#include <cassert>
 #include <utility>
 
 #include "core/base/error.h"
@@ -26,6 +27,8 @@ Graph::Graph(const Resources& resources, Resolver* resolver)
     : resources_(resources), resolver_(resolver), charge_(resources.memory) {}
 
 Value Graph::Add(const Primitive& primitive, std::vector<Value> inputs, DType dtype, Shape shape, Ints attributes) {
+  assert((primitive.kind == Primitive::Kind::kView) == (primitive.view != nullptr));
+  assert((primitive.kind == Primitive::Kind::kElementwise) == (primitive.elementwise != nullptr));
   CheckSizes(shape);
   resources_.cancellation.CheckAtTimes(nodes_.size());
   charge_.Grow(kBytesPerNode + (std::ssize(shape) + std::ssize(inputs)) * kBytesPerAxisOrInput);

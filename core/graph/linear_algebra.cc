@@ -92,6 +92,7 @@ constexpr Primitive kOrthogonalRows{
 // Passes on its first input, s as a column, and gives it the gradient u @ diag(ds) @ transpose(v). The others are a, w.
 constexpr Primitive kSingularValues{
     .name = "singular_values",
+    .kind = Primitive::Kind::kView,
     .gradient =
         [](Value s, Value ds, size_t input) {
           if (input != 1) return Value();

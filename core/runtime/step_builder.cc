@@ -5,8 +5,8 @@
 #include <unordered_map>
 #include <utility>
 
-#include "core/graph/arithmetic.h"
 #include "core/graph/reduce.h"
+#include "core/graph/scalar_functions.h"
 
 namespace tensord::core {
 namespace {
@@ -111,7 +111,8 @@ class StepBuilder {
     AddMembers();
     step_.work = Step::Map{FinishProgram()};
     for (const int base : read_in_order_) {
-      if (SizeOf(node(base).dtype) == SizeOf(step_.result().dtype) && std::ranges::count(read_out_of_order_, base) == 0) {
+      if (SizeOf(node(base).dtype) == SizeOf(step_.result().dtype) &&
+          std::ranges::count(read_out_of_order_, base) == 0) {
         step_.overwritable.push_back(slots_[base]);
       }
     }
