@@ -7,8 +7,10 @@
 #include "core/base/text.h"
 #include "core/models/definition.h"
 #include "core/models/layer.h"
+#include "core/models/network/history.h"
 #include "core/models/network/run.h"
 #include "core/models/weights.h"
+#include "core/session/models/layer_editor.h"
 
 namespace tensord::core {
 
@@ -16,6 +18,20 @@ Tracing ReadOnlyTracing(const Scope& scope) {
   return {.objects = scope.state().objects,
           .context = {scope.state().settings, scope.resources()},
           .builder = [&scope]() -> Builder& { scope.RefuseToBuild(); }};
+}
+
+Argument CallLayerObject(const Scope& scope, Editor* editor, ObjectId layer, CallArguments arguments) {
+  CheckIsLayer(scope.state().objects[layer]);
+  if (editor == nullptr) {
+    Tracing tracing = ReadOnlyTracing(scope);
+    return CallWithHistory(tracing, layer, std::move(arguments));
+  }
+  ObjectEditor objects(*editor, scope);
+  LayerEditor layers(objects);
+  Tracing tracing = layers.NewTracing();
+  Argument outputs = CallWithHistory(tracing, layer, std::move(arguments));
+  objects.Finish();
+  return outputs;
 }
 
 const Function& InferenceFunction(const Scope& scope, ObjectId model) {

@@ -5,7 +5,9 @@
 #include <vector>
 
 #include "core/models/tracing.h"
+#include "core/ops/call.h"
 #include "core/ops/function.h"
+#include "core/session/editor.h"
 #include "core/session/scope.h"
 
 // Layers and models in a session's calls.
@@ -13,6 +15,9 @@ namespace tensord::core {
 
 // For calls that build nothing. Borrows `scope`.
 Tracing ReadOnlyTracing(const Scope& scope);
+
+// `layer(arguments...)` in an expression. What the call builds goes to `editor`, without which it is refused.
+Argument CallLayerObject(const Scope& scope, Editor* editor, ObjectId layer, CallArguments arguments);
 
 // A model in inference mode, which lasts as long as the scope's state. Throws Error(kFailedPrecondition) if it is not
 // built.

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <utility>
+
 #include "core/session/editor.h"
+#include "core/session/models/calling.h"
 #include "core/session/scope.h"
 
 namespace tensord::core {
@@ -15,7 +18,9 @@ class ModelScope final : public Scope {
       : Scope(editor.state(), engine, resources), editor_(&editor) {}
 
  private:
-  Argument CallObject(ObjectRef layer, CallArguments arguments) override;
+  Argument CallObject(ObjectRef layer, CallArguments arguments) override {
+    return CallLayerObject(*this, editor_, layer.id, std::move(arguments));
+  }
 
   Editor* editor_ = nullptr;
 };

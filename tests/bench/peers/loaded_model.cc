@@ -68,7 +68,9 @@ std::vector<Tensor> LoadedModel::RandomSamples(int64_t batch) {
 
 Tensor LoadedModel::Call(const std::vector<Tensor>& samples) {
   Tensor output;
-  Read([&](Scope& scope) { output = std::get<Tensor>(RunComputation(FeedInputs(scope, samples), scope, nullptr).front()); });
+  Read([&](Scope& scope) {
+    output = std::get<Tensor>(RunComputation(FeedInputs(scope, samples), scope, nullptr).front());
+  });
   return output;
 }
 

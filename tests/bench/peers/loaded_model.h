@@ -7,6 +7,7 @@
 
 #include "core/runtime/engine.h"
 #include "core/runtime/explanation.h"
+#include "core/session/scope.h"
 #include "core/session/session_table.h"
 
 namespace tensord::bench {
