@@ -3,20 +3,20 @@
 #include <atomic>
 #include <memory>
 
+#include "core/base/clock.h"
 #include "core/session/durable_session.h"
 #include "core/session/memory_session.h"
-#include "core/session/session_table.h"
 
 namespace tensord::core {
 
-// A session in the table, and how it has been used.
-struct SessionTable::Entry {
-  explicit Entry(TimePoint now) : last_used(now) {}
+// A session in the SessionTable, and how it has been used.
+struct SessionEntry {
+  explicit SessionEntry(TimePoint now) : last_used(now) {}
 
   // Keeps `entry` from expiring or being unloaded. Needs the table's mutex, unless the entry is new.
-  static EntryPtr Use(const EntryPtr& entry) {
+  static std::shared_ptr<SessionEntry> Use(const std::shared_ptr<SessionEntry>& entry) {
     ++entry->users;
-    return {entry.get(), [entry](Entry*) { --entry->users; }};
+    return {entry.get(), [entry](SessionEntry*) { --entry->users; }};
   }
 
   Session& session() const { return durable ? static_cast<Session&>(*durable) : *in_memory; }

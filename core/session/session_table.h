@@ -18,6 +18,8 @@
 
 namespace tensord::core {
 
+struct SessionEntry;
+
 struct SessionTableOptions {
   Store* store = nullptr;  // Borrowed. Without one, every session is in memory alone.
   // A durable session that is idle for this long leaves memory.
@@ -64,7 +66,7 @@ class SessionTable {
   MemoryBudget& TenantMemory(const std::string& tenant) { return TenantNamed(tenant).memory(); }
 
  private:
-  struct Entry;
+  using Entry = SessionEntry;
   using EntryPtr = std::shared_ptr<Entry>;
 
   Tenant& TenantNamed(const std::string& name);

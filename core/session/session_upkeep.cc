@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/session/session_entry.h"
+#include "core/session/session_table.h"
 
 namespace tensord::core {
 namespace {

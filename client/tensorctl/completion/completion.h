@@ -4,14 +4,10 @@
 #include <string_view>
 #include <vector>
 
+#include "client/tensorctl/completion/candidate.h"
+
 // What may come next on a command line, going by the table of commands and by what the server has.
 namespace tensord::ctl {
-
-struct Candidate {
-  std::string text;
-  std::string summary;
-  std::string suffix = " ";  // What follows once it is chosen.
-};
 
 struct Completion {
   std::string stem;                   // The end of the last word, with which every candidate starts.

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "client/tensorctl/completion/completion.h"
+#include "client/tensorctl/completion/candidate.h"
 #include "client/tensorctl/invoking/command.h"
 #include "client/tensorctl/invoking/invocation.h"
 
