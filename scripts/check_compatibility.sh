@@ -6,7 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 source scripts/common.sh
 
 # In a clone of main itself the upstream is no earlier state, so this commit is what guards it. Move it at a release.
-release=eae39a4d1da9
+release=6ab6ad31c308
 records=core/session/records
 records_config='{"version": "v2", "modules": [{"path": ".", "includes": ["'$records'"]}], "breaking": {"use": ["WIRE"]}}'
 
