@@ -13,6 +13,7 @@ option(TENSORD_WERROR "Treat compiler warnings as errors" ${PROJECT_IS_TOP_LEVEL
 include(GNUInstallDirs)
 include(cmake/BuildSettings.cmake)
 include(cmake/Sanitizers.cmake)
+include(cmake/Unity.cmake)
 
 find_package(Threads REQUIRED)
 find_package(fmt CONFIG REQUIRED)

@@ -1,5 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.cc)
 add_library(tensord_client STATIC ${sources})
+tensord_unify_by_folder(tensord_client)
 add_library(tensord::client ALIAS tensord_client)
 set_target_properties(tensord_client PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_features(tensord_client PUBLIC cxx_std_20)

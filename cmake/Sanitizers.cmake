@@ -23,40 +23,7 @@ add_link_options(${sanitizers})
 add_compile_definitions(TENSORD_SANITIZED)
 set(CMAKE_CXX_FLAGS_RELEASE -O0)
 
-# Parses `headers`, and the common standard ones, once for all the sources of a target. Sources with flags of their own
-# cannot share that.
-function(tensord_precompile target)
-  set(headers algorithm chrono filesystem functional map memory mutex optional ranges span string thread unordered_map
-              variant vector fmt/format.h ${ARGN})
-  list(TRANSFORM headers REPLACE ".+" "<\\0>")
-  target_precompile_headers(${target} PRIVATE ${headers})
-  get_target_property(sources ${target} SOURCES)
-  get_target_property(folder ${target} SOURCE_DIR)
-  list(FILTER sources INCLUDE REGEX "\\.cc$")
-  foreach(source IN LISTS sources)
-    cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${folder})
-    get_source_file_property(options ${source} TARGET_DIRECTORY ${target} COMPILE_OPTIONS)
-    if(options)
-      set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
-    endif()
-  endforeach()
-endfunction()
-
 function(tensord_tune_sanitized_targets)
-  set(protobuf google/protobuf/generated_message_reflection.h google/protobuf/map_field_inl.h
-               google/protobuf/message.h)
-  tensord_precompile(tensord_core)
-  tensord_precompile(tensord_stores)
-  foreach(target tensord_client tensord_fuzz_targets tensord_server tensorctl)
-    tensord_precompile(${target} ${protobuf})
-  endforeach()
-  foreach(target client_test tensord_concurrency_test tensord_core_test tensord_server_test)
-    tensord_precompile(${target} gmock/gmock.h)
-  endforeach()
-  foreach(target tensord_access_test tensord_end_to_end_test)
-    tensord_precompile(${target} gmock/gmock.h grpcpp/grpcpp.h ${protobuf})
-  endforeach()
-
   if(TENSORD_SANITIZER STREQUAL "address")
     # Where the tests and the fuzzers spend their time.
     foreach(target tensord_core tensord_kernels_baseline)

@@ -30,6 +30,7 @@ target_compile_options(tensord_formats PRIVATE -w)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 list(FILTER sources EXCLUDE REGEX "/kernels/cpu/")
 add_library(tensord_core STATIC ${sources})
+tensord_unify_by_folder(tensord_core)
 target_include_directories(tensord_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(tensord_core SYSTEM PRIVATE ${HDF5_INCLUDE_DIR})
 target_link_libraries(

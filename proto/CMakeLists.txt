@@ -28,9 +28,11 @@ target_link_libraries(tensord_messages PUBLIC protobuf::libprotobuf)
 target_compile_options(tensord_messages PRIVATE -w)
 set_target_properties(tensord_messages PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
+# The generated stubs are for the tests. The server and the client both work from the descriptors.
 add_library(tensord_services STATIC EXCLUDE_FROM_ALL ${service_sources})
 target_link_libraries(tensord_services PUBLIC tensord_messages gRPC::grpc++)
 target_compile_options(tensord_services PRIVATE -w)
+tensord_unify_by_folder(tensord_services)
 
 # The Open Inference Protocol stays out of the client, whose users may link a copy of their own.
 if(TENSORD_BUILD_SERVER)

@@ -41,8 +41,14 @@ tidy() {
 }
 export -f die fingerprint tidy
 
-# One command for each of our sources, though the kernels are compiled once for each instruction set.
-jq --arg generated "$PWD/build/" 'map(select(.file | startswith($generated) | not)) | unique_by(.file)' \
+# One command for each of our sources, though the build compiles a folder as one unit, and the kernels once for each
+# instruction set. So this also finds a source that leans on its neighbours' includes.
+grep -rHoP --include='unity_*.cxx' '^#include "\K[^"]+' build >"$database/units"
+jq --rawfile units "$database/units" --arg root "$PWD/" '
+  ($units | split("\n") | map(split(":"))) as $members
+  | map(.file as $unit | (., .file = ($members[] | select($root + .[0]? == $unit) | .[1]))
+        | .command = (.command | rtrimstr($unit)) + .file)
+  | map(select(.file | startswith($root + "build/") | not)) | unique_by(.file)' \
   build/compile_commands.json >"$database/compile_commands.json"
 case $* in
   --all) sources=$(jq -r --arg root "$PWD/" '.[].file | ltrimstr($root)' "$database/compile_commands.json") ;;

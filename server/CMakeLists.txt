@@ -24,16 +24,18 @@ target_compile_options(tensord_health_messages PRIVATE -w -O0)
 
 file(GLOB sources CONFIGURE_DEPENDS stores/*.cc)
 add_library(tensord_stores STATIC ${sources})
+tensord_unify_by_folder(tensord_stores)
 target_compile_definitions(tensord_stores PUBLIC TENSORD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tensord_stores PUBLIC tensord_core PRIVATE PostgreSQL::PostgreSQL SQLite::SQLite3)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.cc)
 list(FILTER sources EXCLUDE REGEX "/server/stores/[^/]*$")
 add_library(tensord_server STATIC ${sources})
+tensord_unify_by_folder(tensord_server)
 target_include_directories(tensord_server SYSTEM PRIVATE ${CIVETWEB_INCLUDE_DIR})
 target_link_libraries(
   tensord_server
-  PUBLIC tensord_core tensord_inference_messages tensord_services tensord_stores prometheus-cpp::core
+  PUBLIC tensord_core tensord_inference_messages tensord_messages tensord_stores gRPC::grpc++ prometheus-cpp::core
   PRIVATE CLI11::CLI11 gRPC::grpc++_reflection nlohmann_json::nlohmann_json OpenSSL::SSL spdlog::spdlog
           ${CIVETWEB_LIBRARY})
 foreach(part globals initialize sink_registry)  # Only a newer Abseil has these, and only a newer gRPC needs them.

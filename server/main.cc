@@ -125,7 +125,8 @@ void Run(const Options& options) {
   ModelFolder models(options.model_dir, engine);
   std::atomic<bool> ready = false;
   const auto is_ready = [&] { return ready && store_reached; };
-  CallGate gate({options.max_message_size, options.calls, options.streams}, authenticator, sessions, models, metrics, is_ready);
+  CallGate gate({options.max_message_size, options.calls, options.streams}, authenticator, sessions, models, metrics,
+                is_ready);
   std::optional<StatusPages> pages;
   if (options.metrics_listen) {
     const auto render = [&] { return metrics.Render(ReadUsage(options, engine, sessions, models, gate)); };

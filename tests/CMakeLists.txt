@@ -9,6 +9,7 @@ set(TENSORD_TEST_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with grpcio, p
 function(tensord_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   add_executable(${name} ${arg_SOURCES})
+  tensord_unify_by_folder(${name})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_options(${name} PRIVATE -O0)
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} GTest::gmock GTest::gtest_main)

@@ -1,4 +1,5 @@
 add_library(tensord_op_text STATIC op_text.cc python_text.cc source_text.cc)
+tensord_unify_by_folder(tensord_op_text)
 target_link_libraries(tensord_op_text PUBLIC tensord_core)
 target_compile_options(tensord_op_text PRIVATE -O0)
 

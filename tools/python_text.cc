@@ -35,15 +35,15 @@ std::string ResultClass(const OpDef& op) {
   return op.returns == Returns::kList ? "TensorList" : "Tensor";
 }
 
-std::string Literal(const core::Argument& value) {
+std::string PythonLiteral(const core::Argument& value) {
   if (const auto* text = value.get<std::string>()) return fmt::format("'{}'", *text);
   std::string python;
   value.Spell(python);
   return python;
 }
 
-std::string Declaration(const Parameter& parameter) {
-  const std::string literal = parameter.default_value ? Literal(*parameter.default_value) : "";
+std::string PythonDeclaration(const Parameter& parameter) {
+  const std::string literal = parameter.default_value ? PythonLiteral(*parameter.default_value) : "";
   std::string_view type = literal == "True" || literal == "False" ? "bool" : "Argument";
   if (parameter.name == "dtype") type = "DType | None";
   return fmt::format("{}{}: {}{}{}", parameter.variadic ? "*" : "", parameter.name, type, literal.empty() ? "" : " = ",
@@ -64,7 +64,7 @@ std::vector<std::string> Arguments(const OpDef& op) {
 
 std::string Function(const OpDef& op) {
   std::vector<std::string> parameters;
-  std::ranges::transform(op.parameters, std::back_inserter(parameters), Declaration);
+  std::ranges::transform(op.parameters, std::back_inserter(parameters), PythonDeclaration);
   const std::string result = op.returns == Returns::kTensorOrList ? "Any" : ResultClass(op);
   return WrappedList(fmt::format("def {}(", LocalName(op)), parameters, fmt::format(") -> {}:", result)) +
          Wrapped("    ", Words(fmt::format(R"("""{}""")", op.summary)), "    ") +

@@ -10,6 +10,7 @@ find_library(ZIP_LIBRARY zip REQUIRED)
 # The readers and writers of files are a library, for the tests and the fuzzer.
 file(GLOB sources CONFIGURE_DEPENDS formats/*.cc text/parse.cc)
 add_library(tensorctl_formats STATIC ${sources})
+tensord_unify_by_folder(tensorctl_formats)
 target_include_directories(tensorctl_formats PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(tensorctl_formats SYSTEM PRIVATE ${ZIP_INCLUDE_DIR})
 target_link_libraries(
@@ -26,6 +27,7 @@ configure_file(completion/scripts.h.in generated/completion_scripts.h @ONLY)
 file(GLOB sources CONFIGURE_DEPENDS main.cc commands/*.cc completion/*.cc invoking/*.cc shell/*.cc text/*.cc)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/text/parse.cc)
 add_executable(tensorctl ${sources})
+tensord_unify_by_folder(tensorctl)
 target_include_directories(tensorctl SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated ${EDIT_INCLUDE_DIR})
 target_compile_definitions(tensorctl PRIVATE TENSORD_VERSION="${PROJECT_VERSION}")
 # Its time goes to the libraries and the server, and CLI11 takes three times as long to compile optimised.

@@ -37,7 +37,8 @@ constexpr Primitive kAccumulate{
     .gradient = AccumulateGradient,
     .kernel =
         [](const KernelCall& call) {
-          AccumulateRows(call.context, call.inputs[0], call.inputs.size() > 1 ? &call.inputs[1] : nullptr, call.result());
+          AccumulateRows(call.context, call.inputs[0], call.inputs.size() > 1 ? &call.inputs[1] : nullptr,
+                         call.result());
         },
 };
 

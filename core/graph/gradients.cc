@@ -33,7 +33,9 @@ class Backpropagation {
     }
   }
 
-  bool Wants(Value x) { return CarriesGradients(x.node()) && states_.Covers(x.node()) && states_[x.node()].depends_on_xs; }
+  bool Wants(Value x) {
+    return CarriesGradients(x.node()) && states_.Covers(x.node()) && states_[x.node()].depends_on_xs;
+  }
 
   // Empty while it is zero.
   Value Total(Value x) { return Wants(x) ? states_[x.node()].total : Value(); }
@@ -47,7 +49,8 @@ class Backpropagation {
     if (!y.node().results.empty()) return PassAllResultsToInputs(y.node());
     const Value dy = Total(y);
     if (!dy) return;
-    if (y.node().primitive.kind == Primitive::Kind::kProjection) return AddToResult(y.input(0).node(), y.attributes()[0], dy);
+    if (y.node().primitive.kind == Primitive::Kind::kProjection)
+      return AddToResult(y.input(0).node(), y.attributes()[0], dy);
     for (size_t i = 0; i < y.node().inputs.size(); ++i) {
       if (!Wants(y.input(i))) continue;
       if (const Value part = y.node().primitive.gradient(y, dy, i)) Add(y.input(i), part);

@@ -55,8 +55,8 @@ struct Node {
   Ints attributes;
   DType dtype;
   Shape shape;
-  std::string_view op;  // The op that it is a part of.
-  Tensor value;         // Set for a constant, and for a node that has been resolved.
+  std::string_view op;              // The op that it is a part of.
+  Tensor value;                     // Set for a constant, and for a node that has been resolved.
   std::vector<ResultType> results;  // Empty unless it has several.
 };
 

@@ -43,7 +43,10 @@ Value ReduceGradient(Value y, Value dy, size_t /*input*/) {
 constexpr Primitive kReduce{
     .name = "reduce",
     .kind = Primitive::Kind::kReduction,
-    .label = [](const Node& node) { return fmt::format("reduce({})", FunctionOf(static_cast<ScalarOp>(node.attributes[0])).name); },
+    .label =
+        [](const Node& node) {
+          return fmt::format("reduce({})", FunctionOf(static_cast<ScalarOp>(node.attributes[0])).name);
+        },
     .gradient = ReduceGradient,
     .kernel =
         [](const KernelCall& call) {

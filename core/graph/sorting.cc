@@ -13,7 +13,9 @@ constexpr Primitive kArgSort{
     .name = "argsort",
     .gradient = NoGradient,
     .kernel =
-        [](const KernelCall& call) { ArgSortRows(call.context, call.inputs[0], call.attributes[0] != 0, call.result()); },
+        [](const KernelCall& call) {
+          ArgSortRows(call.context, call.inputs[0], call.attributes[0] != 0, call.result());
+        },
 };
 
 constexpr Primitive kSearchSorted{

@@ -45,7 +45,7 @@ AnyValue AsMatrices(AnyValue x, int64_t new_axis, DType dtype) {
   return shape.size() > 1 ? x : Reshape(x, Splice(shape, new_axis, new_axis, {1}));
 }
 
-SparseValue MatrixTranspose(const SparseValue& x) {
+SparseValue SparseTranspose(const SparseValue& x) {
   Ints order = AxisRange(0, std::ssize(x.shape));
   std::swap(order.end()[-1], order.end()[-2]);
   return Transpose(x, order);
@@ -100,7 +100,7 @@ SparseValue Multiply(const SparseValue& a, const SparseValue& b) {
 
 AnyValue Multiply(const AnyValue& a, const AnyValue& b) {
   if (const auto* dense = std::get_if<Value>(&a)) {
-    return MatrixTranspose(Multiply(MatrixTranspose(std::get<SparseValue>(b)), MatrixTranspose(*dense)));
+    return MatrixTranspose(Multiply(SparseTranspose(std::get<SparseValue>(b)), MatrixTranspose(*dense)));
   }
   return std::visit([&](const auto& right) -> AnyValue { return Multiply(std::get<SparseValue>(a), right); }, b);
 }

@@ -122,7 +122,8 @@ constexpr Primitive kEmbed{
         [](const KernelCall& call) {
           const Tensor& x = call.inputs[0];
           FillWithZeros(call.context, call.result());
-          WriteThrough(call.context, x, RegionLayout(call.attributes, x.sizes(), Layout::RowMajor(call.result().sizes())),
+          WriteThrough(call.context, x,
+                       RegionLayout(call.attributes, x.sizes(), Layout::RowMajor(call.result().sizes())),
                        call.result());
         },
 };

@@ -21,7 +21,7 @@ using View = Eigen::Ref<Matrix>;
 using ConstView = Eigen::Ref<const Matrix>;
 
 constexpr Index kBlock = 64;
-constexpr Index kTile = 256;
+constexpr Index kTileSide = 256;
 
 Index RowsOf(const Tensor& stack) { return stack.sizes().end()[-2]; }
 Index ColumnsOf(const Tensor& stack) { return stack.sizes().back(); }
@@ -96,8 +96,8 @@ class Solver {
       const Index size = std::min(kBlock, n - done);
       const Index rest = n - done - size;
       const Index k = kUpwards ? rest : done;
-      ForEach(DivideRoundingUp(b.cols(), kTile), [&](int64_t tile) {
-        View strip = b.block(k, tile * kTile, size, std::min(kTile, b.cols() - tile * kTile));
+      ForEach(DivideRoundingUp(b.cols(), kTileSide), [&](int64_t tile) {
+        View strip = b.block(k, tile * kTileSide, size, std::min(kTileSide, b.cols() - tile * kTileSide));
         a.block(k, k, size, size).triangularView<kTriangle>().solveInPlace(strip);
       });
       const Index first = kUpwards ? 0 : k + size;
@@ -138,15 +138,15 @@ class Solver {
 
   // c -= a @ b.
   void SubtractProduct(const auto& a, const ConstView& b, View c) const {
-    const Index across = DivideRoundingUp(c.cols(), kTile);
-    ForEach(DivideRoundingUp(c.rows(), kTile) * across, [&](int64_t tile) {
-      const Index row = tile / across * kTile;
-      const Index column = tile % across * kTile;
-      for (Index k = 0; k < a.cols(); k += kTile) {
+    const Index across = DivideRoundingUp(c.cols(), kTileSide);
+    ForEach(DivideRoundingUp(c.rows(), kTileSide) * across, [&](int64_t tile) {
+      const Index row = tile / across * kTileSide;
+      const Index column = tile % across * kTileSide;
+      for (Index k = 0; k < a.cols(); k += kTileSide) {
         context_.cancellation.Check();
-        const Matrix left = -a.block(row, k, std::min(kTile, a.rows() - row), std::min(kTile, a.cols() - k));
+        const Matrix left = -a.block(row, k, std::min(kTileSide, a.rows() - row), std::min(kTileSide, a.cols() - k));
         const GemmShape shape{left.rows(),
-                              std::min(kTile, c.cols() - column),
+                              std::min(kTileSide, c.cols() - column),
                               left.cols(),
                               {left.cols(), 1},
                               {b.outerStride(), 1},

@@ -6,14 +6,13 @@
 namespace tensord::core {
 namespace {
 
-constexpr int64_t kTile = BlockProgram::kTile;
 constexpr int64_t kTilesPerChunk = 32;
 
 // Cuts the rows into chunks of a few tiles. A tile is part of one long row, or several whole short ones.
 struct Chunks {
   explicit Chunks(const Reduction& reduction)
-      : width(std::min(reduction.inner, kTile)),
-        rows_per_tile(kTile / width),
+      : width(std::min(reduction.inner, BlockProgram::kTile)),
+        rows_per_tile(BlockProgram::kTile / width),
         rows(std::min(rows_per_tile * kTilesPerChunk, reduction.rows)),
         down(DivideRoundingUp(reduction.rows, rows)),
         across(DivideRoundingUp(reduction.inner, width)) {}
@@ -31,7 +30,7 @@ void ReduceChunks(const KernelSet& kernels, const Reduction& reduction, BlockRun
   const Chunks chunks(reduction);
   const MapKernel combine = kernels.map(reduction.op, dtype);
   const FoldKernel fold = kernels.fold(reduction.op, dtype);
-  alignas(kCacheLine) std::array<std::byte, kTile * sizeof(double)> accumulator;
+  alignas(kCacheLine) std::array<std::byte, BlockProgram::kTile * sizeof(double)> accumulator;
   for (int64_t chunk = begin; chunk < end; ++chunk) {
     const int64_t partial_row = chunk / chunks.across;
     const int64_t column = chunk % chunks.across * chunks.width;
@@ -43,8 +42,8 @@ void ReduceChunks(const KernelSet& kernels, const Reduction& reduction, BlockRun
 
     if (reduction.inner == 1) {  // Each tile is folded where it lies.
       int64_t tiles = 0;
-      for (int64_t row = 0; row < rows; row += kTile, ++tiles) {
-        const int64_t length = std::min(kTile, rows - row);
+      for (int64_t row = 0; row < rows; row += BlockProgram::kTile, ++tiles) {
+        const int64_t length = std::min(BlockProgram::kTile, rows - row);
         fold(runner.Tile(origin + row, length), accumulator.data() + tiles * SizeOf(dtype), 1, length, 1);
       }
       fold(accumulator.data(), partial, 1, tiles, 1);
@@ -64,19 +63,21 @@ void ReduceChunks(const KernelSet& kernels, const Reduction& reduction, BlockRun
 
 }  // namespace
 
-bool Reduction::IsShort() const { return rows * inner <= kTile * kTilesPerChunk && Chunks(*this).down == 1; }
+bool Reduction::IsShort() const {
+  return rows * inner <= BlockProgram::kTile * kTilesPerChunk && Chunks(*this).down == 1;
+}
 
 void ReduceShort(const KernelSet& kernels, const Reduction& reduction, BlockRunner& runner, DType dtype, int64_t begin,
                  int64_t end, std::byte* result) {
   const int64_t group = reduction.rows * reduction.inner;
-  if (group > kTile) {
+  if (group > BlockProgram::kTile) {
     const int64_t across = Chunks(reduction).across;
     ReduceChunks(kernels, reduction, runner, dtype, begin * across, end * across, result);
     return;
   }
   const FoldKernel fold = kernels.fold(reduction.op, dtype);
-  for (int64_t first = begin; first < end; first += kTile / group) {
-    const int64_t groups = std::min(kTile / group, end - first);
+  for (int64_t first = begin; first < end; first += BlockProgram::kTile / group) {
+    const int64_t groups = std::min(BlockProgram::kTile / group, end - first);
     fold(runner.Tile(first * group, groups * group), result + first * reduction.inner * SizeOf(dtype), groups,
          reduction.rows, reduction.inner);
   }

@@ -8,14 +8,14 @@
 namespace tensord::core {
 namespace {
 
-Json ToJson(Scalar number) {
+Json NumberToJson(Scalar number) {
   if (number.is_bool()) return number.ToInt64() != 0;
   if (number.is_float()) return number.ToDouble();
   return number.ToDouble() < 0 ? Json(number.ToInt64()) : Json(number.ToUInt64());
 }
 
 Json NestedElements(const Tensor& tensor, size_t axis, int64_t& next) {
-  if (axis == tensor.sizes().size()) return ToJson(tensor.at(next++));
+  if (axis == tensor.sizes().size()) return NumberToJson(tensor.at(next++));
   Json items = Json::array();
   for (int64_t i = 0; i < tensor.sizes()[axis]; ++i) items.push_back(NestedElements(tensor, axis + 1, next));
   return items;
@@ -64,7 +64,7 @@ Argument FromJson(const Json& value) {
 
 Json ToJson(const Argument& value, FunctionRef<Json(const Symbol&)> tensor) {
   if (const auto* symbol = value.get<Symbol>()) return tensor(*symbol);
-  if (const auto* number = value.get<Scalar>()) return ToJson(*number);
+  if (const auto* number = value.get<Scalar>()) return NumberToJson(*number);
   if (const auto* text = value.get<std::string>()) return *text;
   if (value.is<Argument::Ellipsis>()) return Tagged("__ellipsis__", Json::object());
 

@@ -13,8 +13,8 @@ namespace tensord::core {
 namespace {
 
 constexpr int64_t kBytesPerValue = 64;
-constexpr int64_t kBytesPerNode = 96;
-constexpr int64_t kBytesPerLink = 256;
+constexpr int64_t kBytesPerSavedNode = 96;
+constexpr int64_t kBytesPerSavedLink = 256;
 
 std::vector<Manifest::Value> ValuesOf(const Bundle& bundle) {
   std::vector<Manifest::Value> values;
@@ -57,7 +57,7 @@ Manifest::Manifest(Kind kind, std::string prefix, SavedGraph graph, std::vector<
       prefix_(std::move(prefix)),
       graph_(std::move(graph)),
       values_(std::move(values)),
-      charge_(resources.memory, std::ssize(prefix_) + std::ssize(graph_.nodes) * kBytesPerNode),
+      charge_(resources.memory, std::ssize(prefix_) + std::ssize(graph_.nodes) * kBytesPerSavedNode),
       nodes_(graph_.nodes.size()) {
   for (const Value& value : values_) charge_.Grow(kBytesPerValue + std::ssize(value.key));
   for (int64_t node = kRoot + 1; node < size(); ++node) FindValue(node);
@@ -98,7 +98,7 @@ void Manifest::AddLinks(int64_t node) {
 }
 
 void Manifest::AddLink(const Link& link) {
-  charge_.Grow(kBytesPerLink);
+  charge_.Grow(kBytesPerSavedLink);
   nodes_[link.owner].links.push_back(link);
   if (link.variable != kNone) nodes_[link.variable].links.push_back(link);
   if (link.target != link.owner) nodes_[link.target].links.push_back(link);

@@ -11,8 +11,8 @@
 namespace tensord::core {
 namespace {
 
-constexpr int64_t kBytesPerNode = 384;
-constexpr int64_t kBytesPerLink = 160;
+constexpr int64_t kBytesPerWalkedNode = 384;
+constexpr int64_t kBytesPerWalkedLink = 160;
 
 }  // namespace
 
@@ -26,7 +26,7 @@ const SavedGraph& ObjectWalk::Walk(ObjectId root) {
   Number(root);
   for (int64_t node = 0; node < size(); ++node) {
     for (const ObjectGraph::Child& child : objects_.Children(ids_[node])) {
-      graph_.charge.Grow(kBytesPerLink + std::ssize(child.name));
+      graph_.charge.Grow(kBytesPerWalkedLink + std::ssize(child.name));
       const int64_t target = Number(child.id);
       graph_.nodes[node].children.push_back({target, std::string(child.name)});
     }
@@ -40,7 +40,7 @@ int64_t ObjectWalk::Number(ObjectId id) {
   const auto [entry, is_new] = nodes_.emplace(id, size());
   if (!is_new) return entry->second;
   resources_.cancellation.CheckAtTimes(ids_.size());
-  graph_.charge.Grow(kBytesPerNode);
+  graph_.charge.Grow(kBytesPerWalkedNode);
   SavedNode& saved = graph_.nodes.emplace_back();
   if (const Object& object = objects_[id]; object.is_variable()) {
     const std::string& name = object.variable.source->name;
@@ -60,7 +60,7 @@ void ObjectWalk::AddSlots(int64_t optimizer, int64_t reachable_count) {
     const auto& [unused, variable, name] = key;
     const auto node = nodes_.find(variable);
     if (node == nodes_.end() || node->second >= reachable_count) return;
-    graph_.charge.Grow(2 * kBytesPerLink + std::ssize(name));
+    graph_.charge.Grow(2 * kBytesPerWalkedLink + std::ssize(name));
     int64_t& first = first_use.emplace(name, link.order).first->second;
     first = std::min(first, link.order);
     slots.push_back({{optimizer, node->second, name}, link.target});

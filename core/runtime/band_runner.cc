@@ -37,7 +37,8 @@ class StageRunner {
                   reduce->reduction.outer / rows_ * rows, out);
     } else {
       const int64_t columns = step.result().sizes.back();
-      std::get<Step::Kernel>(step.work).rows(step.result().dtype, sources_.back(), out, rows * row_length_ / columns, columns);
+      std::get<Step::Kernel>(step.work).rows(step.result().dtype, sources_.back(), out, rows * row_length_ / columns,
+                                             columns);
     }
   }
 

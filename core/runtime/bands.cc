@@ -26,7 +26,8 @@ int64_t RowsOf(const Step& step) {
     return reduce->reduction.IsShort() ? reduce->reduction.outer : 0;
   }
   const auto* kernel = std::get_if<Step::Kernel>(&step.work);
-  return kernel != nullptr && kernel->rows != nullptr ? ElementCount(step.result().sizes) / step.result().sizes.back() : 0;
+  return kernel != nullptr && kernel->rows != nullptr ? ElementCount(step.result().sizes) / step.result().sizes.back()
+                                                      : 0;
 }
 
 int64_t ElementsRead(const Step& step) {
@@ -90,7 +91,8 @@ class BandMaker {
     const std::optional<RowRead> read = ReadByRows(layout, bands_.rows);
     if (!read) return {};
     if (const std::optional<size_t> maker = MakerOf(slot)) {
-      if (!read->keeps_to_its_row || read->stride * bands_.rows != ElementCount(steps_[*maker].result().sizes)) return {};
+      if (!read->keeps_to_its_row || read->stride * bands_.rows != ElementCount(steps_[*maker].result().sizes))
+        return {};
       return Bands::Place{true, scratch_of_[*maker], 0};
     }
     if (std::ranges::count(inputs_, slot) == 0) inputs_.push_back(slot);

@@ -53,7 +53,8 @@ class Execution {
 
   void Do(const Step& step, const Step::Product& work, std::span<Tensor> results) const {
     MultiplyMatrices(context_, {*slots_[step.inputs[work.a_input]], work.a},
-                     {*slots_[step.inputs[work.b_input]], work.b, work.b_long_lived}, results.front(), EpilogueOf(step));
+                     {*slots_[step.inputs[work.b_input]], work.b, work.b_long_lived}, results.front(),
+                     EpilogueOf(step));
   }
 
   void Do(const Step& step, const Step::Kernel& work, std::span<Tensor> results) const {
@@ -61,7 +62,8 @@ class Execution {
     inputs.reserve(work.input_sizes.size());
     for (const Ints& sizes : work.input_sizes) inputs.push_back(slots_[step.inputs[inputs.size()]]->Reshaped(sizes));
     Tensor unfinished = step.epilogue ? results.front().Recycled(work.dtype, work.sizes) : Tensor();
-    work.run({context_, inputs, work.attributes, step.epilogue ? std::span(&unfinished, 1) : results, EpilogueOf(step)});
+    work.run(
+        {context_, inputs, work.attributes, step.epilogue ? std::span(&unfinished, 1) : results, EpilogueOf(step)});
   }
 
   void Do(const Step& step, const Step::Scan& work, std::span<Tensor> results) const {

@@ -64,8 +64,7 @@ bool Fusion::CanJoin(int operation, int group) const {
   if (candidate.value || operations_[group].members.size() >= kLargestGroup) return false;
   if (candidate.primitive.takes_epilogue) {
     // It is written to the group's own buffer and finished there.
-    return IsElementwise(root) && !operations_[group].is_epilogue &&
-           SizeOf(root.dtype) == SizeOf(candidate.dtype);
+    return IsElementwise(root) && !operations_[group].is_epilogue && SizeOf(root.dtype) == SizeOf(candidate.dtype);
   }
   return IsElementwise(candidate) || IsView(candidate);
 }
@@ -81,7 +80,8 @@ void Fusion::DemandInputs(int operation, int group) {
     if (IsElementwise(reader) || KindOf(reader) == Primitive::Kind::kReduction) {
       ReadInGroup(input, group);
     } else {
-      operations_[KindOf(reader) == Primitive::Kind::kProduct ? FactorPlacement(input).base : Holder(input)].stored = true;
+      operations_[KindOf(reader) == Primitive::Kind::kProduct ? FactorPlacement(input).base : Holder(input)].stored =
+          true;
     }
   }
 }

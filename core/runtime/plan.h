@@ -50,7 +50,7 @@ struct Step {
     void (*run)(const KernelCall&);
     Ints attributes;
     std::vector<Ints> input_sizes;  // Of the step's first inputs. The epilogue may have more.
-    DType dtype;  // Of what it leaves to the epilogue, if there is one.
+    DType dtype;                    // Of what it leaves to the epilogue, if there is one.
     Ints sizes;
     RowKernel rows;  // If it is of the kind kRowwise.
   };
@@ -80,7 +80,7 @@ struct Step {
   std::optional<BlockProgram> epilogue;  // For a product or a kernel.
   std::vector<int> inputs;
   std::vector<Result> results;  // In consecutive slots. Only a kernel or a scan can have several.
-  std::string label;  // What it computes, for people: "matmul add relu".
+  std::string label;            // What it computes, for people: "matmul add relu".
 
   std::vector<int> overwritable;  // Inputs that the step could overwrite as it goes.
   std::optional<int> donor;       // The one of those whose buffer it does take.

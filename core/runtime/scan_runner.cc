@@ -88,7 +88,8 @@ void RunSideBySide(const Context& context, std::span<Lane> lanes, int64_t begin,
 
 }  // namespace
 
-void RunScan(const Context& context, const Step::Scan& scan, std::span<const Tensor> operands, std::span<Tensor> results) {
+void RunScan(const Context& context, const Step::Scan& scan, std::span<const Tensor> operands,
+             std::span<Tensor> results) {
   std::vector<Lane> lanes;
   lanes.reserve(scan.lanes);
   for (int64_t lane = 0; lane < scan.lanes; ++lane) lanes.emplace_back(context, scan, operands, results, lane);

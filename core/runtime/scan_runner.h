@@ -7,6 +7,7 @@
 
 namespace tensord::core {
 
-void RunScan(const Context& context, const Step::Scan& scan, std::span<const Tensor> operands, std::span<Tensor> results);
+void RunScan(const Context& context, const Step::Scan& scan, std::span<const Tensor> operands,
+             std::span<Tensor> results);
 
 }  // namespace tensord::core

@@ -5,7 +5,7 @@
 namespace tensord::core {
 namespace {
 
-constexpr int64_t kBytesPerEntry = 384;
+constexpr int64_t kBytesPerReceipt = 384;
 constexpr std::chrono::seconds kShortestLifetime{30};
 
 }  // namespace
@@ -24,7 +24,7 @@ void Ledger::Add(std::string_view request_id, Receipt receipt, TimePoint now, Me
   const auto charge = [&](size_t bytes) {
     return memory != nullptr ? Charge(*memory, static_cast<int64_t>(bytes)) : Charge();
   };
-  Entry entry{std::string(request_id), std::move(receipt), now, charge(kBytesPerEntry + request_id.size()),
+  Entry entry{std::string(request_id), std::move(receipt), now, charge(kBytesPerReceipt + request_id.size()),
               charge(long_answer)};
 
   const std::lock_guard lock(mutex_);
@@ -46,7 +46,7 @@ void Ledger::DropOldestAnswer() {
 void Ledger::Expire(TimePoint now, int64_t room) {
   const std::lock_guard lock(mutex_);
   const auto lifetime = [&]() -> Duration {
-    return std::ssize(entries_) * kBytesPerEntry > room ? kShortestLifetime : Receipt::kLifetime;
+    return std::ssize(entries_) * kBytesPerReceipt > room ? kShortestLifetime : Receipt::kLifetime;
   };
   while (!entries_.empty() && now - entries_.front().added >= lifetime()) {
     if (!with_long_answers_.empty() && with_long_answers_.front() == &entries_.front()) DropOldestAnswer();

@@ -8,18 +8,18 @@
 namespace tensord::core {
 namespace {
 
-constexpr int64_t kBytesPerEntry = 256;
+constexpr int64_t kBytesPerName = 256;
 
 }  // namespace
 
 Binding Binding::Make(MemoryBudget& memory, std::string_view name, Argument value,
                       std::shared_ptr<const Function> function) {
-  Charge charge(memory, kBytesPerEntry + std::ssize(name) + value.Footprint());
+  Charge charge(memory, kBytesPerName + std::ssize(name) + value.Footprint());
   return {std::move(value), std::move(function), std::move(charge)};
 }
 
 Counter Counter::Make(MemoryBudget& memory, std::string_view prefix, int64_t count) {
-  return {count, std::make_shared<const Charge>(memory, kBytesPerEntry + std::ssize(prefix))};
+  return {count, std::make_shared<const Charge>(memory, kBytesPerName + std::ssize(prefix))};
 }
 
 const Argument& Binding::Tensors(std::string_view name) const {

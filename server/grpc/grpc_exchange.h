@@ -26,8 +26,7 @@ struct GrpcCall {
 class GrpcExchange final : public Exchange {
  public:
   // As Transport::Open.
-  GrpcExchange(const RpcInfo& rpc, const GrpcCall& call, MessageMeter& meter,
-               core::FunctionRef<void()> check_caller)
+  GrpcExchange(const RpcInfo& rpc, const GrpcCall& call, MessageMeter& meter, core::FunctionRef<void()> check_caller)
       : rpc_(rpc), call_(call), meter_(meter), check_caller_(check_caller) {}
 
   bool Receive(Message& request) override;

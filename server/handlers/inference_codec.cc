@@ -43,7 +43,7 @@ auto FieldFor(const InferTensorContents& contents) {
   }
 }
 
-int64_t CountElements(const InferTensorContents& contents) {
+int64_t CountContents(const InferTensorContents& contents) {
   return int64_t{contents.bool_contents_size()} + contents.int_contents_size() + contents.int64_contents_size() +
          contents.uint_contents_size() + contents.uint64_contents_size() + contents.fp32_contents_size() +
          contents.fp64_contents_size() + contents.bytes_contents_size();
@@ -52,7 +52,7 @@ int64_t CountElements(const InferTensorContents& contents) {
 template <class T>
 core::Tensor ReadTyped(const InferTensorContents& contents, DType dtype, core::Ints sizes, core::MemoryBudget& memory) {
   const auto [numbers, field] = FieldFor<T>(contents);
-  if (numbers->size() != CountElements(contents)) {
+  if (numbers->size() != CountContents(contents)) {
     throw InvalidArgument("it has elements in a field that is not for {}; put them all in {}", DatatypeOf(dtype),
                           field);
   }
@@ -117,7 +117,7 @@ core::Tensor DecodeInput(const InferInput& input, const std::string* raw, const 
     throw InvalidArgument("its shape is {}, but the model takes {}; reshape it", core::ToString(sizes), wanted.shape);
   }
   if (raw != nullptr) {
-    if (CountElements(input.contents()) == 0) return ReadRaw(*raw, wanted.dtype, std::move(sizes), resources.memory);
+    if (CountContents(input.contents()) == 0) return ReadRaw(*raw, wanted.dtype, std::move(sizes), resources.memory);
     throw InvalidArgument("it has contents, and the request has raw_input_contents; use one form for all the inputs");
   }
   return VisitElementType(wanted.dtype, [&]<class T>() -> core::Tensor {

@@ -33,7 +33,7 @@ size_t PlaceOf(const std::string& name, const auto& items, auto name_of) {
                         suggestion.empty() ? "; ModelMetadata lists those that it has" : suggestion);
 }
 
-void FeedInputs(core::Scope& scope, const Function& function, const ModelInferRequest& request) {
+void FeedRequest(core::Scope& scope, const Function& function, const ModelInferRequest& request) {
   const auto& raw = request.raw_input_contents();
   if (!raw.empty() && raw.size() != request.inputs_size()) {
     throw InvalidArgument("the request has {} inputs and {} raw_input_contents; give one for each input, or none",
@@ -134,7 +134,7 @@ void ModelInfer(const Call& call, const ModelInferRequest& request, inference::M
   core::Scope& scope = servable.scope();
 
   const std::vector<size_t> places = ChooseOutputs(function, request);
-  FeedInputs(scope, function, request);
+  FeedRequest(scope, function, request);
   std::vector<core::Symbol> outputs;
   for (const size_t place : places) outputs.push_back(Dense(scope, function.computation().outputs[place]));
 

@@ -90,7 +90,7 @@ LayerEditor::Named CreateFromRequest(ObjectEdit& edit, const v1::CreateModelRequ
   return editor.CreateSequential(request.name(), layers, inputs.empty() ? std::nullopt : std::optional(inputs.front()));
 }
 
-core::Choice Decode(const v1::KerasObject& object) { return {object.class_name(), object.config()}; }
+core::Choice DecodeChoice(const v1::KerasObject& object) { return {object.class_name(), object.config()}; }
 
 }  // namespace
 
@@ -175,10 +175,10 @@ void SetTrainable(const Call& call, const v1::SetTrainableRequest& request, v1::
 
 void CompileModel(const Call& call, const v1::CompileModelRequest& request, v1::CompileModelResponse& response) {
   EditObjects(call, request, response, [&](ObjectEdit& edit) {
-    core::CompileChoices choices{.optimizer = Decode(request.optimizer()),
+    core::CompileChoices choices{.optimizer = DecodeChoice(request.optimizer()),
                                  .loss_weights = {request.loss_weights().begin(), request.loss_weights().end()}};
-    for (const v1::KerasObject& loss : request.losses()) choices.losses.push_back(Decode(loss));
-    for (const v1::KerasObject& metric : request.metrics()) choices.metrics.push_back(Decode(metric));
+    for (const v1::KerasObject& loss : request.losses()) choices.losses.push_back(DecodeChoice(loss));
+    for (const v1::KerasObject& metric : request.metrics()) choices.metrics.push_back(DecodeChoice(metric));
     const ObjectId id = DecodeLayer(edit.scope, request.model(), "model");
     core::CompileModel(edit.objects, id, choices);
     EncodeLayer(edit.scope, id, request.model(), *response.mutable_model());

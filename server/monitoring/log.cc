@@ -61,8 +61,8 @@ std::string JsonString(std::string_view text) {
 }
 
 bool IsOneWord(std::string_view text) {
-  return std::ranges::all_of(
-      text, [](char c) { return IsPrintable(c) && c != ' ' && c != '"' && c != '=' && c != '\\'; });
+  return std::ranges::all_of(text,
+                             [](char c) { return IsPrintable(c) && c != ' ' && c != '"' && c != '=' && c != '\\'; });
 }
 
 std::string Spell(std::string_view text, LogFormat format) {

@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-[[noreturn]] void Fail(std::string_view action, const fs::path& path, int error) {
+[[noreturn]] void FailOnPath(std::string_view action, const fs::path& path, int error) {
   throw core::FailedPrecondition("cannot {} {}: {}; change --data-dir, or use --store=memory to keep nothing", action,
                                  path.string(), std::generic_category().message(error));
 }
@@ -28,7 +28,7 @@ void MakeFolders(const fs::path& path) {
     const fs::path parent = made;
     made /= part;
     if (access(made.c_str(), F_OK) == 0) continue;
-    if (mkdir(made.c_str(), S_IRWXU) != 0 && errno != EEXIST) Fail("make the folder", made, errno);
+    if (mkdir(made.c_str(), S_IRWXU) != 0 && errno != EEXIST) FailOnPath("make the folder", made, errno);
     if (const int descriptor = open(parent.c_str(), O_RDONLY | O_CLOEXEC); descriptor >= 0) {
       fsync(descriptor);
       close(descriptor);
@@ -42,11 +42,11 @@ DataFolder::DataFolder(const fs::path& path) {
   MakeFolders(path);
   const fs::path lock = path / "tensord.lock";
   descriptor_ = open(lock.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
-  if (descriptor_ < 0) Fail("write in", path, errno);
+  if (descriptor_ < 0) FailOnPath("write in", path, errno);
   if (flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return;
   const int error = errno;
   close(descriptor_);
-  if (error != EWOULDBLOCK) Fail("lock", lock, error);
+  if (error != EWOULDBLOCK) FailOnPath("lock", lock, error);
   throw core::FailedPrecondition("{} is in use by another tensord; stop that one, or change --data-dir", path.string());
 }
 

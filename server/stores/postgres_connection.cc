@@ -105,7 +105,7 @@ std::string OnOneLine(const char* message) {
   FailUnavailable(what.empty() ? OnOneLine(PQresultErrorMessage(&result)) : what);
 }
 
-PGconn* Connect(const std::string& url) {
+PGconn* OpenHandle(const std::string& url) {
   // The URL comes last, and so overrides the rest.
   const auto settings = std::to_array<std::pair<const char*, const char*>>({
       {"fallback_application_name", "tensord"},
@@ -125,7 +125,7 @@ PGconn* Connect(const std::string& url) {
 
 }  // namespace
 
-PostgresConnection::PostgresConnection(const std::string& url) : handle_(Connect(url), PQfinish) {
+PostgresConnection::PostgresConnection(const std::string& url) : handle_(OpenHandle(url), PQfinish) {
   Check(PQstatus(handle_.get()) == CONNECTION_OK);
   PQsetNoticeProcessor(handle_.get(), [](void*, const char*) {}, nullptr);
   Check(PQsetnonblocking(handle_.get(), 1) == 0 && PQenterPipelineMode(handle_.get()) == 1);

@@ -16,7 +16,7 @@ target_link_libraries(echo_server PRIVATE tensord_services)
 
 add_executable(tensord_bench EXCLUDE_FROM_ALL comparison.cc engine.cc main.cc scaling.cc store.cc wire.cc
                                               ../core/workbench.cc ../end_to_end/api.cc)
-target_link_libraries(tensord_bench PRIVATE tensord_bench_references tensord_server tensord_health_messages
+target_link_libraries(tensord_bench PRIVATE tensord_bench_references tensord_server tensord_services tensord_health_messages
                                             tensord_test_support)
 target_compile_definitions(tensord_bench PRIVATE TENSORCTL_PATH="$<TARGET_FILE:tensorctl>"
                                                  ECHO_SERVER_PATH="$<TARGET_FILE:echo_server>")

@@ -9,13 +9,12 @@
 #include <sstream>
 
 #include "tests/client/matchers.h"
+#include "tests/support/constants.h"
 
 namespace tensord {
 namespace {
 
 using ::testing::ElementsAre;
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 TEST(DType, NamesTypesAndSizesAgree) {
   for (const char* name : {"bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float16",

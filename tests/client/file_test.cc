@@ -1,6 +1,7 @@
 #include "tests/client/local_files.h"
 #include "tests/client/matchers.h"
 #include "tests/client/served.h"
+#include "tests/support/constants.h"
 #include "tests/support/scratch_folder.h"
 
 namespace tensord {
@@ -8,8 +9,6 @@ namespace {
 
 using ::testing::ElementsAre;
 using ::testing::IsEmpty;
-
-constexpr std::int64_t kMebibyte = 1 << 20;
 
 class SessionFiles : public Served {
  protected:

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "tests/client/matchers.h"
+#include "tests/support/constants.h"
 
 namespace tensord {
 namespace {
@@ -30,7 +31,6 @@ TEST(KerasConfig, TextIsKeptAsItIs) {
 }
 
 TEST(KerasConfig, NumbersAndStringsAreWrittenAsPythonReadsThem) {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
   EXPECT_EQ(ConfigValue({1.0, 0.1, 1e-7, 1e300, kInfinity, -kInfinity, std::nan("")}).json(),
             "[1.0, 0.1, 1e-07, 1e+300, Infinity, -Infinity, NaN]");
   EXPECT_EQ(ConfigValue(std::numeric_limits<std::uint64_t>::max()).json(), "18446744073709551615");

@@ -5,13 +5,12 @@
 
 #include "tests/client/matchers.h"
 #include "tests/client/served.h"
+#include "tests/support/constants.h"
 
 namespace tensord {
 namespace {
 
 using ::testing::IsEmpty;
-
-constexpr std::int64_t kMebibyte = 1 << 20;
 
 // 0, 1, 2 and so on as int32, so that a misplaced chunk shows.
 Array Counting(std::int64_t bytes) {
@@ -110,7 +109,7 @@ TEST_F(Large, MoreThanTwoGibibytesMakeTheRoundTrip) {
   // A period that divides no chunk's size tells the chunks apart, and repeating it is quick in an unoptimised build.
   const Array period = Counting(4 * 1'000'003);
   std::string bytes;
-  const std::size_t periods = 2048 * kMebibyte / period.bytes().size() + 1;
+  const std::size_t periods = std::size_t{2048} * kMebibyte / period.bytes().size() + 1;
   bytes.reserve(periods * period.bytes().size());
   for (std::size_t i = 0; i < periods; ++i) bytes += period.bytes();
   const Shape shape{std::ssize(bytes)};

@@ -9,7 +9,7 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::IsEmpty;
 
-std::vector<float> Floats(const Tensor& x) { return x.Eval().ToVector<float>(); }
+std::vector<float> FloatsOf(const Tensor& x) { return x.Eval().ToVector<float>(); }
 
 std::vector<ObjectKind> KindsOf(const std::vector<Object>& objects) {
   std::vector<ObjectKind> kinds;
@@ -26,10 +26,10 @@ class Objects : public Served {
 TEST_F(Objects, AVariableIsATensorThatCanBeAssignedUpdatedAndFed) {
   root_.AddObject("dense").AddVariable("w", {.initializer = {1, 2}});
   const Object w = root_["dense"]["w"];
-  EXPECT_THAT(Floats(w * 2 + Sum(w)), ElementsAre(5, 7));
+  EXPECT_THAT(FloatsOf(w * 2 + Sum(w)), ElementsAre(5, 7));
   session_.Assign(w, Array({2}, {3.0F, 4.0F}));
   session_.Eval(w, {}, {{w, w + 1}});
-  EXPECT_THAT(Floats(w), ElementsAre(4, 5));
+  EXPECT_THAT(FloatsOf(w), ElementsAre(4, 5));
   EXPECT_EQ(Sum(w).Item<float>({{w, Array({2}, {10.0F, 20.0F})}}), 30);
   EXPECT_EQ(root_.CountParams(), 2);
   EXPECT_THAT(session_.Describe().objects, ElementsAre("root"));
@@ -49,7 +49,7 @@ TEST_F(Objects, ListsDictsAndSharedChildren) {
   EXPECT_EQ(list.Append(root_).Inspect().kind, ObjectKind::kPlain);
   const Object dict = root_.Attach("dict", session_.CreateDict({{"z", list}, {"a", v}}));
   EXPECT_THAT(dict.Inspect().children, ElementsAre("z", "a"));
-  EXPECT_THAT(Floats(dict["z"][1]["dict"]["a"]), ElementsAre(1, 1, 1));
+  EXPECT_THAT(FloatsOf(dict["z"][1]["dict"]["a"]), ElementsAre(1, 1, 1));
   EXPECT_THAT(KindsOf(ListObjects(root_)),
               ElementsAre(ObjectKind::kPlain, ObjectKind::kDict, ObjectKind::kList, ObjectKind::kVariable));
   EXPECT_EQ(root_.CountParams(), 3);
@@ -110,10 +110,10 @@ TEST_F(Objects, InitializersAndSlots) {
 
   const std::vector<Object> gathered = GatherInitializers(root_);
   ASSERT_EQ(gathered.size(), 2);
-  EXPECT_THAT(Floats(gathered[1]), ElementsAre(1, 1));
+  EXPECT_THAT(FloatsOf(gathered[1]), ElementsAre(1, 1));
   EXPECT_EQ(RunInitializers(gathered), 2);
-  EXPECT_THAT(Floats(w), ElementsAre(7, 7));
-  EXPECT_THAT(Floats(slot), ElementsAre(0, 0));
+  EXPECT_THAT(FloatsOf(w), ElementsAre(7, 7));
+  EXPECT_THAT(FloatsOf(slot), ElementsAre(0, 0));
 }
 
 TEST_F(Objects, TemplatesCaptureOnTheirOwnThreadWhileInScope) {

@@ -10,6 +10,7 @@
 #include "tests/client/local_files.h"
 #include "tests/client/matchers.h"
 #include "tests/client/served.h"
+#include "tests/support/constants.h"
 #include "tests/support/relay.h"
 
 namespace tensord {
@@ -20,7 +21,6 @@ using ::testing::ElementsAre;
 using testing::Eventually;
 using testing::Relay;
 
-constexpr std::int64_t kMebibyte = 1 << 20;
 const ClientOptions kPatient{.retry = {.max_wait = testing::kPatience}};
 const ClientOptions kNoRetries{.retry = {.max_wait = 0s}};
 

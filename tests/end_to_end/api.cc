@@ -30,6 +30,12 @@ std::string Status::ToString() const { return "status " + std::to_string(code) +
 
 std::ostream& operator<<(std::ostream& out, const Status& status) { return out << status.ToString(); }
 
+std::string Repeat(const std::string& text, int count) {
+  std::string repeated;
+  while (count-- > 0) repeated += text;
+  return repeated;
+}
+
 void ParseText(const std::string& text, google::protobuf::Message& message) {
   if (!google::protobuf::TextFormat::ParseFromString(text, &message)) {
     throw std::invalid_argument("not a " + std::string(message.GetTypeName()) + ": " + text);

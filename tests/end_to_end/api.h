@@ -26,6 +26,8 @@ struct Status {
 
 std::ostream& operator<<(std::ostream& out, const Status& status);
 
+std::string Repeat(const std::string& text, int count);
+
 // Throws std::invalid_argument unless `text` is such a message in Protocol Buffers' text format.
 void ParseText(const std::string& text, google::protobuf::Message& message);
 

@@ -10,12 +10,6 @@ namespace {
 
 using ::testing::ElementsAre;
 
-std::string Repeat(const std::string& text, int count) {
-  std::string repeated;
-  for (int i = 0; i < count; ++i) repeated += text;
-  return repeated;
-}
-
 struct Refusal {
   std::string input;
   std::vector<std::string> mentions;

@@ -12,13 +12,14 @@ namespace tensord::testing {
 
 std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address);
 
+inline Status StatusOf(const grpc::Status& status) { return {status.error_code(), status.error_message()}; }
+
 template <class Request, class Response>
 Rpc<Request, Response> MakeRpc(const auto& call) {
   return {[call](const Request& request, Response& response, std::chrono::milliseconds timeout) {
     grpc::ClientContext context;
     context.set_deadline(std::chrono::system_clock::now() + timeout);
-    const grpc::Status status = call(&context, request, &response);
-    return Status{.code = status.error_code(), .message = status.error_message()};
+    return StatusOf(call(&context, request, &response));
   }};
 }
 

@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "tensord/v1/file_service.grpc.pb.h"
+#include "tests/end_to_end/bind_rpc.h"
 #include "tests/end_to_end/fixture.h"
+#include "tests/support/constants.h"
 
 namespace tensord::testing {
 namespace {
@@ -15,10 +17,6 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::IsEmpty;
 using Texts = std::vector<std::string>;
-
-constexpr size_t kMebibyte = 1 << 20;
-
-Status StatusOf(const grpc::Status& status) { return {status.error_code(), status.error_message()}; }
 
 class Files : public ServerTest {
  protected:

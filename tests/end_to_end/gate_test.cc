@@ -12,6 +12,7 @@
 #include "tests/end_to_end/bind_rpc.h"
 #include "tests/end_to_end/fixture.h"
 #include "tests/end_to_end/raw_stream.h"
+#include "tests/support/constants.h"
 #include "tests/support/http.h"
 #include "tests/support/relay.h"
 
@@ -26,18 +27,11 @@ using ::testing::HasSubstr;
 using ::testing::MatchesRegex;
 using ::testing::Not;
 
-constexpr int kMebibyte = 1 << 20;
 constexpr const char* kReflection = "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo";
 constexpr const char* kListServices = "\x3a\x01*";
 
 std::string PathOf(const std::string& method) { return "/tensord.v1.TensorService/" + method; }
 std::string EvalOf(const std::string& text) { return Wire<v1::EvalRequest>("outputs: '" + text + "' raw: true"); }
-std::string Repeat(const std::string& text, int count) {
-  std::string repeated;
-  while (count-- > 0) repeated += text;
-  return repeated;
-}
-
 class GateTest : public ServerTest {
  protected:
   using ServerTest::ServerTest;

@@ -10,17 +10,17 @@ namespace tensord::testing {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 using ::testing::UnorderedElementsAreArray;
 
-Json ReadJson(const fs::path& file) { return Json::parse(ContentsOf(file)); }
+OrderedJson ReadJson(const fs::path& file) { return OrderedJson::parse(ContentsOf(file)); }
 
-bool IsSupported(const Json& tensor) {
+bool IsSupported(const OrderedJson& tensor) {
   const std::string dtype = tensor["dtype"];
   return dtype != "string" && !dtype.starts_with("complex");
 }
 
-void ExpectElement(const v1::Tensor& value, int i, const Json& recorded) {
+void ExpectElement(const v1::Tensor& value, int i, const OrderedJson& recorded) {
   if (!value.values().empty()) {
     double expected = recorded.is_string() ? std::stod(recorded.get<std::string>()) : recorded.get<double>();
     if (value.dtype() != "float64") expected = static_cast<float>(expected);
@@ -33,7 +33,7 @@ void ExpectElement(const v1::Tensor& value, int i, const Json& recorded) {
   }
 }
 
-void ExpectValue(const v1::Tensor& value, const Json& recorded) {
+void ExpectValue(const v1::Tensor& value, const OrderedJson& recorded) {
   EXPECT_EQ(value.dtype(), recorded["dtype"].get<std::string>());
   EXPECT_THAT(value.shape(), ::testing::ElementsAreArray(recorded["shape"].get<std::vector<int64_t>>()));
   const int count = value.values_size() + value.int_values_size() + value.uint_values_size();
@@ -42,24 +42,25 @@ void ExpectValue(const v1::Tensor& value, const Json& recorded) {
 }
 
 // An expression for the variable of each key, in what was built as `root`.
-std::map<std::string, std::string> Expressions(const Json& recorded, const std::string& root) {
+std::map<std::string, std::string> Expressions(const OrderedJson& recorded, const std::string& root) {
   std::map<std::string, std::string> by_key;
-  const Json& objects = recorded["objects"];
+  const OrderedJson& objects = recorded["objects"];
   if (objects.is_null()) {
-    for (const auto& [key, tensor] : recorded["tensors"].items()) by_key[key] = root + "[" + Json(key).dump() + "]";
+    for (const auto& [key, tensor] : recorded["tensors"].items())
+      by_key[key] = root + "[" + OrderedJson(key).dump() + "]";
     return by_key;
   }
   std::map<int, std::string> by_id;
-  for (const Json& object : objects) {
+  for (const OrderedJson& object : objects) {
     if (object["path"].is_null()) continue;
     std::string& expression = by_id[object["id"]] = root;
-    for (const Json& name : object["path"]) expression += "[" + name.dump() + "]";
+    for (const OrderedJson& name : object["path"]) expression += "[" + name.dump() + "]";
   }
-  for (const Json& object : objects) {
-    for (const Json& slot : object.value("slots", Json::array())) {
+  for (const OrderedJson& object : objects) {
+    for (const OrderedJson& slot : object.value("slots", OrderedJson::array())) {
       by_id[slot["id"]] = by_id[object["id"]] + "[" + by_id[slot["variable"]] + ", " + slot["name"].dump() + "]";
     }
-    for (const Json& attribute : object.value("attributes", Json::array())) {
+    for (const OrderedJson& attribute : object.value("attributes", OrderedJson::array())) {
       by_key[attribute["checkpoint_key"]] = by_id[object["id"]];
     }
   }
@@ -69,7 +70,7 @@ std::map<std::string, std::string> Expressions(const Json& recorded, const std::
 class RecordedCheckpoints : public ObjectServerTest {
  protected:
   // Gives the number of keys that were skipped.
-  int64_t RestoreAndCompare(const std::string& prefix, const Json& recorded) {
+  int64_t RestoreAndCompare(const std::string& prefix, const OrderedJson& recorded) {
     const auto restored =
         objects_.restore_checkpoint("root: 'm' require: LOAD_ASSERTION_CONSUMED prefix: '" + prefix + "'");
     EXPECT_TRUE(restored.created());
@@ -94,7 +95,7 @@ class RecordedCheckpoints : public ObjectServerTest {
 
   void RoundTrip(const fs::path& prefix) {
     SCOPED_TRACE(prefix);
-    const Json recorded = ReadJson(fs::path(prefix) += ".json");
+    const OrderedJson recorded = ReadJson(fs::path(prefix) += ".json");
     objects_.PutCheckpoint(prefix, "theirs");
     const int64_t skipped = RestoreAndCompare("theirs", recorded);
     EXPECT_EQ(skipped, std::ranges::count_if(recorded["tensors"], std::not_fn(IsSupported)));
@@ -119,7 +120,7 @@ class RecordedCheckpoints : public ObjectServerTest {
     return count;
   }
 
-  void CheckVerdict(const Json& verdict) {
+  void CheckVerdict(const OrderedJson& verdict) {
     SCOPED_TRACE(verdict["case"].get<std::string>());
     objects_.Object("m");
     for (const auto& [path, shape] : verdict["live"].items()) {
@@ -148,7 +149,7 @@ class RecordedCheckpoints : public ObjectServerTest {
     expect("assert_nontrivial_match", status.nontrivial_match(), "NONTRIVIAL_MATCH");
   }
 
-  std::vector<std::string> Changed(const Json& live) const {
+  std::vector<std::string> Changed(const OrderedJson& live) const {
     std::vector<std::string> changed;
     for (const auto& [path, shape] : live.items()) {
       std::string expression = "m['";
@@ -168,9 +169,9 @@ TEST_F(RecordedCheckpoints, SoDoThoseOfTensorFlowServing) {
 }
 
 TEST_F(RecordedCheckpoints, EveryVerdictMatches) {
-  const Json verdicts = ReadJson(kCheckpoints / "load_status.json");
+  const OrderedJson verdicts = ReadJson(kCheckpoints / "load_status.json");
   ASSERT_EQ(verdicts.size(), 13);
-  for (const Json& verdict : verdicts) {
+  for (const OrderedJson& verdict : verdicts) {
     CheckVerdict(verdict);
     ExpectNothingLeaks(server_);
   }

@@ -7,17 +7,15 @@
 #include <vector>
 
 #include "tensord/v1/tensor_service.grpc.pb.h"
+#include "tests/end_to_end/bind_rpc.h"
 #include "tests/end_to_end/object_api.h"
+#include "tests/support/constants.h"
 
 namespace tensord::testing {
 namespace {
 
 using ::testing::ElementsAre;
 using Texts = std::vector<std::string>;
-
-constexpr int kMebibyte = 1 << 20;
-
-Status StatusOf(const grpc::Status& status) { return {status.error_code(), status.error_message()}; }
 
 class Streams : public ServerTest {
  protected:

@@ -48,7 +48,7 @@ void Read(std::string_view input) {
 }
 
 // A block's size is written down elsewhere, so most changes keep the file's.
-void Mutate(Mutator& mutator, std::string& input) {
+void MutateIndex(Mutator& mutator, std::string& input) {
   if (input.empty() || mutator.OneIn(10)) {
     mutator.MutateBytes(input);
   } else {
@@ -62,20 +62,20 @@ void Mutate(Mutator& mutator, std::string& input) {
   if (!mutator.OneIn(50)) RepairChecksums(input);
 }
 
-Strings Seeds() {
+Strings IndexSeeds() {
   Strings seeds;
   for (const auto& path : FilesWithExtension("tests/data/checkpoints", ".index")) seeds.push_back(ReadFile(path));
   return seeds;
 }
 
 // Varints at the edges of 32 and 64 bits.
-Strings Words() {
+Strings IndexWords() {
   return {"\xff\xff\xff\xff\x07", "\xff\xff\xff\xff\x0f", "\xff\xff\xff\xff\xff\xff\xff\xff\x7f",
           "\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01"};
 }
 
 }  // namespace
 
-const Target kCheckpointIndex{"checkpoint_index", Read, Mutate, Seeds, Words};
+const Target kCheckpointIndex{"checkpoint_index", Read, MutateIndex, IndexSeeds, IndexWords};
 
 }  // namespace tensord::fuzz

@@ -162,7 +162,7 @@ std::string Unpack(const std::filesystem::path& prefix) {
   return input;
 }
 
-Strings Seeds() {
+Strings CheckpointSeeds() {
   constexpr uintmax_t kLargestIndex = 2000;
   Strings seeds;
   for (std::filesystem::path& path : FilesWithExtension("tests/data/checkpoints", ".index")) {
@@ -172,7 +172,7 @@ Strings Seeds() {
 }
 
 // The graph is one field among many, but half of what there is to test.
-void Mutate(Mutator& mutator, std::string& input) {
+void MutateCheckpoint(Mutator& mutator, std::string& input) {
   const Strings graphs = FieldsOf(input, kGraphField);
   const size_t start = graphs.empty() ? std::string::npos : input.rfind(Field(kGraphField, graphs.back()));
   if (start == std::string::npos || mutator.OneIn(2)) return mutator.MutateMessage(input);
@@ -181,7 +181,7 @@ void Mutate(Mutator& mutator, std::string& input) {
   input.replace(start, Field(kGraphField, graphs.back()).size(), Field(kGraphField, graph));
 }
 
-Strings Words() {
+Strings CheckpointWords() {
   return {std::string(core::kObjectGraphKey),
           std::string(core::kVariableValue),
           ".ATTRIBUTES",
@@ -198,6 +198,6 @@ Strings Words() {
 
 }  // namespace
 
-const Target kCheckpoint{"checkpoint", RestoreAndSave, Mutate, Seeds, Words};
+const Target kCheckpoint{"checkpoint", RestoreAndSave, MutateCheckpoint, CheckpointSeeds, CheckpointWords};
 
 }  // namespace tensord::fuzz

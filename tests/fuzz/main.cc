@@ -26,7 +26,7 @@ constexpr std::array kTargets{&kExpression, &kNodes,     &kTensor, &kCheckpointI
                               &kModel,      &kTextFiles, &kNpy,    &kValueFiles};
 
 const Target* target = nullptr;
-Strings words;
+Strings target_words;
 
 std::optional<std::string_view> ValueOf(std::span<char*> arguments, std::string_view flag) {
   for (const std::string_view argument : arguments) {
@@ -46,7 +46,7 @@ void Initialize(std::span<char*> arguments) {
     std::exit(EXIT_FAILURE);
   }
   target = *found;
-  words = target->words();
+  target_words = target->words();
   if (const auto folder = ValueOf(arguments, "--seeds-to=")) {
     for (int number = 0; const std::string& seed : target->seeds()) {
       WriteFile(fmt::format("{}/{}", *folder, number++), seed);
@@ -71,7 +71,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
 
 extern "C" size_t LLVMFuzzerCustomMutator(char* data, size_t size, size_t capacity, unsigned seed) {
   std::string input(data, size);
-  Mutator mutator(seed, words);
+  Mutator mutator(seed, target_words);
   target->mutate(mutator, input);
   return input.copy(data, capacity);
 }

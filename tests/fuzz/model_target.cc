@@ -172,21 +172,21 @@ void EditAndUse(std::string_view input) {
   CreateAndUse(configs[0]);
 }
 
-void Mutate(Mutator& mutator, std::string& input) {
+void MutateModel(Mutator& mutator, std::string& input) {
   constexpr size_t kMostPlaces = 10'000;
   if (mutator.OneIn(4)) return mutator.MutateText(input);
   const std::string copy = fmt::format("@{}", mutator.Below(kMostPlaces));
   input += fmt::format("\n{} {}", mutator.Below(kMostPlaces), mutator.OneIn(4) ? copy : mutator.Word());
 }
 
-Strings Seeds() {
+Strings ModelSeeds() {
   Strings seeds;
   for (const auto& [name, model] : RecordedModels()) seeds.push_back(name);
   return seeds;
 }
 
 // About as many plain values as classes and options.
-Strings Words() {
+Strings ModelWords() {
   const Strings values{"",   "null", "true",   "false", "0",      "1",        "-1",      "2.5",
                        "[]", "{}",   R"("x")", "[0]",   "[null]", "[[1], 2]", "[1, -1]", "4611686018427387904"};
   std::set<std::string> named;
@@ -203,6 +203,6 @@ Strings Words() {
 
 }  // namespace
 
-const Target kModel{"model", EditAndUse, Mutate, Seeds, Words};
+const Target kModel{"model", EditAndUse, MutateModel, ModelSeeds, ModelWords};
 
 }  // namespace tensord::fuzz

@@ -67,7 +67,7 @@ void Decode(std::string_view input) {
   }
 }
 
-Strings Seeds() {
+Strings TensorSeeds() {
   std::set<std::string> seeds;
   for (const v1::EvalRequest& request : ConformanceRequests()) {
     for (const auto& [name, tensor] : request.feeds()) {
@@ -81,6 +81,6 @@ Strings Seeds() {
 }  // namespace
 
 const Target kTensor{"tensor", Decode, [](Mutator& mutator, std::string& input) { mutator.MutateMessage(input); },
-                     Seeds, DTypeNames};
+                     TensorSeeds, DTypeNames};
 
 }  // namespace tensord::fuzz

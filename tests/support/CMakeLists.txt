@@ -1,4 +1,5 @@
 add_library(tensord_test_support STATIC http.cc postgres_server.cc relay.cc reserved_port.cc server_process.cc subprocess.cc)
+tensord_unify_by_folder(tensord_test_support)
 target_include_directories(tensord_test_support PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(tensord_test_support PRIVATE TENSORD_SERVER_PATH="$<TARGET_FILE:tensord>")
 target_compile_options(tensord_test_support PRIVATE -O0)

@@ -47,7 +47,7 @@ LoadStatus Load(const Object& root, std::string_view prefix, const RestoreOption
   return {name, kind};
 }
 
-CheckpointMetadata Decode(const v1::ObjectMetadataResponse& response) {
+CheckpointMetadata DecodeMetadata(const v1::ObjectMetadataResponse& response) {
   CheckpointMetadata metadata;
   for (const v1::SavedObject& object : response.objects()) {
     auto& attributes = metadata.objects.emplace_back().attributes;
@@ -109,13 +109,14 @@ Saver FrozenSaver(const Object& root) {
 }
 
 CheckpointMetadata Session::ObjectMetadata(std::string_view prefix, const MetadataOptions& options) const {
-  return Decode(internal::ReadMetadata({*remote_, options.storage, options.progress, timeout_}, std::string(prefix)));
+  return DecodeMetadata(
+      internal::ReadMetadata({*remote_, options.storage, options.progress, timeout_}, std::string(prefix)));
 }
 
 std::vector<CheckpointMetadata::Entry> Session::ListVariables(std::string_view prefix,
                                                               const MetadataOptions& options) const {
   const CheckpointRoute route{*remote_, options.storage, options.progress, timeout_};
-  return Decode(internal::ReadMetadata(route, std::string(prefix), /*entries_only=*/true)).entries;
+  return DecodeMetadata(internal::ReadMetadata(route, std::string(prefix), /*entries_only=*/true)).entries;
 }
 
 std::string Session::LatestCheckpoint(std::string_view folder, Storage storage) const {

@@ -15,7 +15,7 @@ namespace {
 
 using internal::ObjectCall;
 
-const internal::RemoteSession& SessionOf(const Layer& layer) { return *TermOf(layer)->session; }
+const internal::RemoteSession& RemoteOf(const Layer& layer) { return *TermOf(layer)->session; }
 
 Object HandleOf(const v1::LayerInfo& info, const std::shared_ptr<const internal::RemoteSession>& session) {
   return internal::MakeObject(info.expression(), session, info.generation());
@@ -31,16 +31,16 @@ Tensor CallOf(const Layer& layer, std::vector<Argument> args, const std::vector<
 Tensor Layer::Apply(const std::vector<Argument>& args, const std::vector<Keyword>& kwargs) const {
   Tensor outputs = CallOf(*this, args, kwargs);
   // Any request that calls a layer builds it. This one computes nothing, and leaves no name behind.
-  internal::DescribeResults(SessionOf(*this), outputs, {});
+  internal::DescribeResults(RemoteOf(*this), outputs, {});
   return outputs;
 }
 
-LayerInfo Layer::Describe() const { return internal::Decode(internal::DescribeLayer(SessionOf(*this), *this).layer()); }
+LayerInfo Layer::Describe() const { return internal::Decode(internal::DescribeLayer(RemoteOf(*this), *this).layer()); }
 
-std::string Layer::GetConfig() const { return internal::DescribeLayer(SessionOf(*this), *this).config(); }
+std::string Layer::GetConfig() const { return internal::DescribeLayer(RemoteOf(*this), *this).config(); }
 
 std::vector<Object> Layer::Weights() const {
-  const auto response = internal::DescribeLayer(SessionOf(*this), *this);
+  const auto response = internal::DescribeLayer(RemoteOf(*this), *this);
   std::vector<Object> weights;
   for (const v1::TensorInfo& weight : response.weights()) {
     weights.push_back(internal::MakeObject(weight.name(), TermOf(*this)->session, response.layer().generation()));
@@ -56,13 +56,13 @@ void Layer::SetTrainable(bool trainable) const {
 }
 
 std::vector<Layer> Model::Layers() const {
-  const auto response = internal::DescribeModel(SessionOf(*this), *this);
+  const auto response = internal::DescribeModel(RemoteOf(*this), *this);
   std::vector<Layer> layers;
   for (const v1::LayerInfo& info : response.layers()) layers.emplace_back(HandleOf(info, TermOf(*this)->session));
   return layers;
 }
 
-std::string Model::Summary() const { return internal::DescribeModel(SessionOf(*this), *this).summary(); }
+std::string Model::Summary() const { return internal::DescribeModel(RemoteOf(*this), *this).summary(); }
 
 Array Model::Predict(const Array& input, std::optional<Timeout> timeout) const {
   const std::vector<Array> outputs = PredictAll({input}, timeout);
@@ -73,13 +73,13 @@ Array Model::Predict(const Array& input, std::optional<Timeout> timeout) const {
 std::vector<Array> Model::PredictAll(const std::vector<Array>& inputs, std::optional<Timeout> timeout) const {
   // Call is the faster, but takes no path.
   if (name().find('[') != std::string::npos) {
-    internal::SessionCall<v1::EvalRequest> call(SessionOf(*this), timeout);
+    internal::SessionCall<v1::EvalRequest> call(RemoteOf(*this), timeout);
     const Argument argument = inputs.size() == 1 ? Argument(inputs.front()) : Argument(inputs);
     call->add_outputs(call.Add(CallOf(*this, {argument}, {})));
     call->set_raw(true);
     return internal::DecodeAll(*call.Send<v1::EvalResponse>().mutable_values());
   }
-  internal::SessionCall<v1::CallRequest> call(SessionOf(*this), timeout);
+  internal::SessionCall<v1::CallRequest> call(RemoteOf(*this), timeout);
   call->set_function(call.NameOf(*this, "called"));
   call.AddArguments(inputs, {});
   call->set_raw(true);
@@ -93,15 +93,15 @@ Function Model::AsFunction() const {
   return Function(std::make_shared<internal::RemoteFunction>(internal::RemoteFunction{TermOf(*this), info, true}));
 }
 
-void Model::Compile(const CompileOptions& options) const { internal::CompileModel(SessionOf(*this), *this, options); }
+void Model::Compile(const CompileOptions& options) const { internal::CompileModel(RemoteOf(*this), *this, options); }
 
 Logs Model::TrainOnBatch(const Dataset& batch, const TrainOnBatchOptions& options) const {
-  return internal::Decode(internal::TrainOnBatch(SessionOf(*this), *this, batch, options).logs());
+  return internal::Decode(internal::TrainOnBatch(RemoteOf(*this), *this, batch, options).logs());
 }
 
 std::vector<Logs> Model::Fit(const Dataset& data, const FitOptions& options) const {
   std::vector<Logs> history;
-  internal::Fit(SessionOf(*this), *this, data, options, [&](const v1::FitResponse& report) {
+  internal::Fit(RemoteOf(*this), *this, data, options, [&](const v1::FitResponse& report) {
     const FitProgress progress{.epoch = report.epoch(),
                                .step = report.step(),
                                .steps = report.steps(),
@@ -114,11 +114,11 @@ std::vector<Logs> Model::Fit(const Dataset& data, const FitOptions& options) con
 }
 
 Logs Model::Evaluate(const Dataset& data, const EvaluateOptions& options) const {
-  return internal::Decode(internal::EvaluateModel(SessionOf(*this), *this, data, options).logs());
+  return internal::Decode(internal::EvaluateModel(RemoteOf(*this), *this, data, options).logs());
 }
 
 void Model::Save(const std::filesystem::path& path, const SaveModelOptions& options) const {
-  internal::SaveModel(SessionOf(*this), *this, path, options);
+  internal::SaveModel(RemoteOf(*this), *this, path, options);
 }
 
 Layer Session::CreateLayer(std::string_view class_name, const KerasConfig& config, std::string_view name) const {

@@ -7,7 +7,7 @@
 namespace tensord {
 namespace {
 
-FileInfo Decode(const v1::FileEntry& info) { return {.name = info.name(), .size = info.size()}; }
+FileInfo DecodeFile(const v1::FileEntry& info) { return {.name = info.name(), .size = info.size()}; }
 
 }  // namespace
 
@@ -16,7 +16,7 @@ FileInfo Session::UploadFile(const std::filesystem::path& path, std::string_view
   internal::FileReader file(path);
   internal::ProgressMeter meter(progress);
   meter.Expect(file.size());
-  return Decode(internal::UploadFile(*remote_, file, std::string(name), meter, timeout_).file());
+  return DecodeFile(internal::UploadFile(*remote_, file, std::string(name), meter, timeout_).file());
 }
 
 FileInfo Session::DownloadFile(std::string_view name, const std::filesystem::path& path,
@@ -26,7 +26,7 @@ FileInfo Session::DownloadFile(std::string_view name, const std::filesystem::pat
   internal::FileWriter file(path);
   download.CopyTo(file);
   file.Commit();
-  return Decode(download.info());
+  return DecodeFile(download.info());
 }
 
 std::vector<FileInfo> Session::ListFiles(std::string_view prefix) const {
@@ -34,7 +34,7 @@ std::vector<FileInfo> Session::ListFiles(std::string_view prefix) const {
   call->set_prefix(std::string(prefix));
   const auto response = call.Send<v1::ListFilesResponse>();
   std::vector<FileInfo> files;
-  for (const v1::FileEntry& info : response.files()) files.push_back(Decode(info));
+  for (const v1::FileEntry& info : response.files()) files.push_back(DecodeFile(info));
   return files;
 }
 

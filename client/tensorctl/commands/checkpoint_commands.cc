@@ -58,7 +58,7 @@ int ParseKeep(const std::string& text) {
   return count;
 }
 
-void Save(const Invocation& in) {
+void SaveCheckpoint(const Invocation& in) {
   v1::SaveCheckpointRequest request;
   request.set_root(in.Get("NAME"));
   request.set_prefix(in.Get("PREFIX"));
@@ -208,7 +208,7 @@ CommandGroup CheckpointCommands() {
             {.name = "--keep", .help = "As --numbered, and delete all but the newest N", .value = "N"},
             {"--name-based", "Write variables under their own names, with no graph, as TensorFlow 1 does"},
             kOnServer},
-           Save},
+           SaveCheckpoint},
           {"restore",
            "Fill an object's variables, or build the object; a mismatch changes nothing",
            {{"PREFIX", kPrefixHelp},

@@ -29,7 +29,7 @@ void PrintFunction(const Invocation& in, const FunctionInfo& function) {
   in.Print(Table(rows));
 }
 
-void Create(const Invocation& in) {
+void CreateFunction(const Invocation& in) {
   SessionCall<v1::CreateFunctionRequest> call(in.session());
   call->set_name(in.Get("--as"));
   for (const std::string& input : in.GetAll("--input")) call->add_inputs(input);
@@ -37,7 +37,7 @@ void Create(const Invocation& in) {
   PrintFunction(in, internal::Decode(in.Shown(call.Send<v1::CreateFunctionResponse>()).function()));
 }
 
-void Describe(const Invocation& in) {
+void DescribeFunction(const Invocation& in) {
   v1::DescribeFunctionRequest request;
   request.set_name(in.Get("NAME"));
   PrintFunction(in, internal::Decode(in.Call<v1::DescribeFunctionResponse>(request).function()));
@@ -74,8 +74,8 @@ CommandGroup FunctionCommands() {
                 {"--input", "A placeholder, or another tensor to cut the graph at", Occurs::kAnyNumber, "NAME"},
                 kUpdate,
                 {.name = "--as", .help = "The function's name. Default: a generated one", .value = "NAME"}},
-               Create},
-              {"describe", "Show a function's inputs, outputs and updates", {kFunction}, Describe},
+               CreateFunction},
+              {"describe", "Show a function's inputs, outputs and updates", {kFunction}, DescribeFunction},
               {"call",
                "Run a function, and print its outputs",
                {kFunction,

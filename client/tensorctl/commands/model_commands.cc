@@ -18,7 +18,8 @@ namespace tensord::ctl {
 namespace {
 
 constexpr Parameter kLayer{"LAYER", "A layer or a model: a name, or a path such as m[\"dense\"]", Occurs::kOnce};
-constexpr Parameter kAs{.name = "--as", .help = "Its name in the session. Default: a generated one", .value = "NAME"};
+constexpr Parameter kLayerName{
+    .name = "--as", .help = "Its name in the session. Default: a generated one", .value = "NAME"};
 constexpr Parameter kNoCompile{"--no-compile", "Leave out the loss, the metrics and the optimizer"};
 
 // `m["dense"]  Dense  330 params  frozen`.
@@ -55,7 +56,7 @@ void CreateLayer(const Invocation& in) {
   Print(in, in.Call<v1::CreateLayerResponse>(request).layer());
 }
 
-void Describe(const Invocation& in) {
+void DescribeLayer(const Invocation& in) {
   const auto response = in.Shown(internal::DescribeLayer(in.session(), in.Get("LAYER")));
   if (in.Has("--config")) return in.PrintLine(response.config());
   Print(in, response.layer());
@@ -110,7 +111,7 @@ void FetchModel(const Invocation& in) {
                       {.skip_compile = in.Has("--no-compile"), .progress = display.callback()});
 }
 
-void Save(const Invocation& in) {
+void SaveModel(const Invocation& in) {
   FetchModel(in);
   in.Shown(v1::SaveModelResponse());  // It has nothing but the bytes.
 }
@@ -126,7 +127,7 @@ std::vector<Command> WithCommonCommands(std::vector<Command> commands) {
                   {{"describe",
                     "Show its inputs, outputs, layers and weights",
                     {kLayer, {"--config", "Print its config in JSON instead"}},
-                    Describe},
+                    DescribeLayer},
                    {"freeze", "Keep training from changing it", {kLayer}, SetTrainable<false>},
                    {"unfreeze", "Let training change all that is in it", {kLayer}, SetTrainable<true>}});
   return commands;
@@ -140,7 +141,7 @@ CommandGroup LayerCommands() {
                                "Create a layer, which its first call builds",
                                {{"CLASS", "Such as Dense", Occurs::kOnce},
                                 {"CONFIG", R"(Its arguments in JSON, such as '{"units": 8}')"},
-                                kAs},
+                                kLayerName},
                                CreateLayer}})};
 }
 
@@ -149,17 +150,17 @@ CommandGroup ModelCommands() {
       {"load",
        "Load a Keras model, which any EXPR can then call",
        {{"FILE", "A local .keras or .h5 file", Occurs::kOnce},
-        kAs,
+        kLayerName,
         {"--replace", "Take the name from whatever has it, without a moment in between"},
         kNoCompile},
        Load},
-      {"save", "Write a .keras file", {kModel, {"FILE", "The local file", Occurs::kOnce}, kNoCompile}, Save},
+      {"save", "Write a .keras file", {kModel, {"FILE", "The local file", Occurs::kOnce}, kNoCompile}, SaveModel},
       {"create",
        "Make a Sequential model of layers, or a Functional one of inputs and outputs",
        {{"LAYER", "The layers in order", Occurs::kAnyNumber},
         {"--input", "A placeholder. With layers, it builds the model at once", Occurs::kAnyNumber, "NAME"},
         {"--output", "Such as 'dense(x)'", Occurs::kAnyNumber, "EXPR"},
-        kAs},
+        kLayerName},
        CreateModel},
       {"summary", "Print the table of its layers, as Keras does", {kModel}, Summary},
   });

@@ -22,11 +22,12 @@ constexpr auto kKinds = std::to_array<std::string_view>({"object", "list", "dict
 
 constexpr Parameter kObject{"OBJECT", "A name, or a path such as m[\"dense\"]", Occurs::kOnce};
 constexpr Parameter kEdge{"EDGE", "The child's name there; in a list a position, or '' to append", Occurs::kOnce};
-constexpr Parameter kAs{.name = "--as", .help = "Its name in the session", .value = "NAME"};
+constexpr Parameter kObjectName{.name = "--as", .help = "Its name in the session", .value = "NAME"};
 constexpr Parameter kInitializer{
     .name = "--initializer", .help = "Any of Keras's, such as he_normal or 'RandomNormal(seed=1)'", .value = "TEXT"};
-constexpr Parameter kValue{.name = "--value", .help = "Begin with this instead, such as 0.5 or [1,2]", .value = "EXPR"};
-constexpr Parameter kValueFile{.name = "--file", .help = "Begin with a file's value instead", .value = "FILE"};
+constexpr Parameter kFirstValue{
+    .name = "--value", .help = "Begin with this instead, such as 0.5 or [1,2]", .value = "EXPR"};
+constexpr Parameter kFirstValueFile{.name = "--file", .help = "Begin with a file's value instead", .value = "FILE"};
 
 // `m["w"]  variable  float32  (2, 3)  Zeros()`.
 Row Cells(const v1::ObjectInfo& info) {
@@ -167,7 +168,7 @@ CommandGroup ObjectCommands() {
           {"create",
            "Create an object",
            {{"CHILD", "EDGE=OBJECT, or for a list just OBJECT", Occurs::kAnyNumber},
-            kAs,
+            kObjectName,
             {.name = "--kind",
              .help = "object, list, dict, checkpoint or template. Default: object",
              .value = "KIND",
@@ -176,7 +177,7 @@ CommandGroup ObjectCommands() {
             {.name = "--parent", .help = "Attach it to this", .value = "OBJECT"},
             {.name = "--edge", .help = "Its name under --parent", .value = "EDGE"}},
            CreateObject},
-          {"name", "Give an object or a variable one more name", {kObject, kAs}, NameObject},
+          {"name", "Give an object or a variable one more name", {kObject, kObjectName}, NameObject},
           {"describe", "Show an object and the names of its children", {kObject}, DescribeObject},
           {"attach",
            "Add an edge",
@@ -193,12 +194,12 @@ CommandGroup ObjectCommands() {
             {.name = "--shape", .help = "Such as 2,3. Default: a scalar, or the shape of the value", .value = "SHAPE"},
             {.name = "--dtype", .help = "Default: float32, or that of --file", .value = "DTYPE"},
             kInitializer,
-            kValue,
-            kValueFile,
+            kFirstValue,
+            kFirstValueFile,
             {"--non-trainable", "Mark it as not to be trained"},
             {.name = "--variable-name", .help = "Its own name. Default: EDGE", .value = "NAME"},
             {"--capture", "A template that may capture it, outermost first", Occurs::kAnyNumber, "TEMPLATE"},
-            kAs},
+            kObjectName},
            AddVariable},
           {"add-slot",
            "Create an optimizer's variable for another variable; zeros by default",
@@ -206,9 +207,9 @@ CommandGroup ObjectCommands() {
             {"VARIABLE", "What the slot is for", Occurs::kOnce},
             {"SLOT", "Such as momentum", Occurs::kOnce},
             kInitializer,
-            kValue,
-            kValueFile,
-            kAs},
+            kFirstValue,
+            kFirstValueFile,
+            kObjectName},
            AddSlot},
           {"list", "List all that an object leads to: itself first, slots last", {kObject}, ListObjects},
           {"initializers", "List the variables that have an initializer", {kObject}, GatherInitializers},

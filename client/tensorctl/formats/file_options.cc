@@ -20,7 +20,7 @@ struct Mark {
   char character;
 };
 
-constexpr auto kSeparators = std::to_array<Mark>(
+constexpr auto kNamedSeparators = std::to_array<Mark>(
     {{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"space", ' '}, {"pipe", '|'}, {"none", kNoSeparator}});
 constexpr auto kDecimalMarks = std::to_array<Mark>({{"point", '.'}, {"comma", ','}});
 constexpr std::size_t kMostMembersListed = 20;
@@ -54,7 +54,7 @@ void Set(FileOptions& options, std::string_view name, std::string_view value) {
     options.lines = RangeIn(value);
     if (!options.lines) Refuse("'{}' is not a range of lines; write one as 2- or 5-104", value);
   } else if (name == "separator") {
-    options.separator = ParseMark(value, kSeparators, "separator");
+    options.separator = ParseMark(value, kNamedSeparators, "separator");
   } else if (name == "decimal") {
     options.decimal_mark = ParseMark(value, kDecimalMarks, "decimal mark");
   } else if (name == "empty-rows") {
@@ -95,7 +95,7 @@ FileOptions ParseFileOptions(std::string_view text) {
 }
 
 std::string_view NameOfSeparator(char separator) {
-  return std::ranges::find(kSeparators, separator, &Mark::character)->name;
+  return std::ranges::find(kNamedSeparators, separator, &Mark::character)->name;
 }
 
 std::size_t ChooseMember(const std::vector<std::string>& members, const FileOptions& options) {

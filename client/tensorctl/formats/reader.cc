@@ -20,7 +20,6 @@ namespace {
 
 using internal::Refuse;
 
-constexpr auto kNowhere = std::string_view::npos;
 constexpr std::size_t kHeadSize = 256;
 constexpr std::string_view kByteOrderMark = "\ufeff";
 
@@ -32,7 +31,7 @@ bool Exists(std::string_view path) {
 // What comes before the options. A path may have colons of its own, so the longest that exists is taken.
 std::string_view PathIn(std::string_view file) {
   std::string_view path = file;
-  while (!Exists(path) && path.find(':') != kNowhere) path = path.substr(0, path.rfind(':'));
+  while (!Exists(path) && path.find(':') != std::string_view::npos) path = path.substr(0, path.rfind(':'));
   return Exists(path) || path == "-" ? path : file.substr(0, file.find(':', file.rfind('/') + 1));
 }
 
@@ -58,7 +57,7 @@ Array ReadText(std::string bytes, std::optional<Format> format, const FileOption
   const std::string_view text =
       std::string_view(bytes).substr(bytes.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
   const std::size_t start = text.find_first_not_of(" \t\r\n");
-  if (start == kNowhere) Refuse("it is empty");
+  if (start == std::string_view::npos) Refuse("it is empty");
   if (options.dtype) destination.dtype = options.dtype;
   if (options.shape) destination.shape = options.shape;
   // No table starts with a bracket and ends with one.
@@ -74,14 +73,14 @@ Array ReadAny(internal::FileReader& file, std::optional<Format> format, const Fi
   std::string head = file.Read(kHeadSize);
   const bool is_zip = head.starts_with("PK\3\4") || head.starts_with("PK\5\6");
   if (!is_zip && !head.starts_with(internal::kNpyMagic) && format != Format::kNpy && format != Format::kNpz) {
-    if (head.find('\0') != kNowhere && !IsUtf16(head)) {
+    if (head.find('\0') != std::string_view::npos && !IsUtf16(head)) {
       Refuse("it is not a .npy or .npz file, and not text in UTF-8 or in UTF-16 with a byte-order mark");
     }
-    return ReadText(head + file.Read(kNowhere), format, options, destination());
+    return ReadText(head + file.Read(std::string_view::npos), format, options, destination());
   }
   if (options.concern_tables() || options.missing) Refuse("of the options, only dtype and shape are for NumPy's files");
   if (is_zip || (format == Format::kNpz && !head.starts_with(internal::kNpyMagic))) {
-    return ReadNpz(head + file.Read(kNowhere), options);
+    return ReadNpz(head + file.Read(std::string_view::npos), options);
   }
   if (options.member) Refuse("it holds one array, and no member '{}'", *options.member);
   return internal::ReadNpy([&](std::size_t count) {
@@ -132,7 +131,7 @@ Array ReadValue(std::string_view file, const std::function<Destination()>& desti
 bool LooksLikeFile(std::string_view word) {
   const std::string_view path = PathIn(word);
   return path == "-" || path.starts_with('/') || FormatOfPath(path) ||
-         (path.find_first_of("./") != kNowhere && Exists(path));
+         (path.find_first_of("./") != std::string_view::npos && Exists(path));
 }
 
 }  // namespace tensord::ctl

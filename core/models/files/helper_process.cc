@@ -73,21 +73,21 @@ pid_t Spawn(int file, int socket) {
   return pid;
 }
 
-void Require(bool succeeded) {
+void CheckConfined(bool succeeded) {
   if (!succeeded) throw FailedPrecondition("cannot confine the reader of the model file: {}", SystemError());
 }
 
 // Never raises a hard limit that the operator has set.
 void SetLimit(decltype(RLIMIT_AS) resource, rlim_t soft, rlim_t hard) {
   rlimit limit{};
-  Require(getrlimit(resource, &limit) == 0);
+  CheckConfined(getrlimit(resource, &limit) == 0);
   limit = {.rlim_cur = std::min(soft, limit.rlim_max), .rlim_max = std::min(hard, limit.rlim_max)};
-  Require(setrlimit(resource, &limit) == 0);
+  CheckConfined(setrlimit(resource, &limit) == 0);
 }
 
 int64_t AddressSpaceInUse() {
   int64_t pages = 0;
-  Require(static_cast<bool>(std::ifstream("/proc/self/statm") >> pages));
+  CheckConfined(static_cast<bool>(std::ifstream("/proc/self/statm") >> pages));
   return pages * sysconf(_SC_PAGESIZE);
 }
 
@@ -124,9 +124,9 @@ std::chrono::seconds TimeAllowedFor(int64_t bytes) {
 Confinement::Confinement(int64_t file_size)
     : own_bytes_(AddressSpaceInUse()), bytes_(file_size), most_bytes_(file_size * (1 + kMostInflation)) {
   // If the parent has died already, the first send fails.
-  Require(prctl(PR_SET_PDEATHSIG, SIGKILL) == 0);
-  Require(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
-  Require(prctl(PR_SET_DUMPABLE, 0) == 0);  // A handler that is piped core dumps would ignore RLIMIT_CORE.
+  CheckConfined(prctl(PR_SET_PDEATHSIG, SIGKILL) == 0);
+  CheckConfined(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+  CheckConfined(prctl(PR_SET_DUMPABLE, 0) == 0);  // A handler that is piped core dumps would ignore RLIMIT_CORE.
   for (const auto resource : {RLIMIT_CORE, RLIMIT_FSIZE, RLIMIT_NOFILE, RLIMIT_NPROC}) SetLimit(resource, 0, 0);
   Apply();
 }

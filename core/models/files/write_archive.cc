@@ -15,16 +15,16 @@ constexpr int64_t kPieceBytes = 1 << 20;
 constexpr int64_t kZipOverheadBytes = 128 << 10;  // Its headers, and the unused end of libzip's last block.
 
 // In memory, nothing but a lack of it can fail.
-void Require(bool succeeded) {
+void CheckAllocated(bool succeeded) {
   if (!succeeded) throw ResourceExhausted("out of memory while writing a .keras file");
 }
 
 void AddStored(zip_t* zip, const char* name, std::string_view bytes) {
   zip_source_t* source = zip_source_buffer(zip, bytes.data(), bytes.size(), /*freep=*/0);
-  Require(source != nullptr);
+  CheckAllocated(source != nullptr);
   const zip_int64_t index = zip_file_add(zip, name, source, 0);
   if (index < 0) zip_source_free(source);
-  Require(index >= 0 && zip_set_file_compression(zip, index, ZIP_CM_STORE, 0) == 0);
+  CheckAllocated(index >= 0 && zip_set_file_compression(zip, index, ZIP_CM_STORE, 0) == 0);
 }
 
 // Writes out the members that were added.
@@ -41,7 +41,7 @@ void Close(ZipPointer<zip_t> zip, const Cancellation& cancellation) {
   const bool closed = zip_close(zip.get()) == 0;
   if (closed) std::ignore = zip.release();  // Closing has freed it.
   cancellation.Check();
-  Require(closed);
+  CheckAllocated(closed);
 }
 
 // libzip goes back to complete each member's header, so the whole file is made before any is given out.
@@ -52,9 +52,9 @@ ZipPointer<zip_source_t> MakeZip(const Archive& archive, const Resources& resour
   charge.Grow(std::ssize(metadata) + std::ssize(archive.config) + weights.size + kZipOverheadBytes);
 
   ZipPointer<zip_source_t> file(zip_source_buffer_create(nullptr, 0, /*freep=*/0, nullptr));
-  Require(file != nullptr);
+  CheckAllocated(file != nullptr);
   ZipPointer<zip_t> zip = OpenZip(file.get(), ZIP_TRUNCATE, nullptr);
-  Require(zip != nullptr);
+  CheckAllocated(zip != nullptr);
   AddStored(zip.get(), kMetadataMember, metadata);
   AddStored(zip.get(), kConfigMember, archive.config);
   AddStored(zip.get(), kWeightsMember, std::string_view(weights.bytes.elements<char>().data(), weights.size));
@@ -67,13 +67,13 @@ ZipPointer<zip_source_t> MakeZip(const Archive& archive, const Resources& resour
 void WriteKerasArchive(const Archive& archive, const Resources& resources, FunctionRef<void(std::string_view)> write) {
   Charge charge(resources.memory);
   const ZipPointer<zip_source_t> file = MakeZip(archive, resources, charge);
-  Require(zip_source_open(file.get()) == 0);
+  CheckAllocated(zip_source_open(file.get()) == 0);
 
   const int64_t piece_bytes = std::min(kPieceBytes, charge.bytes());
   charge.Grow(piece_bytes);
   std::string piece(piece_bytes, '\0');
   while (const zip_int64_t size = zip_source_read(file.get(), piece.data(), piece.size())) {
-    Require(size > 0);
+    CheckAllocated(size > 0);
     resources.cancellation.Check();
     write(std::string_view(piece).substr(0, size));
   }

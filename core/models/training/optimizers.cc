@@ -7,10 +7,9 @@
 #include "core/models/training/penalties.h"
 
 namespace tensord::core {
-namespace {
 
 // What the update of one variable has to hand.
-struct Step {
+struct VariableStep {
   Expr Slot(std::string_view name) const { return tracing.Tensor(optimizer.Find({variable, name})); }
   Expr Assign(std::string_view name, const Expr& value) const {
     tracing.updates.push_back({Slot(name), value});
@@ -29,10 +28,12 @@ struct Step {
   Expr number;  // Of this step, from 1.
 };
 
+namespace {
+
 // Keras makes the slots of a group for one variable after another.
 using SlotGroups = std::vector<std::vector<std::string_view>>;
 
-Expr Sgd(const Step& step) {
+Expr Sgd(const VariableStep& step) {
   const double momentum = step.config.Number("momentum");
   Expr descent = step.gradient * step.rate;
   if (momentum == 0) return descent;
@@ -44,7 +45,7 @@ SlotGroups SgdSlots(const Config& config) {
   return config.Number("momentum") != 0 ? SlotGroups{{"momentum"}} : SlotGroups();
 }
 
-Expr Adam(const Step& step) {
+Expr Adam(const VariableStep& step) {
   const auto average = [&](std::string_view name, const Expr& target, std::string_view beta) {
     const Expr before = step.Slot(name);
     return step.Assign(name, before + (target - before) * (1 - step.config.Number(beta)));
@@ -64,7 +65,7 @@ SlotGroups AdamSlots(const Config& config) {
   return groups;
 }
 
-Expr RmsProp(const Step& step) {
+Expr RmsProp(const VariableStep& step) {
   const double rho = step.config.Number("rho");
   const auto average = [&](std::string_view name, const Expr& target) {
     return step.Assign(name, rho * step.Slot(name) + (1 - rho) * target);
@@ -99,7 +100,7 @@ void ClipGradients(const Config& config, std::vector<Expr>& gradients) {
 }  // namespace
 
 struct OptimizerRule {
-  Expr (*descent)(const Step&);  // What to take off the variable.
+  Expr (*descent)(const VariableStep&);  // What to take off the variable.
   SlotGroups (*slots)(const Config&);
 };
 
@@ -175,13 +176,13 @@ void Optimizer::Minimize(Tracing& tracing, const Expr& loss, const std::vector<S
   tracing.updates.push_back({tracing.Tensor(iterations()), number});
   for (size_t i = 0; i < weights.size(); ++i) {
     const DType dtype = gradients[i].dtype();
-    const Step step{tracing,
-                    *this,
-                    config_,
-                    variables[i],
-                    gradients[i],
-                    Cast(tracing.Tensor(learning_rate()), dtype),
-                    Cast(number, dtype)};
+    const VariableStep step{tracing,
+                            *this,
+                            config_,
+                            variables[i],
+                            gradients[i],
+                            Cast(tracing.Tensor(learning_rate()), dtype),
+                            Cast(number, dtype)};
     Expr value = Cast(weights[i], dtype);
     if (config_.Has("weight_decay")) value = value - value * config_.Number("weight_decay") * step.rate;
     value = value - rule_.descent(step);

@@ -54,7 +54,7 @@ std::string LastComponent(std::string_view path) {
   return std::string(name);
 }
 
-CheckpointState Decode(const checkpoint::StateFile& message) {
+CheckpointState DecodeState(const checkpoint::StateFile& message) {
   CheckpointState state{.last_preserved_time = message.last_preserved_timestamp()};
   if (!message.model_checkpoint_path().empty()) state.latest = LastComponent(message.model_checkpoint_path());
   // Only a CheckpointManager records times.
@@ -75,7 +75,7 @@ CheckpointState ReadCheckpointState(const Blob& file, std::string_view file_name
     const Charge charge(resources.memory, kGrowthWhenParsed * file.size());
     std::string text(file.size(), '\0');
     BlobReader(file, resources).Read(0, std::as_writable_bytes(std::span(text)));
-    return Decode(Parse(text));
+    return DecodeState(Parse(text));
   } catch (const Error& error) {
     throw error.At(QuotedName(file_name));
   }

@@ -17,7 +17,8 @@ AnyValue Convert(const Arg& x, std::optional<DType> dtype) {
 
 void DefineConversionOps(OpTable& table) {
   table.Family("Conversion");
-  table.Define("array(x, dtype=None)", "A tensor from a number, a nested list or another tensor.", Convert).meaning = Meaning::kLiteral;
+  table.Define("array(x, dtype=None)", "A tensor from a number, a nested list or another tensor.", Convert).meaning =
+      Meaning::kLiteral;
   table.Define("copy(x)", "Another tensor with the same value.", [](AnyValue x) { return x; });
   table.Define("cast(x, dtype)",
                "Converts to a dtype, or to floatx for None. Floats truncate to integers and saturate; integers wrap.",

@@ -37,7 +37,7 @@ Value Pattern(Graph& graph, Dim n, std::optional<Dim> m, int64_t k, std::optiona
 }
 
 template <bool kLower>
-Value Triangle(Value x, int64_t k) {
+Value TriangularPart(Value x, int64_t k) {
   CheckMatrices(x);
   const Value offsets = Offsets(x.graph(), x.size(-2), x.size(-1));
   return Where(kLower ? offsets <= k : offsets >= k, x, false);
@@ -71,8 +71,8 @@ void DefineDiagonalOps(OpTable& table) {
   table.Define("eye(N, M=None, k=0, dtype=None)", "An N by M matrix with ones on diagonal k.", Pattern<kEqual>);
   table.Define("tri(N, M=None, k=0, dtype=None)", "An N by M matrix with ones on and below diagonal k.",
                Pattern<kLessEqual>);
-  table.Define("tril(x, k=0)", "Zeroes what is above diagonal k of the last two axes.", Triangle<true>);
-  table.Define("triu(x, k=0)", "Zeroes what is below diagonal k of the last two axes.", Triangle<false>);
+  table.Define("tril(x, k=0)", "Zeroes what is above diagonal k of the last two axes.", TriangularPart<true>);
+  table.Define("triu(x, k=0)", "Zeroes what is below diagonal k of the last two axes.", TriangularPart<false>);
   table.Define("diag(x, k=0)", "Diagonal k of a matrix, or the matrix that has a vector there.", Diag);
   table.Define("diagonal(x, offset=0, axis1=0, axis2=1)", "A diagonal over two axes, as the new last axis.", Diagonal);
   table.Define("trace(x, offset=0, axis1=0, axis2=1)", "The sum of a diagonal over two axes.", Trace);

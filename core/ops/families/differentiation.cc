@@ -63,8 +63,10 @@ AnyValue Stopped(AnyValue x) {
 
 void DefineDifferentiationOps(OpTable& table) {
   table.Family("Gradients");
-  table.Define("gradients(y, xs)", "For each of xs, the gradient of the sum of y, or zeros if y does not depend on it.",
-               GradientsOf).meaning = Meaning::kGradients;
+  table
+      .Define("gradients(y, xs)", "For each of xs, the gradient of the sum of y, or zeros if y does not depend on it.",
+              GradientsOf)
+      .meaning = Meaning::kGradients;
   table.Define("stop_gradient(variable)", "The same value, which gradients treat as a constant.", Stopped);
 }
 

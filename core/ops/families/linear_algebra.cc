@@ -47,7 +47,7 @@ Value SolveWith(Value a, Value b, FunctionRef<Value(Value, Value)> solve) {
 }
 
 // The largest of some magnitudes, which is 0 if there are none, or for a negative `order` the smallest.
-Value Extreme(Value magnitudes, double order, const Ints& axes) {
+Value ExtremeOfOrder(Value magnitudes, double order, const Ints& axes) {
   if (order < 0) return Reduce(kMinimum, magnitudes, axes);
   return Reduce(magnitudes.count() == 0 ? kAdd : kMaximum, magnitudes, axes);
 }
@@ -64,9 +64,9 @@ Value MatrixNorm(Value x, const Arg& ord, const Ints& axes) {
     return nuclear ? Reduce(kAdd, SingularValuesAlong(x, axes), last) : VectorNorm(x, 2, axes);
   }
   const auto order = ord.As<double>();
-  if (std::abs(order) == 2) return Extreme(SingularValuesAlong(x, axes), order, last);
-  if (std::abs(order) == 1) return Extreme(VectorNorm(x, 1, {axes[0]}), order, {axes[1]});
-  if (std::isinf(order)) return Extreme(VectorNorm(x, 1, {axes[1]}), order, {axes[0]});
+  if (std::abs(order) == 2) return ExtremeOfOrder(SingularValuesAlong(x, axes), order, last);
+  if (std::abs(order) == 1) return ExtremeOfOrder(VectorNorm(x, 1, {axes[0]}), order, {axes[1]});
+  if (std::isinf(order)) return ExtremeOfOrder(VectorNorm(x, 1, {axes[1]}), order, {axes[0]});
   ord.Refuse("'fro', 'nuc', or plus or minus 1, 2 or infinity for matrices");
 }
 
@@ -87,7 +87,7 @@ Value Norm(Value x, const Arg& ord, const Axes& axis, bool keepdims) {
 }  // namespace
 
 Value VectorNorm(Value x, double order, const Ints& axes) {
-  if (std::isinf(order)) return Extreme(Abs(x), order, axes);
+  if (std::isinf(order)) return ExtremeOfOrder(Abs(x), order, axes);
   if (order == 0) return Reduce(kAdd, Cast(NotEqual(x, 0), x.dtype()), axes);
   if (order == 1) return Reduce(kAdd, Abs(x), axes);
   if (order == 2) return Sqrt(Reduce(kAdd, x * x, axes));

@@ -111,13 +111,16 @@ void DefineShapeOps(OpTable& table) {
       .pin = PinSqueezedAxes;
   table.Define("expand_dims(x, axis)", "Inserts axes of size 1, at those places of the result.", ExpandDims);
   table.Define("ravel(x)", "The elements as a vector, in row-major order.", Flatten);
-  table.Define("broadcast_to(x, shape)", "Repeats x along new leading axes and those of size 1.", BroadcastTo);
+  table.Define("broadcast_to(x, shape)", "Repeats x along new leading axes and those of size 1.",
+               [](Value x, const Shape& shape) { return BroadcastTo(x, shape); });
   table.Define("transpose(x, axes=None)", "Puts the axes in that order, or reverses them.", Permute);
   table.Alias("permute_dimensions(x, pattern)", "transpose");
   table.Define("swapaxes(x, axis1, axis2)", "Exchanges two axes.", SwapAxes);
   table.Define("moveaxis(x, source, destination)", "Moves axes to new places; the others keep their order.", MoveAxes);
-  table.Define("shape(x)", "The sizes, as an int32 vector.",
-               [](Graph& graph, const AnyValue& x) { return SizesAsTensor(graph, TypeOf(x).shape); }).meaning = Meaning::kSizes;
+  table
+      .Define("shape(x)", "The sizes, as an int32 vector.",
+              [](Graph& graph, const AnyValue& x) { return SizesAsTensor(graph, TypeOf(x).shape); })
+      .meaning = Meaning::kSizes;
   table.Define("size(x)", "The number of elements, as int32.", SizeOfTensor);
 }
 

@@ -50,7 +50,7 @@ MaybeResults Reshaped(const Arg& x, const Args&... rest) {
 
 // Zero where the sparse operand is, which is the first unless the op is commutative.
 template <ScalarOp kOp>
-MaybeResults Scaled(const Arg& x1, const Arg& x2) {
+MaybeResults SparseScaled(const Arg& x1, const Arg& x2) {
   const bool swapped = !IsSparse(x1);
   if (kOp == kDivide ? swapped || IsSparse(x2) : swapped && !IsSparse(x2)) return std::nullopt;
   const Shape shape = RunDense({x1, x2}).shape();
@@ -116,7 +116,7 @@ MaybeResults Concatenated(const Arg& xs, const Arg& axis) {
   return Sorted(dense.shape(), Concatenate(positions, 0), Concatenate(values, 0));
 }
 
-MaybeResults Product(const Arg& x1, const Arg& x2) {
+MaybeResults SparseTimesDense(const Arg& x1, const Arg& x2) {
   if (!IsSparse(x1) && !IsSparse(x2)) return std::nullopt;
   return SparseMatMul(x1.As<AnyValue>(), x2.As<AnyValue>(), TypeOf(RunDense({x1, x2})));
 }
@@ -134,8 +134,8 @@ void DefineSparseForms(OpTable& table) {
   for (const std::string_view name : {"expand_dims", "reshape", "squeeze"}) {
     table.DefineSparse(name, [](const Arg& x, const Arg& option) { return Reshaped(x, option); });
   }
-  table.DefineSparse("multiply", Scaled<kMultiply>);
-  table.DefineSparse("true_divide", Scaled<kDivide>);
+  table.DefineSparse("multiply", SparseScaled<kMultiply>);
+  table.DefineSparse("true_divide", SparseScaled<kDivide>);
   table.DefineSparse("add", OnUnion<kAdd>);
   table.DefineSparse("subtract", OnUnion<kSubtract>);
   table.DefineSparse("maximum", OnUnion<kMaximum>);
@@ -144,7 +144,7 @@ void DefineSparseForms(OpTable& table) {
   table.DefineSparse("mean", Totals<true>);
   table.DefineSparse("transpose", Transposed);
   table.DefineSparse("concatenate", Concatenated);
-  table.DefineSparse("matmul", Product);
+  table.DefineSparse("matmul", SparseTimesDense);
 }
 
 }  // namespace tensord::core

@@ -186,7 +186,8 @@ Range ResolveSlice(Dim size, std::optional<Dim> start, std::optional<Dim> stop, 
 
 void DefineSubscriptOps(OpTable& table) {
   table.Family("Indexing");
-  table.Define("get_item(x, key)", "`x[key]`, with NumPy's slices, new axes, index tensors and masks.", GetItem).meaning = Meaning::kSubscript;
+  table.Define("get_item(x, key)", "`x[key]`, with NumPy's slices, new axes, index tensors and masks.", GetItem)
+      .meaning = Meaning::kSubscript;
 }
 
 }  // namespace tensord::core

@@ -6,13 +6,13 @@
 namespace tensord::bench {
 namespace {
 
-constexpr std::int64_t kSide = 6144;
+constexpr std::int64_t kLongWorkSide = 6144;
 
 Tensor Noise(const Session& session, const Shape& shape) { return session.CreateVariable(random::Uniform(shape)); }
 
 // Weights are computed, here and below, since the packed form of a variable would outlast the call.
 Tensor Product(const Session& session) {
-  const Tensor a = Noise(session, {kSide, kSide});
+  const Tensor a = Noise(session, {kLongWorkSide, kLongWorkSide});
   return Matmul(Matmul(a, a + 1), a - 1);
 }
 
@@ -21,7 +21,7 @@ Tensor Convolution(const Session& session) {
 }
 
 Tensor Chain(const Session& session) {
-  Tensor y = Noise(session, {kSide * kSide});
+  Tensor y = Noise(session, {kLongWorkSide * kLongWorkSide});
   for (int i = 0; i < 500; ++i) y = Tanh(y) + 1;
   return y;
 }
@@ -54,8 +54,9 @@ std::vector<LongWork> KindsOfLongWork() {
       {"matmul", Product},
       {"convolution", Convolution},
       ElementwiseChain(),
-      {"sort", [](const Session& session) { return Sort(Noise(session, {kSide * kSide / 3})); }},
-      {"inverse", [](const Session& session) { return Inv(Noise(session, {kSide * 2 / 3, kSide * 2 / 3})); }},
+      {"sort", [](const Session& session) { return Sort(Noise(session, {kLongWorkSide * kLongWorkSide / 3})); }},
+      {"inverse",
+       [](const Session& session) { return Inv(Noise(session, {kLongWorkSide * 2 / 3, kLongWorkSide * 2 / 3})); }},
       {"compilation", DeepGraph, /*compiles_anew=*/true},
   };
 }
