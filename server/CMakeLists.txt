@@ -20,7 +20,7 @@ add_custom_command(
 add_library(tensord_health_messages OBJECT ${health}.pb.cc)
 target_include_directories(tensord_health_messages SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(tensord_health_messages PUBLIC protobuf::libprotobuf)
-target_compile_options(tensord_health_messages PRIVATE -w -O0)
+target_compile_options(tensord_health_messages PRIVATE -w)
 
 file(GLOB sources CONFIGURE_DEPENDS stores/*.cc)
 add_library(tensord_stores STATIC ${sources})
@@ -41,8 +41,9 @@ target_link_libraries(
 foreach(part globals initialize sink_registry)  # Only a newer Abseil has these, and only a newer gRPC needs them.
   target_link_libraries(tensord_server PRIVATE $<TARGET_NAME_IF_EXISTS:absl::log_${part}>)
 endforeach()
-# Flags are parsed once, and optimising CLI11 would cost more build time than it could ever save.
-set_source_files_properties(config/options.cc PROPERTIES COMPILE_OPTIONS -O0)
+# Flags are parsed once, so CLI11 is barely optimised. Not -O0: the linker may keep this file's copy of any inline
+# function, such as std::string's, for the whole server.
+set_source_files_properties(config/options.cc PROPERTIES COMPILE_OPTIONS $<IF:$<BOOL:${TENSORD_SANITIZER}>,-O0,-O1>)
 
 add_executable(tensord main.cc)
 target_link_libraries(tensord PRIVATE tensord_server tensord_health_messages)
