@@ -39,14 +39,16 @@ class Patches {
   // Pixels that are neighbours along the last axis go together, a line of taps at a time.
   void Copy(const MadeFactor::Block& block, std::byte* to) const {
     const int64_t row_bytes = block.columns * element_size_;
+    const int64_t first_tap_line = block.column / line_length_;
+    const int64_t first_start = block.column % line_length_;
     for (int64_t done = 0, pixels = 0; done < block.rows; done += pixels) {
       const int64_t output_line = (block.row + done) / last_.outputs;
       const int64_t first_output = (block.row + done) % last_.outputs;
       pixels = std::min(block.rows - done, last_.outputs - first_output);
-      for (int64_t column = 0, length = 0; column < block.columns; column += length) {
-        const int64_t start = (block.column + column) % line_length_;
+      for (int64_t column = 0, length = 0, tap_line = first_tap_line; column < block.columns; column += length) {
+        const int64_t start = column == 0 ? first_start : 0;
         length = std::min(block.columns - column, line_length_ - start);
-        const int64_t line = InputLine(shape_, output_line, (block.column + column) / line_length_);
+        const int64_t line = InputLine(shape_, output_line, tap_line++);
         std::byte* parts = to + done * row_bytes + column * element_size_;
         if (line == kPadding) {
           for (int64_t pixel = 0; pixel < pixels; ++pixel) {

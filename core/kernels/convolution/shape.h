@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <ranges>
 #include <vector>
 
 namespace tensord::core {
@@ -30,12 +31,29 @@ struct ConvolutionShape {
   int64_t filters;
 
   // Over all axes.
-  int64_t ProductOf(int64_t ConvolutionAxis::* size) const;
+  int64_t ProductOf(int64_t ConvolutionAxis::* size) const {
+    int64_t product = 1;
+    for (const ConvolutionAxis& axis : axes) product *= axis.*size;
+    return product;
+  }
 };
+
+inline constexpr int64_t kPadding = -1;
 
 // A line is the pixels, or the taps, along the last axis. This gives the number of the input line that one line of taps
 // falls on for one line of outputs, or kPadding.
-int64_t InputLine(const ConvolutionShape& shape, int64_t output_line, int64_t tap_line);
-inline constexpr int64_t kPadding = -1;
+inline int64_t InputLine(const ConvolutionShape& shape, int64_t output_line, int64_t tap_line) {
+  int64_t line = 0;
+  int64_t lines_per_step = 1;
+  for (const ConvolutionAxis& axis : shape.axes | std::views::reverse | std::views::drop(1)) {
+    const int64_t input = axis.InputOf(output_line % axis.outputs, tap_line % axis.taps);
+    if (!axis.Has(input)) return kPadding;
+    line += input * lines_per_step;
+    lines_per_step *= axis.inputs;
+    output_line /= axis.outputs;
+    tap_line /= axis.taps;
+  }
+  return output_line * lines_per_step + line;
+}
 
 }  // namespace tensord::core
