@@ -14,6 +14,8 @@ if(PROJECT_IS_TOP_LEVEL)
   # Only the kernels gain from -O3, and they ask for it. Assertions stay on: none is in an inner loop.
   set(CMAKE_CXX_FLAGS_RELEASE -O2)
 
+  # A folder's unit includes its sources by their whole paths, which would get into assertions and so spoil the cache.
+  add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
   find_program(CCACHE_PROGRAM ccache)
   if(CCACHE_PROGRAM)
     # Relative paths let clones in different folders share one cache.
