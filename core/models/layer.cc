@@ -42,9 +42,11 @@ Layer::Layer(Tracing& tracing, ObjectId id)
       definition_(tracing.objects[id].definition),
       kind_(FindLayerClass(definition_->class_name())),
       config_(definition_->config(), kind_.options),
-      policy_(DTypePolicy::Parse(config_.Text("dtype"))) {}
+      policy_(DTypePolicy::Parse(config_.Text("dtype"))),
+      version_(KerasVersion::Parse(config_.Text("keras_version"))) {}
 
 Expr Layer::Call(CallArguments arguments) {
+  if (tracing_.wants_penalties && config_.Has("untrainable")) throw InvalidArgument("{}", config_.Text("untrainable"));
   // The mode is that of the outermost call.
   std::erase_if(arguments.keywords, [](const auto& keyword) { return keyword.first == "training"; });
   for (Argument& argument : BindArguments(kind_.parameters, kind_.Signature(), std::move(arguments))) {

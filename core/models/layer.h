@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/models/config.h"
+#include "core/models/keras_version.h"
 #include "core/models/layer_class.h"
 #include "core/models/tracing.h"
 #include "core/ops/call.h"
@@ -52,6 +53,7 @@ class Layer {
   const Config& config() const { return config_; }
   DType dtype() const { return policy_.compute; }
   bool training() const { return tracing_.training; }
+  KerasVersion version() const { return version_; }
   bool frozen() const { return tracing_.objects[id_].frozen; }
   bool channels_first() const { return config_.Text("data_format") == "channels_first"; }
   int64_t channel_axis() const { return channels_first() ? 1 : -1; }
@@ -107,6 +109,7 @@ class Layer {
   const LayerClass& kind_;
   Config config_;
   DTypePolicy policy_;
+  KerasVersion version_;
   std::vector<Expr> arguments_;
 };
 

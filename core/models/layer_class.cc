@@ -46,7 +46,9 @@ std::string LayerClass::Signature() const {
 
 LayerClass& LayerTable::Define(std::string name, const std::string& options, LayerClass::Function function) {
   const std::string common =
-      " name:text=null trainable=true dtype=null activity_regularizer:regularizer=null autocast==true keras_2=false";
+      " name:text=null trainable=true dtype=null activity_regularizer:regularizer=null autocast==true"
+      // Ours, which loading sets. `untrainable` says why no loss can be computed with the layer.
+      " keras_2=false keras_version:text=null untrainable:text=null";
   LayerClass& defined =
       classes_.emplace_back(LayerClass{.name = std::move(name), .options = options + common, .function = function});
   if (const size_t digit = defined.name.find_first_of("123"); digit != std::string::npos) {

@@ -19,7 +19,9 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kInnerLay
 
 void EraseOwnOptions(Json& value) {
   if (!value.is_structured()) return;
-  if (value.is_object()) value.erase("keras_2");
+  if (value.is_object()) {
+    for (const char* own : {"keras_2", "keras_version", "untrainable"}) value.erase(own);
+  }
   for (Json& item : value) EraseOwnOptions(item);
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/models/files/upgrade_nodes.h"
+#include "core/models/keras_version.h"
 #include "core/models/network/network.h"
 #include "core/models/network/op_nodes.h"
 
@@ -67,7 +68,8 @@ void AddInputLayer(Json& config) {
 
 class Upgrader {
  public:
-  explicit Upgrader(bool is_keras_2) : is_keras_2_(is_keras_2) {}
+  explicit Upgrader(std::string_view version)
+      : version_text_(version), is_keras_2_(KerasVersion::Parse(version).is_keras_2()) {}
 
   void Upgrade(Json& layer) const {
     if (!layer.is_object() || !layer.contains("class_name")) return;
@@ -85,7 +87,9 @@ class Upgrader {
       for (Json& cell : config["cells"]) Upgrade(cell);
     }
     if (layer["class_name"] == "LeakyReLU") Rename(config, "alpha", "negative_slope");
-    if (is_keras_2_ && KindOfEntry(layer) == EntryKind::kLayer) UpgradeOptions(layer);
+    if (KindOfEntry(layer) != EntryKind::kLayer) return;
+    if (is_keras_2_) UpgradeOptions(layer);
+    config["keras_version"] = version_text_;
   }
 
  private:
@@ -113,14 +117,16 @@ class Upgrader {
     if (!module.empty()) entry["module"] = module;
   }
 
+  std::string_view version_text_;
   bool is_keras_2_;
 };
 
 }  // namespace
 
 void UpgradeModel(Json& description, std::string_view keras_version) {
+  constexpr size_t kLongestVersion = 32;  // Every layer gets a copy.
   UnwrapTuples(description);
-  Upgrader(keras_version.starts_with("2.")).Upgrade(description);
+  Upgrader(keras_version.substr(0, kLongestVersion)).Upgrade(description);
 }
 
 }  // namespace tensord::core
