@@ -7,6 +7,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/models/definition.h"
+#include "core/models/files/stored_values.h"
 #include "core/models/identifier.h"
 #include "core/models/weights.h"
 #include "core/ops/source.h"
@@ -69,35 +70,6 @@ class GroupWalk {
   FunctionRef<void(const Group&)> visit_;
 };
 
-std::string VariablePath(std::string_view group, size_t place) { return fmt::format("{}vars/{}", group, place); }
-
-std::vector<Tensor> NumberedValues(const Archive& archive, std::string_view group) {
-  std::vector<Tensor> values;
-  while (true) {
-    const auto dataset = archive.datasets.find(VariablePath(group, values.size()));
-    if (dataset == archive.datasets.end()) return values;
-    values.push_back(dataset->second);
-  }
-}
-
-std::span<const std::string> NamesIn(const Archive& archive, std::string_view group) {
-  const auto names = archive.listed_names.find(std::string(group));
-  if (names == archive.listed_names.end()) return {};
-  return names->second;
-}
-
-std::vector<Tensor> ListedValues(const Archive& archive, const std::string& group) {
-  std::vector<Tensor> values;
-  for (const std::string& name : NamesIn(archive, group)) {
-    const auto dataset = archive.datasets.find(fmt::format("{}/{}", group, name));
-    if (dataset == archive.datasets.end()) {
-      throw InvalidArgument("the file lists the weight {} but lacks it", Quoted(name));
-    }
-    values.push_back(dataset->second);
-  }
-  return values;
-}
-
 void Pair(const Object& layer, const std::vector<Symbol>& variables, const std::vector<Tensor>& values, Take take) {
   if (variables.size() != values.size()) {
     throw InvalidArgument("the layer {} has {} weights, but the file has {} for it", Quoted(layer.own_name),
@@ -144,12 +116,6 @@ void MatchWeights(const ObjectGraph& objects, ObjectId model, const Archive& arc
   GroupWalk(objects, &archive, match).Walk(model, model, "");
 }
 
-std::vector<Tensor> StoredOptimizerState(const Archive& archive) {
-  if (archive.format == Archive::Format::kH5) return ListedValues(archive, "optimizer_weights");
-  std::vector<Tensor> wrapped = NumberedValues(archive, "optimizer/inner_optimizer/");  // In a LossScaleOptimizer.
-  return wrapped.empty() ? NumberedValues(archive, "optimizer/") : wrapped;
-}
-
 void VisitWeightPaths(const ObjectGraph& objects, ObjectId model, const Cancellation& cancellation,
                       FunctionRef<void(std::string path, const Symbol& variable)> visit) {
   const auto list = [&](const Group& group) {
@@ -158,7 +124,5 @@ void VisitWeightPaths(const ObjectGraph& objects, ObjectId model, const Cancella
   };
   GroupWalk(objects, nullptr, list).Walk(model, model, "");
 }
-
-std::string OptimizerVariablePath(size_t place) { return VariablePath("optimizer/", place); }
 
 }  // namespace tensord::core

@@ -14,12 +14,8 @@ namespace tensord::core {
 void MatchWeights(const ObjectGraph& objects, ObjectId model, const Archive& archive,
                   FunctionRef<void(const Symbol& variable, const Tensor& value)> take);
 
-// The optimizer's variables in Keras's order, or none.
-std::vector<Tensor> StoredOptimizerState(const Archive& archive);
-
 // Shows `visit` the path of each weight in a .keras file.
 void VisitWeightPaths(const ObjectGraph& objects, ObjectId model, const Cancellation& cancellation,
                       FunctionRef<void(std::string path, const Symbol& variable)> visit);
-std::string OptimizerVariablePath(size_t place);
 
 }  // namespace tensord::core

@@ -10,10 +10,9 @@
 #include "core/models/layer.h"
 #include "core/models/network/run.h"
 #include "core/models/serialization.h"
-#include "core/models/training/compilation.h"
-#include "core/models/training/optimizers.h"
 #include "core/models/weights.h"
 #include "core/session/models/calling.h"
+#include "core/session/models/stored_compilation.h"
 
 namespace tensord::core {
 namespace {
@@ -40,28 +39,6 @@ void CheckExpressible(const Scope& scope, ObjectId model) {
         "the model relies on Keras 2's hard_sigmoid or on how it passes masks, so Keras 3 would give other answers; "
         "save a checkpoint instead");
   }
-}
-
-void AddOptimizer(const Scope& scope, ObjectId model, ObjectId id, Json& description, Archive& archive) {
-  const State& state = scope.state();
-  const Optimizer optimizer(state.objects, id);
-  const auto value_of = [&](const Symbol& variable) { return std::get<Tensor>(state.ValueOf(*variable.source)); };
-  std::vector values{value_of(optimizer.iterations()), value_of(optimizer.learning_rate())};
-  for (const Optimizer::Slot& slot : optimizer.SlotsFor(TrainableWeights(state.objects, model))) {
-    if (const Symbol variable = optimizer.Find(slot); variable.source) {
-      values.push_back(value_of(variable));
-    } else {  // The layer has been unfrozen since the last step.
-      const TensorType& type = slot.variable.type();
-      Tensor& zeros = values.emplace_back(scope.resources().memory, SlotDType(type.dtype), ToInts(type.shape));
-      std::ranges::fill(zeros.mutable_span(), std::byte{0});
-    }
-  }
-  for (size_t i = 0; i < values.size(); ++i) archive.datasets.emplace(OptimizerVariablePath(i), values[i]);
-
-  const bool has_keys = MemberOf(description["config"], "output_layers").is_object();
-  description["compile_config"] =
-      SerializeCompilation(state.objects[id].definition->json(), values[1].at(0).ToDouble(),
-                           has_keys ? InferenceFunction(scope, model).output_names() : std::vector<std::string>());
 }
 
 }  // namespace
