@@ -11,6 +11,7 @@ KerasVersion KerasVersion::Parse(std::string_view text) {
     if (!text.starts_with('.')) break;
     text.remove_prefix(1);
   }
+  version.is_standalone_ = version && version < KerasVersion(2, 4) && !text.starts_with("-tf");
   return version;
 }
 

@@ -17,10 +17,13 @@ class KerasVersion {
 
   constexpr explicit operator bool() const { return numbers_.front() != 0; }
   constexpr bool is_keras_2() const { return numbers_.front() == 2; }
+  // From before Keras became a part of TensorFlow, whose own copies of the time end in "-tf".
+  constexpr bool is_standalone() const { return is_standalone_; }
   friend constexpr auto operator<=>(const KerasVersion&, const KerasVersion&) = default;
 
  private:
   std::array<int, 3> numbers_{};
+  bool is_standalone_ = false;
 };
 
 inline constexpr KerasVersion kKeras315(3, 15, 1);

@@ -26,14 +26,30 @@ DTypePolicy DTypePolicy::Parse(std::string_view name) {
   return {dtype, dtype};
 }
 
-Expr CallLayer(Tracing& tracing, ObjectId id, CallArguments arguments) {
+Expr CallLayer(Tracing& tracing, ObjectId id, CallArguments arguments, Activity activity) {
   tracing.context.resources.cancellation.Check();
   Layer layer(tracing, id);
+  layer.activity_ = activity;
   try {
     return layer.Call(std::move(arguments));
   } catch (const Error& error) {
     throw error.At(fmt::format("{} {}", layer.kind().name, Quoted(tracing.objects[id].own_name)));
   }
+}
+
+std::optional<Argument> ModeIn(const CallArguments& arguments, const LayerClass& kind) {
+  for (const auto& [keyword, value] : arguments.keywords) {
+    if (keyword == "training") return value;
+  }
+  const auto place = std::ranges::find(kind.parameters, "training", &Parameter::name) - kind.parameters.begin();
+  if (place >= std::min(std::ssize(kind.parameters), std::ssize(arguments.positional))) return std::nullopt;
+  return arguments.positional[place];
+}
+
+bool IsTraining(const Argument& mode) {
+  if (mode.is<Argument::None>()) return false;
+  if (const auto* flag = mode.get<Scalar>()) return flag->ToDouble() != 0;
+  throw InvalidArgument("training must be True or False, but is {}; give several inputs in one list", mode.Describe());
 }
 
 Layer::Layer(Tracing& tracing, ObjectId id)
@@ -43,11 +59,17 @@ Layer::Layer(Tracing& tracing, ObjectId id)
       kind_(FindLayerClass(definition_->class_name())),
       config_(definition_->config(), kind_.options),
       policy_(DTypePolicy::Parse(config_.Text("dtype"))),
-      version_(KerasVersion::Parse(config_.Text("keras_version"))) {}
+      dialect_(Dialect::Of(definition_->config())) {
+  if (!tracing.as_if) return;
+  // A model is saved without the modes that it ignores.
+  const bool has_modes = dialect_.node_mode != Dialect::NodeMode::kIgnored;
+  dialect_ = *tracing.as_if;
+  if (!has_modes) dialect_.node_mode = Dialect::NodeMode::kIgnored;
+}
 
 Expr Layer::Call(CallArguments arguments) {
   if (tracing_.wants_penalties && config_.Has("untrainable")) throw InvalidArgument("{}", config_.Text("untrainable"));
-  // The mode is that of the outermost call.
+  // The caller has set the mode.
   std::erase_if(arguments.keywords, [](const auto& keyword) { return keyword.first == "training"; });
   for (Argument& argument : BindArguments(kind_.parameters, kind_.Signature(), std::move(arguments))) {
     const Expr given(tracing_.context, std::move(argument));
@@ -57,15 +79,24 @@ Expr Layer::Call(CallArguments arguments) {
   FillMask();
   const Expr inputs = arguments_.front();
   Expr outputs = kind_.function(*this, inputs);
-  if (kind_.passes_mask) outputs = PassMask(inputs, outputs);
+  if (PassesMask()) {
+    outputs = PassMask(inputs, outputs);
+  } else if (kind_.name == "Identity") {  // Or its output would be its input, mask and all.
+    outputs = Op("copy", {outputs});
+  }
 
   if (tracing_.wants_penalties && config_.Has("activity_regularizer")) {
     for (const Expr& output : outputs.Leaves()) {
-      const Expr penalty = Penalty(config_["activity_regularizer"], AtLeastFloat32(output));
-      tracing_.penalties.push_back(output.rank() == 0 ? penalty : penalty / output.Size(0));
+      PenalizeActivity(output, Penalty(config_["activity_regularizer"], AtLeastFloat32(output)));
     }
   }
   return outputs;
+}
+
+void Layer::PenalizeActivity(const Expr& output, const Expr& penalty) const {
+  if (activity_ == Activity::kFree) return;
+  tracing_.penalties.push_back(output.rank() > 0 && dialect_.activity_is_per_sample ? penalty / output.Size(0)
+                                                                                    : penalty);
 }
 
 Expr Layer::ReadInputs(const Expr& given) const {
@@ -91,15 +122,23 @@ Expr Layer::Convert(const Expr& x) const {
   return {tracing_.context, converted};
 }
 
+bool Layer::PassesMask() const {
+  const std::string& name = kind_.name;
+  if (name == "TimeDistributed") return dialect_.sequence_layers_pass_masks && !version().is_keras_2();
+  if (name == "Identity" || name == "Normalization" || name == "Rescaling") return dialect_.preprocessing_passes_masks;
+  return kind_.passes_mask;
+}
+
 // Keras 3 passes no mask to a call that has other tensors, such as initial states.
 void Layer::FillMask() {
   Expr* mask = FindArgument("mask");
   if (mask == nullptr || *mask) return;
+  if (kind_.name == "BatchNormalization" && !dialect_.batch_moments_are_masked) return;
   std::vector<Expr> masks = arguments_.front().Items();
   for (Expr& item : masks) item = MaskOf(item);
   if (std::ranges::none_of(masks, &Expr::is_tensor)) return;
   const auto has_tensor = [](const Expr& argument) { return argument.value().HasSymbol(); };
-  if (std::ranges::count_if(arguments_, has_tensor) > 1 && !ActsAsKeras2()) return;
+  if (std::ranges::count_if(arguments_, has_tensor) > 1 && !dialect_.is_keras_2) return;
   *mask = arguments_.front().is_list() ? Expr(masks) : masks.front();
 }
 
@@ -133,23 +172,18 @@ bool Layer::IsSet(std::string_view parameter) const {
 
 Expr Layer::MaskOf(const Expr& x) const {
   const auto mask = tracing_.masks.find(x.symbol());
-  return mask != tracing_.masks.end() ? mask->second.value : Expr();
+  if (mask == tracing_.masks.end() || (mask->second.detached && !dialect_.sees_detached_masks)) return {};
+  return mask->second.value;
 }
 
 Expr Layer::AttachedMaskOf(const Expr& x) const {
   const auto mask = tracing_.masks.find(x.symbol());
-  return mask != tracing_.masks.end() && (!mask->second.detached || ActsAsKeras2()) ? mask->second.value : Expr();
+  return mask != tracing_.masks.end() && (!mask->second.detached || dialect_.is_keras_2) ? mask->second.value : Expr();
 }
 
 Expr Layer::WithMask(const Expr& x, const Expr& mask) const {
   if (mask) tracing_.masks.insert_or_assign(x.symbol(), Tracing::Mask{x.symbol(), mask});
   return x;
-}
-
-bool Layer::ActsAsKeras2() const {
-  const bool is_old = config_.Flag("keras_2");
-  tracing_.differs_from_keras_3 |= is_old;
-  return is_old;
 }
 
 Expr Layer::Activate(const Expr& x) const {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/models/config.h"
-#include "core/models/keras_version.h"
+#include "core/models/dialect.h"
 #include "core/models/layer_class.h"
 #include "core/models/tracing.h"
 #include "core/ops/call.h"
@@ -28,8 +28,15 @@ struct DTypePolicy {
 inline Initializer Zeros() { return {}; }
 inline Initializer Ones() { return Initializer::FromConfig("Ones", {}); }
 
+enum class Activity : uint8_t { kRegularized, kFree };
+
 // Runs a layer or a model, and gives a tensor or a list of them. Errors name the layer.
-Expr CallLayer(Tracing& tracing, ObjectId id, CallArguments arguments);
+Expr CallLayer(Tracing& tracing, ObjectId id, CallArguments arguments, Activity activity = Activity::kRegularized);
+
+// What a call says for `training`, by keyword or by position: nothing, or an argument, which may be None.
+std::optional<Argument> ModeIn(const CallArguments& arguments, const LayerClass& kind);
+// Throws Error(kInvalidArgument) unless it is None or a flag.
+bool IsTraining(const Argument& mode);
 
 // One call of a layer, as the function of its class sees it.
 class Layer {
@@ -53,7 +60,8 @@ class Layer {
   const Config& config() const { return config_; }
   DType dtype() const { return policy_.compute; }
   bool training() const { return tracing_.training; }
-  KerasVersion version() const { return version_; }
+  const Dialect& dialect() const { return dialect_; }
+  KerasVersion version() const { return dialect_.version; }
   bool frozen() const { return tracing_.objects[id_].frozen; }
   bool channels_first() const { return config_.Text("data_format") == "channels_first"; }
   int64_t channel_axis() const { return channels_first() ? 1 : -1; }
@@ -75,6 +83,8 @@ class Layer {
   // The layer that `description` describes, as the child of that name.
   ObjectId Inner(std::string_view name, const Json& description) const;
 
+  // Adds to the loss what a regularizer makes of `output`, for a whole batch.
+  void PenalizeActivity(const Expr& output, const Expr& penalty) const;
   // Applies the option `activation`.
   Expr Activate(const Expr& x) const;
   // For a random op. Each call gives another.
@@ -86,19 +96,18 @@ class Layer {
   Expr AttachedMaskOf(const Expr& x) const;  // None if it is detached.
   // Gives a tensor with that mask, which may be None.
   Expr WithMask(const Expr& x, const Expr& mask) const;
-  // Whether the layer is from Keras 2. Ask only where that makes a difference.
-  bool ActsAsKeras2() const;
 
   // Throws Error(kInvalidArgument).
   void CheckRank(const Expr& x, int64_t least, int64_t most) const;
   void CheckRank(const Expr& x, int64_t rank) const { CheckRank(x, rank, rank); }
 
  private:
-  friend Expr CallLayer(Tracing& tracing, ObjectId id, CallArguments arguments);
+  friend Expr CallLayer(Tracing& tracing, ObjectId id, CallArguments arguments, Activity activity);
 
   Expr Call(CallArguments arguments);
   Expr ReadInputs(const Expr& given) const;
   Expr Convert(const Expr& x) const;
+  bool PassesMask() const;
   void FillMask();
   Expr PassMask(const Expr& inputs, const Expr& outputs) const;
   Expr* FindArgument(std::string_view parameter);
@@ -109,7 +118,8 @@ class Layer {
   const LayerClass& kind_;
   Config config_;
   DTypePolicy policy_;
-  KerasVersion version_;
+  Dialect dialect_;
+  Activity activity_ = Activity::kRegularized;
   std::vector<Expr> arguments_;
 };
 

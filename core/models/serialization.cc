@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/models/definition.h"
+#include "core/models/dialect.h"
 #include "core/models/layer_class.h"
 #include "core/models/network/network.h"
 #include "core/models/python_values.h"
@@ -17,10 +18,24 @@ namespace {
 constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kInnerLayers{
     {{"layer", "layer"}, {"forward_layer", "layer"}, {"backward_layer", "backward_layer"}, {"cell", "cell"}}};
 
+// Ours and Keras 2's. A model in which the latter make a difference is not saved.
+constexpr std::array kOwnOptions{"keras_2",    "keras_version",  "untrainable",           "causal",
+                                 "time_major", "robust_masking", "softmax_robust_masking"};
+
+// Keras 3.16 would obey them.
+void EraseModes(Json& entry) {
+  if (!entry.contains("inbound_nodes")) return;
+  const bool is_model = MemberOf(entry, "config").contains("layers");
+  for (Json& call : entry["inbound_nodes"]) {
+    if (MemberOf(call, "kwargs").is_object()) call["kwargs"].erase("training");
+    if (is_model && MemberOf(call, "args").size() == 2) call["args"].erase(1);
+  }
+}
+
 void EraseOwnOptions(Json& value) {
   if (!value.is_structured()) return;
   if (value.is_object()) {
-    for (const char* own : {"keras_2", "keras_version", "untrainable"}) value.erase(own);
+    for (const char* own : kOwnOptions) value.erase(own);
   }
   for (Json& item : value) EraseOwnOptions(item);
 }
@@ -55,9 +70,11 @@ Json SerializeLayer(const ObjectGraph& objects, ObjectId layer, const Cancellati
     }
   }
   if (kind.is_model()) {
+    const bool ignores_modes = Dialect::Of(object.definition->config()).node_mode == Dialect::NodeMode::kIgnored;
     for (int64_t place = 0; Json & entry : config["layers"]) {
       if (KindOfEntry(entry) != EntryKind::kLayer) continue;
       entry.update(SerializeLayer(objects, objects.FindChild(layer, std::to_string(place++)), cancellation, charge));
+      if (ignores_modes) EraseModes(entry);
     }
   }
   DescribeBuiltActivation(objects, layer, config);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -8,6 +9,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "core/models/dialect.h"
 #include "core/models/json.h"
 #include "core/objects/object_graph.h"
 #include "core/ops/expr.h"
@@ -22,6 +24,8 @@ class Builder {
   // `initializer` is only asked if the weight needs a first value.
   virtual Symbol AddWeight(ObjectId layer, std::string_view name, const TensorType& type, bool trainable,
                            FunctionRef<Initializer()> initializer) = 0;
+  // A variable that begins at zero and is no weight. Its name is that of StateName.
+  virtual Symbol AddState(ObjectId layer, std::string_view name, const TensorType& type) = 0;
   // From a checked description with `class_name` and `config`; or from null, a part that only groups weights.
   virtual ObjectId AddInnerLayer(ObjectId layer, std::string_view name, const Json& description) = 0;
   virtual void Redefine(ObjectId layer, Json definition) = 0;
@@ -33,9 +37,7 @@ struct Tracing {
   struct Mask {
     Symbol of;  // Keeps the key alive.
     Expr value;
-    // Attention takes the masks off its inputs. Keras has noted by then which layers get them as arguments, so only
-    // those layers that look at the tensor miss them.
-    bool detached = false;
+    bool detached = false;  // See Dialect::attention_detaches_masks.
   };
   struct Update {
     Expr variable;
@@ -43,11 +45,18 @@ struct Tracing {
   };
 
   Expr Tensor(const Symbol& symbol) const { return {context, symbol}; }
+  // At first it leaves the variable as it is.
+  Update& UpdateOf(const Expr& variable) {
+    const auto found =
+        std::ranges::find(updates, variable.symbol(), [](const Update& u) { return u.variable.symbol(); });
+    return found != updates.end() ? *found : updates.emplace_back(Update{variable, variable});
+  }
 
   const ObjectGraph& objects;  // Shows what the builder adds.
   OpContext context;
   // Throws if the session is not to be changed.
   std::function<Builder&()> builder;
+  std::optional<Dialect> as_if;  // In place of each layer's own.
   bool training = false;
   bool wants_penalties = false;
   // The optimizer's step. Random layers derive their seeds from it, or else draw anew in each evaluation.
@@ -59,7 +68,7 @@ struct Tracing {
   std::vector<Expr> penalties;
   std::unordered_set<SymbolKey> penalized;
   std::unordered_map<SymbolKey, const Json*> constraints;
-  bool differs_from_keras_3 = false;  // A layer from Keras 2 behaved as none does now.
+  bool differs_from_keras_3 = false;  // A layer did what Keras 3 has no config for.
 };
 
 }  // namespace tensord::core

@@ -7,9 +7,16 @@
 #include "core/ops/source.h"
 
 namespace tensord::core {
+namespace {
+
+constexpr std::string_view kStatePrefix = "state_";
+
+}  // namespace
+
+std::string StateName(size_t place) { return fmt::format("{}{}", kStatePrefix, place); }
 
 bool IsWeight(const ObjectGraph& objects, const ObjectGraph::Child& child) {
-  return objects[child.id].is_variable() && child.name != "save_counter";
+  return objects[child.id].is_variable() && child.name != "save_counter" && !child.name.starts_with(kStatePrefix);
 }
 
 std::vector<ObjectId> LayersWithin(const ObjectGraph& objects, ObjectId layer) {
@@ -45,6 +52,16 @@ std::vector<Symbol> TrainableWeights(const ObjectGraph& objects, ObjectId layer)
     if (weight.trainable) variables.push_back(weight.variable);
   }
   return variables;
+}
+
+std::vector<Symbol> StatesWithin(const ObjectGraph& objects, ObjectId layer) {
+  std::vector<Symbol> states;
+  for (const ObjectId owner : LayersWithin(objects, layer)) {
+    for (const ObjectGraph::Child& child : objects.Children(owner)) {
+      if (child.name.starts_with(kStatePrefix)) states.push_back(objects[child.id].variable);
+    }
+  }
+  return states;
 }
 
 ParameterCounts CountParameters(const ObjectGraph& objects, ObjectId layer) {

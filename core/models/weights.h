@@ -18,13 +18,18 @@ struct LayerWeight {
   bool trainable;  // Training changes it, as things are.
 };
 
-// Of a layer's child. The counter that numbered checkpoints add to their root is none.
+// The edge from a stateful recurrent layer to one of its states.
+std::string StateName(size_t place);
+
+// Of a layer's child. A state is none, and nor is the counter that numbered checkpoints add to their root.
 bool IsWeight(const ObjectGraph& objects, const ObjectGraph::Child& child);
 // The layer and all the layers in it, each once, and each before its own.
 std::vector<ObjectId> LayersWithin(const ObjectGraph& objects, ObjectId layer);
 // Their weights, in Keras's order.
 std::vector<LayerWeight> WeightsWithin(const ObjectGraph& objects, ObjectId layer);
 std::vector<Symbol> TrainableWeights(const ObjectGraph& objects, ObjectId layer);
+// Their states, which every call updates.
+std::vector<Symbol> StatesWithin(const ObjectGraph& objects, ObjectId layer);
 
 struct ParameterCount {
   int64_t elements = 0;

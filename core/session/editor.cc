@@ -40,6 +40,11 @@ int64_t Editor::NextUid(std::string_view prefix) {
   return state_.uids.Find(prefix)->count;
 }
 
+void Editor::SkipUids(std::string_view prefix, int64_t last) {
+  const Counter* counter = state_.uids.Find(prefix);
+  if (const int64_t count = counter != nullptr ? counter->count : 0; count < last) AddUids(prefix, last - count);
+}
+
 std::string Editor::GenerateName(std::string_view prefix) {
   const int64_t earlier = NextUid(prefix) - 1;
   return earlier == 0 ? std::string(prefix) : fmt::format("{}_{}", prefix, earlier);

@@ -34,6 +34,8 @@ class Editor {
   int64_t NextUid(std::string_view prefix);
   // `prefix`, then `prefix_1` and so on.
   std::string GenerateName(std::string_view prefix);
+  // Makes the next one higher than `last`.
+  void SkipUids(std::string_view prefix, int64_t last);
   void ResetUids() { state_.uids = {}; }
 
   // Drops all but the settings and the files that have not expired, and starts a new generation.

@@ -9,6 +9,7 @@
 #include "core/models/definition.h"
 #include "core/models/files/stored_values.h"
 #include "core/models/identifier.h"
+#include "core/models/keras_version.h"
 #include "core/models/weights.h"
 #include "core/ops/source.h"
 
@@ -84,18 +85,20 @@ void Pair(const Object& layer, const std::vector<Symbol>& variables, const std::
   }
 }
 
-// The layers that have weights are matched in order, and each lists its trainable ones first.
+// The layers that have weights are matched in order, and each lists its trainable ones first. A frozen model of Keras 3
+// has none, whatever its layers say. Keras 2 lists those of its layers first all the same.
 void MatchH5Weights(const ObjectGraph& objects, ObjectId model, const Archive& archive, Take take) {
   std::vector<std::vector<Tensor>> stored;
   for (const std::string& name : NamesIn(archive, "model_weights")) {
     std::vector<Tensor> values = ListedValues(archive, "model_weights/" + name);
     if (!values.empty()) stored.push_back(std::move(values));
   }
+  const bool is_keras_2 = KerasVersion::Parse(archive.keras_version).is_keras_2();
   size_t next = 0;
   for (const ObjectGraph::Child& layer : objects.Children(model)) {
     std::vector<LayerWeight> weights = WeightsWithin(objects, layer.id);
     if (weights.empty()) continue;
-    std::ranges::stable_partition(weights, &LayerWeight::trainable);
+    if (is_keras_2 || !objects[layer.id].frozen) std::ranges::stable_partition(weights, &LayerWeight::trainable);
     std::vector<Symbol> variables;
     variables.reserve(weights.size());
     for (const LayerWeight& weight : weights) variables.push_back(weight.variable);

@@ -1,7 +1,5 @@
 #include "core/models/layers/activations.h"
 
-#include "core/models/layer.h"
-
 namespace tensord::core {
 namespace {
 
@@ -31,15 +29,22 @@ Expr ParametricRelu(Layer& layer, const Expr& x) {
 Expr Softmax(Layer& layer, const Expr& x) {
   Expr mask = layer["mask"];
   if (mask && mask.dtype() != DType::kBool) mask = Op("greater", {mask, 0.5});
-  return MaskedSoftmax(x, layer.config().List("axis"), mask);
+  return MaskedSoftmax(x, layer.config().List("axis"), mask, HiddenRowOf(layer));
 }
 
 }  // namespace
 
-Expr MaskedSoftmax(const Expr& x, const Ints& axes, const Expr& mask) {
-  const Expr logits = mask ? Where(mask, x, x.dtype() == DType::kFloat16 ? -3e4 : -1e9) : x;
-  const Expr y = Op("softmax", {logits, axes});
-  return mask ? Where(mask, y, 0) : y;
+HiddenRow HiddenRowOf(const Layer& layer) {
+  if (layer.dialect().softmax_zeroes) return HiddenRow::kZeros;
+  const bool is_robust = layer.config().Flag("robust_masking") || layer.config().Flag("softmax_robust_masking");
+  return is_robust ? HiddenRow::kEqualShares : HiddenRow::kRoundedAway;
+}
+
+Expr MaskedSoftmax(const Expr& x, const Ints& axes, const Expr& mask, HiddenRow hidden) {
+  if (!mask) return Op("softmax", {x, axes});
+  const double lowest = x.dtype() == DType::kFloat16 ? -3e4 : -1e9;
+  const Expr y = Op("softmax", {Where(mask, x, hidden == HiddenRow::kRoundedAway ? x + lowest : lowest), axes});
+  return hidden == HiddenRow::kZeros ? Where(mask, y, 0) : y;
 }
 
 void DefineActivationLayers(LayerTable& table) {
@@ -56,7 +61,7 @@ void DefineActivationLayers(LayerTable& table) {
               [](Layer& layer, const Expr& x) { return Op("elu", {x, layer.config().Number("alpha")}); })
       .PassesMask();
   table.Define("PReLU", "*alpha=zeros shared_axes:integer=null", ParametricRelu).PassesMask();
-  table.Define("Softmax", "axis=-1", Softmax).CalledWith({"inputs", "mask"}).PassesMask();
+  table.Define("Softmax", "axis=-1 robust_masking=false", Softmax).CalledWith({"inputs", "mask"}).PassesMask();
 }
 
 }  // namespace tensord::core

@@ -16,7 +16,9 @@ Expr Offsets(const Layer& layer, const Expr& query, const Expr& key) {
 }
 
 Expr CausalMask(const Layer& layer, const Expr& query, const Expr& key) {
-  return layer.IsSet("use_causal_mask") ? Op("less_equal", {Offsets(layer, query, key), 0}) : Expr();
+  const bool is_causal = layer.IsSet("use_causal_mask") || layer.config().Flag("causal");
+  layer.tracing().differs_from_keras_3 |= layer.config().Flag("causal");
+  return is_causal ? Op("less_equal", {Offsets(layer, query, key), 0}) : Expr();
 }
 
 // Replaces the last `count` axes of `x` by `sizes`, with the weights of that part.
@@ -28,24 +30,37 @@ Expr Project(const Layer& layer, std::string_view part, const Expr& x, int64_t c
   return bias ? y + bias : y;
 }
 
-// Which keys each query may attend to, as (batch, queries, keys), or None.
-Expr AttentionMask(const Layer& layer, const Expr& query, const Expr& value, const Expr& query_mask) {
+bool DetachesMasks(const Layer& layer) {
+  return layer.kind().name == "MultiHeadAttention" && layer.dialect().attention_detaches_masks;
+}
+
+// Which keys each query may attend to.
+struct Visibility {
+  Expr mask;  // (batch, queries, keys), or None.
+  // The releases of Keras differ only for a query that may attend to nothing, and a causal mask alone leaves none.
+  bool may_hide_all;
+};
+
+Visibility AttentionMask(const Layer& layer, const Expr& query, const Expr& value) {
   const auto along = [](const Expr& mask, int64_t new_axis) { return mask ? ExpandDims(mask, new_axis) : Expr(); };
   const auto given_or_own = [&](std::string_view mask, const Expr& x) {
-    return layer[mask] || !x ? layer[mask] : layer.AttachedMaskOf(x);
+    return layer[mask] || !x || !layer.dialect().attention_has_masks ? layer[mask] : layer.AttachedMaskOf(x);
   };
-  Expr mask = BothMasks(along(query_mask, -1), along(given_or_own("value_mask", value), -2));
+  // Keras takes the mask that it detaches from the query, whatever the argument says.
+  Expr mask = along(DetachesMasks(layer) ? layer.AttachedMaskOf(query) : given_or_own("query_mask", query), -1);
+  mask = BothMasks(mask, along(given_or_own("value_mask", value), -2));
   mask = BothMasks(mask, along(given_or_own("key_mask", layer["key"]), -2));
+  const bool may_hide_all = mask || layer["attention_mask"];
   mask = BothMasks(mask, CausalMask(layer, query, value));
   if (layer.config().Has("sliding_window")) {
     mask = BothMasks(mask, Op("less", {Abs(Offsets(layer, query, value)), layer.config().Int("sliding_window")}));
   }
-  return BothMasks(mask, layer["attention_mask"]);
+  return {BothMasks(mask, layer["attention_mask"]), may_hide_all};
 }
 
 // The outputs and the scores, for tensors of (batch, ..., heads, depth) and any axes to attend over.
 std::vector<Expr> AttendOverAxes(const Layer& layer, const Expr& query, const Expr& key, const Expr& value,
-                                 const Ints& axes, const Expr& mask) {
+                                 const Ints& axes, const Expr& mask, HiddenRow hidden) {
   constexpr std::string_view kLetters = "abcdefghijklmnopqrstuvwxyz";
   const std::string target(kLetters.substr(0, query.rank()));
   std::string source = target;
@@ -56,12 +71,14 @@ std::vector<Expr> AttendOverAxes(const Layer& layer, const Expr& query, const Ex
 
   const double scale = 1 / std::sqrt(static_cast<double>(query.dim(-1).value()));
   const Expr logits = Op("einsum", {fmt::format("{},{}->{}", source, target, scores), key, query * scale});
-  const Expr shares = MaskedSoftmax(logits, AxisRange(logits.rank() - std::ssize(axes), logits.rank()), mask);
+  const Expr shares = MaskedSoftmax(logits, AxisRange(logits.rank() - std::ssize(axes), logits.rank()), mask, hidden);
   const Expr kept = layer.Dropout(shares, layer.config().Number("dropout"));
   return {Op("einsum", {fmt::format("{},{}->{}", scores, source, target), kept, value}), shares};
 }
 
-std::vector<Expr> Attend(const Layer& layer, const Expr& query, const Expr& key, const Expr& value, Expr mask) {
+std::vector<Expr> Attend(const Layer& layer, const Expr& query, const Expr& key, const Expr& value,
+                         Visibility visibility) {
+  auto& [mask, may_hide_all] = visibility;
   const Config& config = layer.config();
   const int64_t rank = query.rank();
   const Ints axes =
@@ -73,7 +90,9 @@ std::vector<Expr> Attend(const Layer& layer, const Expr& query, const Expr& key,
 
   // Keras chooses likewise, and the two differ where a query may attend to nothing.
   const bool is_plain = config.Number("dropout") == 0 && !layer.IsSet("return_attention_scores") && axes == Ints{1};
-  if (!is_plain || rank != 4) return AttendOverAxes(layer, query, key, value, axes, mask);
+  if (!is_plain || rank != 4 || (may_hide_all && !layer.dialect().attention_is_fused)) {
+    return AttendOverAxes(layer, query, key, value, axes, mask, may_hide_all ? HiddenRowOf(layer) : HiddenRow::kZeros);
+  }
   return {Op("dot_product_attention", {query, key, value}, {{"mask", mask}})};
 }
 
@@ -95,20 +114,19 @@ Expr MultiHeadAttention(Layer& layer, const Expr& query) {
   const Expr keys = Project(layer, "key_dense", key, 1, key_sizes);
   const Expr gate = config.Flag("use_gate") ? Project(layer, "gate_dense", query, 1, value_sizes) : Expr();
   const Expr values = Project(layer, "value_dense", value, 1, value_sizes);
-  // Keras takes the query's mask from the tensor, whatever the argument says.
-  const Expr allowed = AttentionMask(layer, query, value, layer.AttachedMaskOf(query));
-  std::vector<Expr> results = Attend(layer, queries, keys, values, allowed);
+  std::vector<Expr> results = Attend(layer, queries, keys, values, AttentionMask(layer, query, value));
 
   const Shape output_sizes = config.Has("output_shape") ? ToShape(config.List("output_shape")) : Shape{query.dim(-1)};
   Expr& y = results.front();
   y = Project(layer, "output_dense", gate ? y * Op("sigmoid", {gate}) : y, 2, output_sizes);
 
   auto& masks = layer.tracing().masks;
-  if (const auto own = masks.find(query.symbol()); own != masks.end()) {
+  const bool passes_mask = layer.dialect().attention_has_masks;
+  if (const auto own = masks.find(query.symbol()); own != masks.end() && passes_mask) {
     masks.insert_or_assign(y.symbol(), Tracing::Mask{y.symbol(), own->second.value, own->second.detached});
   }
   for (const Expr& x : {query, key, value}) {
-    if (const auto mask = masks.find(x.symbol()); mask != masks.end()) mask->second.detached = true;
+    if (const auto mask = masks.find(x.symbol()); mask != masks.end()) mask->second.detached |= DetachesMasks(layer);
   }
   return layer.IsSet("return_attention_scores") ? results : y;
 }
@@ -131,8 +149,7 @@ Expr GroupedQueryAttention(Layer& layer, const Expr& query) {
   const Expr keys = shared("_key_dense", key);
   const Expr gate = config.Flag("use_gate") ? Project(layer, "_gate_dense", query, 1, sizes) : Expr();
   const Expr values = shared("_value_dense", value);
-  const Expr query_mask = layer["query_mask"] ? layer["query_mask"] : layer.AttachedMaskOf(query);
-  std::vector<Expr> results = Attend(layer, queries, keys, values, AttentionMask(layer, query, value, query_mask));
+  std::vector<Expr> results = Attend(layer, queries, keys, values, AttentionMask(layer, query, value));
 
   Expr& y = results.front();
   y = Project(layer, "_output_dense", gate ? y * Op("sigmoid", {gate}) : y, 2, {query.dim(-1)});
@@ -166,12 +183,19 @@ Expr SingleHeadAttention(Layer& layer, const Expr& inputs) {
   std::vector<Expr> masks = layer["mask"].Items();
   masks.resize(2);
 
-  Expr scores = kScore(layer, items[0], items.back());
-  if (const Expr mask =
-          BothMasks(masks[1] ? ExpandDims(masks[1], -2) : Expr(), CausalMask(layer, items[0], items[1]))) {
-    scores = Where(mask, scores, scores - (scores.dtype() == DType::kFloat16 ? 65504 : 1e9));
+  const Expr scores = kScore(layer, items[0], items.back());
+  const Expr mask = BothMasks(masks[1] ? ExpandDims(masks[1], -2) : Expr(), CausalMask(layer, items[0], items[1]));
+  // With one mask for both, a query that may attend to nothing is itself masked.
+  const bool is_one_mask = masks[0] && masks[1] && masks[0].symbol() == masks[1].symbol();
+  const bool shows_hidden_rows = masks[1] && (!is_one_mask || layer.IsSet("return_attention_scores"));
+  Expr shares;
+  if (shows_hidden_rows && layer.dialect().single_head_attention_zeroes) {
+    shares = MaskedSoftmax(scores, {-1}, mask, HiddenRow::kZeros);
+  } else {
+    const double drop = scores.dtype() == DType::kFloat16 ? 65504 : 1e9;
+    shares = Op("softmax", {mask ? Where(mask, scores, scores - drop) : scores});
   }
-  const Expr shares = layer.Dropout(Op("softmax", {scores}), layer.config().Number("dropout"));
+  shares = layer.Dropout(shares, layer.config().Number("dropout"));
   Expr y = Op("matmul", {shares, items[1]});
   if (masks[0]) y = layer.WithMask(Where(ExpandDims(masks[0], -1), y, 0), masks[0]);
   return layer.IsSet("return_attention_scores") ? List({y, shares}) : y;
@@ -184,7 +208,7 @@ void DefineAttentionLayers(LayerTable& table) {
   const auto define_with_heads = [&](const char* name, const char* options, LayerClass::Function function) -> auto& {
     const char* common =
         " use_bias=true use_gate=false sliding_window:count=null flash_attention=null *kernel=glorot_uniform "
-        "*bias=zeros";
+        "*bias=zeros softmax_robust_masking=false";
     return table.Define(name, options + dropout + common, function)
         .CalledWith({"query", "value", "key", "query_mask", "value_mask", "key_mask", "attention_mask",
                      "return_attention_scores", "training", "use_causal_mask"});
@@ -203,8 +227,8 @@ void DefineAttentionLayers(LayerTable& table) {
         .CalledWith({"inputs", "mask", "training", "return_attention_scores", "use_causal_mask"})
         .TakesList();
   };
-  define("Attention", "use_scale=false score_mode=dot|concat", SingleHeadAttention<LuongScore>);
-  define("AdditiveAttention", "use_scale=true", SingleHeadAttention<BahdanauScore>);
+  define("Attention", "use_scale=false score_mode=dot|concat causal=false", SingleHeadAttention<LuongScore>);
+  define("AdditiveAttention", "use_scale=true causal=false", SingleHeadAttention<BahdanauScore>);
 }
 
 }  // namespace tensord::core

@@ -28,7 +28,7 @@ Expr Fold(std::string_view op, const std::vector<Expr>& items) {
   return result;
 }
 
-// Keras 3 keeps what any input keeps, and has no mask unless all have one. Keras 2 keeps what all the masks do.
+// Keras keeps what any input keeps, and has no mask unless all have one. Before 3.4 it kept what all the masks do.
 Expr WithMergedMask(const Layer& layer, const Expr& y, const Expr& inputs) {
   std::vector<Expr> masks;
   bool detached = false;
@@ -40,7 +40,8 @@ Expr WithMergedMask(const Layer& layer, const Expr& y, const Expr& inputs) {
   const bool is_complete = masks.size() == inputs.Items().size();
   const bool is_same = std::ranges::all_of(masks, is_first);
   if (masks.empty()) return y;
-  if (!(is_complete && is_same) && layer.ActsAsKeras2()) return layer.WithMask(y, Fold("logical_and", masks));
+  if (!(is_complete && is_same) && layer.dialect().merges_intersect_masks)
+    return layer.WithMask(y, Fold("logical_and", masks));
   if (!is_complete) return y;
   layer.WithMask(y, is_same ? masks.front() : Fold("logical_or", masks));
   layer.tracing().masks.at(y.symbol()).detached = detached;
@@ -50,7 +51,7 @@ Expr WithMergedMask(const Layer& layer, const Expr& y, const Expr& inputs) {
 // For the layers in which a masked step of an input counts as absent. None for an input without a mask.
 Expr PresenceOf(const Layer& layer, const Expr& x) {
   const Expr mask = layer.AttachedMaskOf(x);
-  return mask && !layer.ActsAsKeras2() ? ExpandDims(mask, -1) : Expr();
+  return mask && !layer.dialect().merges_intersect_masks ? ExpandDims(mask, -1) : Expr();
 }
 
 Expr Extreme(const Layer& layer, std::string_view op, const Expr& inputs) {
@@ -88,7 +89,8 @@ Expr Concatenate(Layer& layer, const Expr& inputs) {
     x = mask ? Op("broadcast_to", {mask.rank() < x.rank() ? ExpandDims(mask, -1) : mask, x.Sizes()})
              : Op("ones_like", {x, DType::kBool});
   }
-  return layer.WithMask(y, Op(layer.ActsAsKeras2() ? "all" : "any", {Op("concatenate", {items, axis}), -1}));
+  return layer.WithMask(
+      y, Op(layer.dialect().merges_intersect_masks ? "all" : "any", {Op("concatenate", {items, axis}), -1}));
 }
 
 Expr Dot(Layer& layer, const Expr& inputs) {

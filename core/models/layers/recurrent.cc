@@ -1,11 +1,15 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "core/base/error.h"
 #include "core/models/identifier.h"
 #include "core/models/layer.h"
 #include "core/models/layer_description.h"
+#include "core/models/layers/time_distributed.h"
+#include "core/models/weights.h"
 
 namespace tensord::core {
 namespace {
@@ -104,21 +108,75 @@ Passed RunStack(const Layer& stack, const Expr& x, Pass pass, std::vector<Expr>&
   return all;
 }
 
-Expr Recurrent(Layer& layer, const Expr& x) {
+// The states that a stateful layer has kept, as of this point in the trace. None before its first call.
+std::vector<Expr> KeptStates(const Layer& layer, const Expr& x) {
+  Tracing& tracing = layer.tracing();
+  std::vector<Expr> states;
+  for (ObjectId id = 0; (id = tracing.objects.FindChild(layer.id(), StateName(states.size()))) != kNoObject;) {
+    const Expr variable = tracing.Tensor(tracing.objects[id].variable);
+    if (Differ(variable.dim(0), x.dim(0))) {
+      throw InvalidArgument("it is stateful, and so takes batches of exactly {} samples, but got {}", variable.dim(0),
+                            x.dim(0));
+    }
+    states.push_back(Cast(tracing.UpdateOf(variable).value, layer.dtype()));
+  }
+  return states;
+}
+
+std::vector<Expr> InitialStates(const Layer& layer, const Expr& x) {
+  std::vector<Expr> given = layer["initial_state"].Leaves();
+  if (!layer.config().Flag("stateful")) return given;
+  std::vector<Expr> kept = KeptStates(layer, x);
+  if (given.empty()) return kept;
+  if (!layer.version().is_keras_2() || kept.size() != given.size()) return given;
+  // Keras 2 takes the given ones only after a reset.
+  Expr is_under_way = false;
+  for (const Expr& state : kept) is_under_way = Op("logical_or", {is_under_way, Op("any", {state})});
+  for (size_t i = 0; i < kept.size(); ++i) given[i] = Where(is_under_way, kept[i], given[i]);
+  return given;
+}
+
+void KeepStates(const Layer& layer, const std::vector<Expr>& states) {
+  Tracing& tracing = layer.tracing();
+  for (size_t place = 0; const Expr& state : states) {
+    const std::string name = StateName(place++);
+    const ObjectId id = tracing.objects.FindChild(layer.id(), name);
+    if (id == kNoObject && !IsKnown(state.shape())) {
+      throw InvalidArgument("it is stateful, and so needs to know the batch size; give the input one");
+    }
+    const DType dtype = DTypePolicy::Parse(layer.config().Text("dtype")).variable;
+    const Symbol variable = id != kNoObject ? tracing.objects[id].variable
+                                            : tracing.builder().AddState(layer.id(), name, {dtype, state.shape()});
+    tracing.UpdateOf(tracing.Tensor(variable)).value = Cast(state, dtype);
+  }
+}
+
+// Swaps the axes of the batch and of time, if the layer wants time first.
+Expr ByBatch(const Layer& layer, const Expr& x) {
+  if (!x || !layer.config().Flag("time_major")) return x;
+  layer.tracing().differs_from_keras_3 = true;
+  return Op("swapaxes", {x, 0, 1});
+}
+
+Expr Recurrent(Layer& layer, const Expr& inputs) {
   const Config& config = layer.config();
-  layer.CheckRank(x, 3);
+  layer.CheckRank(inputs, 3);
+  const Expr x = ByBatch(layer, inputs);
   const std::vector<Expr> masks = layer["mask"].Items();
-  const Pass pass{masks.empty() ? Expr() : masks.front(), config.Flag("go_backwards"),
-                  config.Flag("zero_output_for_mask")};
-  std::vector<Expr> states = layer["initial_state"].Leaves();
+  const Expr mask = masks.empty() ? Expr() : masks.front();
+  const Pass pass{ByBatch(layer, mask), config.Flag("go_backwards"), config.Flag("zero_output_for_mask")};
+  std::vector<Expr> states = InitialStates(layer, x);
 
   const Layer cell =
       config.Has("cell") ? Layer(layer.tracing(), layer.Inner("cell", config["cell"])) : layer.Part("cell");
   Passed passed = cell.config().Has("cells") ? RunStack(cell, x, pass, states) : RunCell(cell, x, pass, states);
   if (!states.empty()) throw InvalidArgument("initial_state has {} tensors too many", states.size());
+  if (config.Flag("stateful")) KeepStates(layer, passed.states);
 
-  Expr y = passed.last;
-  if (config.Flag("return_sequences")) y = layer.WithMask(passed.sequence, pass.mask ? pass.mask : layer.MaskOf(x));
+  Expr y = config.Flag("return_sequences") ? ByBatch(layer, passed.sequence) : passed.last;
+  if (config.Flag("return_sequences") && layer.dialect().sequence_layers_pass_masks) {
+    layer.WithMask(y, mask ? mask : layer.MaskOf(inputs));
+  }
   if (!config.Flag("return_state")) return y;
   passed.states.insert(passed.states.begin(), y);
   return passed.states;
@@ -133,8 +191,9 @@ ObjectId Direction(const Layer& layer, bool backwards) {
     throw InvalidArgument("it wraps {}; give a recurrent layer", Excerpt(MemberOf(description, "class_name")));
   }
   Json& options = description["config"];
-  options["zero_output_for_mask"] = MemberOf(options, "return_sequences") == true;
-  if (!is_given) options["go_backwards"] = true;
+  options["zero_output_for_mask"] =
+      layer.dialect().bidirectional_zeroes && MemberOf(options, "return_sequences") == true;
+  if (!is_given) options["go_backwards"] = !layer.version().is_keras_2() || MemberOf(options, "go_backwards") != true;
   return layer.Inner(backwards ? "backward_layer" : "forward_layer", description);
 }
 
@@ -150,8 +209,10 @@ Expr Bidirectional(Layer& layer, const Expr& x) {
   const std::vector<Expr> backward = run(true, {half, states.end()});
 
   const bool is_sequence = forward[0].rank() == 3;
+  layer.tracing().differs_from_keras_3 |= is_sequence && layer["mask"] && !layer.dialect().bidirectional_zeroes;
+  const int64_t time = MemberOf(MemberOf(layer.config()["layer"], "config"), "time_major") == true ? 0 : 1;
   const Expr a = Cast(forward[0], layer.dtype());
-  const Expr b = Cast(is_sequence ? Op("flip", {backward[0], 1}) : backward[0], layer.dtype());
+  const Expr b = Cast(is_sequence ? Op("flip", {backward[0], time}) : backward[0], layer.dtype());
   const std::string_view mode = layer.config().Text("merge_mode");
   std::vector results{a, b};
   if (mode == "concat") results = {Op("concatenate", {results, -1})};
@@ -162,24 +223,6 @@ Expr Bidirectional(Layer& layer, const Expr& x) {
   results.insert(results.end(), forward.begin() + 1, forward.end());
   results.insert(results.end(), backward.begin() + 1, backward.end());
   return results.size() == 1 ? results.front() : results;
-}
-
-// The steps become samples of one batch.
-Expr TimeDistributed(Layer& layer, const Expr& x) {
-  layer.CheckRank(x, 3, kMaxRank);
-  const auto merged = [](const Expr& tensor) {
-    std::vector<Expr> sizes = tensor.Sizes();
-    sizes[1] = Product({sizes[0], sizes[1]});
-    return Reshape(tensor, {sizes.begin() + 1, sizes.end()});
-  };
-  const Expr mask = layer["mask"];
-  const Expr samples = layer.WithMask(merged(x), mask && mask.rank() > 2 ? merged(mask) : Expr());
-  const Expr y = CallLayer(layer.tracing(), layer.Inner("layer", layer.config()["layer"]), {{samples.value()}});
-  layer.CheckRank(y, 1, kMaxRank);
-  std::vector<Expr> sizes = y.Sizes();
-  sizes[0] = x.Size(1);
-  sizes.insert(sizes.begin(), x.Size(0));
-  return Reshape(y, sizes);
 }
 
 Expr RefuseCell(Layer& /*layer*/, const Expr& /*x*/) {
@@ -199,8 +242,8 @@ void DefineRecurrentLayers(LayerTable& table) {
     table.Define(name, options, function).CalledWith({"sequences", "initial_state", "mask", "training"});
   };
   const std::string sequence =
-      "return_sequences=false return_state=false go_backwards=false zero_output_for_mask=false stateful==false "
-      "unroll=false use_cudnn=null time_major==false";
+      "return_sequences=false return_state=false go_backwards=false zero_output_for_mask=false stateful=false "
+      "unroll=false use_cudnn=null time_major=false";
 
   define("SimpleRNN", simple + sequence, Recurrent);
   define("LSTM", lstm + sequence, Recurrent);
@@ -211,9 +254,7 @@ void DefineRecurrentLayers(LayerTable& table) {
   table.Define("GRUCell", gru, RefuseCell);
   table.Define("StackedRNNCells", "cells:layers", RefuseCell);
   define("Bidirectional", "layer:layer backward_layer:layer=null merge_mode=concat|sum|mul|ave|null", Bidirectional);
-  table.Define("TimeDistributed", "layer:layer", TimeDistributed)
-      .CalledWith({"inputs", "training", "mask"})
-      .PassesMask();
+  DefineTimeDistributed(table);
 }
 
 }  // namespace tensord::core

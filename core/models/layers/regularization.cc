@@ -45,7 +45,7 @@ Expr ActivityRegularization(Layer& layer, const Expr& x) {
   if (!layer.tracing().wants_penalties) return x;
   const Expr wide = AtLeastFloat32(x);
   const Expr total = layer.config().Number("l1") * Sum(Abs(wide)) + layer.config().Number("l2") * Sum(Square(wide));
-  layer.tracing().penalties.push_back(total / x.Size(0));
+  layer.PenalizeActivity(x, total);
   return x;
 }
 

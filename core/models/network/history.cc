@@ -27,19 +27,6 @@ void CheckNoObject(const Argument& argument) {
   std::ranges::for_each(argument.children(), CheckNoObject);
 }
 
-bool IsTraining(const LayerClass& kind, const CallArguments& arguments) {
-  const auto keyword = std::ranges::find(arguments.keywords, "training", [](const auto& pair) { return pair.first; });
-  const auto place = std::ranges::find(kind.parameters, "training", &Parameter::name) - kind.parameters.begin();
-  Argument mode;
-  if (place < std::ssize(kind.parameters) && place < std::ssize(arguments.positional)) {
-    mode = arguments.positional[place];
-  }
-  if (keyword != arguments.keywords.end()) mode = keyword->second;
-  if (mode.is<Argument::None>()) return false;
-  if (const auto* flag = mode.get<Scalar>()) return flag->ToDouble() != 0;
-  throw InvalidArgument("training must be True or False, but is {}; give several inputs in one list", mode.Describe());
-}
-
 // Lets `tracing` know the mask of a layer's output.
 void RecallMask(Tracing& tracing, const Symbol& tensor) {
   if (!LayerCall::Of(*tensor.source)) return;
@@ -102,7 +89,7 @@ Argument CallWithHistory(Tracing& tracing, ObjectId layer, CallArguments argumen
   }
 
   const Layer called(tracing, layer);
-  tracing.training = IsTraining(called.kind(), arguments);
+  tracing.training = IsTraining(ModeIn(arguments, called.kind()).value_or(Argument()));
   const Expr result = CallLayer(tracing, layer, std::move(arguments));
   std::vector<Expr> masks = result.Leaves();
   for (Expr& mask : masks) mask = called.MaskOf(mask);

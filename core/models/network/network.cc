@@ -1,7 +1,10 @@
 #include "core/models/network/network.h"
 
 #include <algorithm>
+#include <functional>
 #include <nlohmann/json.hpp>
+#include <optional>
+#include <ranges>
 #include <utility>
 
 #include "core/base/error.h"
@@ -185,6 +188,23 @@ void Network::Sort() {
       stack.pop_back();
     }
   }
+}
+
+std::vector<size_t> Network::OrderByDepth() const {
+  std::vector<size_t> met;  // Nodes of one depth run in the order in which they are first given a depth.
+  std::vector<std::optional<int64_t>> depths(nodes_.size());
+  std::vector<int64_t> depths_of_entries(entries_.size());
+  const auto deepen = [&](size_t node, int64_t least) {
+    if (!depths[node] && EntryOf(node).kind != EntryKind::kInput) met.push_back(node);
+    return depths[node].emplace(std::max(depths[node].value_or(0), least));
+  };
+  for (const size_t node : std::views::reverse(order_)) {
+    int64_t& depth = depths_of_entries[nodes_[node].entry];
+    depth = deepen(node, depth);
+    for (const Port& input : nodes_[node].inputs) deepen(input.node, depth + 1);
+  }
+  std::ranges::stable_sort(met, std::greater(), [&](size_t node) { return *depths[node]; });
+  return met;
 }
 
 TensorType Network::TypeOfInput(size_t index) const { return TypeOfInputLayer(*EntryOf(inputs_[index].node).json); }

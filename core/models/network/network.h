@@ -54,6 +54,8 @@ class Network {
   const std::vector<Node>& nodes() const { return nodes_; }
   // The nodes that the outputs need, each after those that it reads.
   const std::vector<size_t>& order() const { return order_; }
+  // The same nodes in Keras's order: those furthest from an output first.
+  std::vector<size_t> OrderByDepth() const;
   // A dict's are in the order of its keys. A Sequential model gives all the results of its last node.
   const std::vector<Port>& inputs() const { return inputs_; }
   const std::vector<Port>& outputs() const { return outputs_; }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <optional>
 #include <set>
 #include <utility>
 
@@ -33,10 +34,21 @@ CallArguments ArgumentsOf(const Tracing& tracing, const Network& network, const 
   };
   CallArguments arguments{FromJson(MemberOf(*node.call, "args"), tensor).children()};
   for (const auto& [keyword, value] : MemberOf(*node.call, "kwargs").items()) {
-    // Keras records the defaults of a call's mode and masks, also where the layer has no use for them.
-    if (!value.is_null()) arguments.keywords.emplace_back(keyword, FromJson(value, tensor));
+    // Keras records the defaults of a call's masks, also where the layer has no use for them.
+    if (!value.is_null() || keyword == "training") arguments.keywords.emplace_back(keyword, FromJson(value, tensor));
   }
   return arguments;
+}
+
+Expr CallInMode(Tracing& tracing, Dialect::NodeMode rule, ObjectId layer, CallArguments arguments) {
+  using enum Dialect::NodeMode;
+  const std::optional<Argument> mode =
+      rule != kIgnored ? ModeIn(arguments, Layer(tracing, layer).kind()) : std::nullopt;
+  const bool before = tracing.training;
+  if (mode && (rule == kLasting || !mode->is<Argument::None>())) tracing.training = IsTraining(*mode);
+  Expr outputs = CallLayer(tracing, layer, std::move(arguments));
+  if (rule != kLasting) tracing.training = before;
+  return outputs;
 }
 
 // As Keras does, it converts the dtype, adds or drops a last axis of size 1, and lets a Sequential model's layers say
@@ -100,14 +112,16 @@ NodeResults RunNetwork(Tracing& tracing, ObjectId model, const Network& network,
   for (size_t i = 0; i < inputs.size(); ++i) {
     results[network.inputs()[network.is_sequential() ? 0 : i].node].push_back(inputs[i]);
   }
-  for (const size_t node : network.order()) {
+  const Dialect dialect = Layer(tracing, model).dialect();
+  for (const size_t node : dialect.runs_nodes_by_depth ? network.OrderByDepth() : network.order()) {
     const Network::Entry& entry = network.EntryOf(node);
     CallArguments arguments = ArgumentsOf(tracing, network, results, network.nodes()[node]);
     if (entry.kind == EntryKind::kOp) {
+      std::erase_if(arguments.keywords, [](const auto& keyword) { return keyword.first == "training"; });
       results[node] = CallOpNode(tracing.context, *entry.json, std::move(arguments)).Leaves();
     } else {
       const ObjectId layer = tracing.objects.FindChild(model, std::to_string(entry.place));
-      results[node] = CallLayer(tracing, layer, std::move(arguments)).Leaves();
+      results[node] = CallInMode(tracing, dialect.node_mode, layer, std::move(arguments)).Leaves();
     }
   }
   return results;

@@ -1,5 +1,6 @@
 #include "core/models/training/step.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -26,6 +27,18 @@ struct Scored {
   std::string_view reduction;
   Scores scores;
 };
+
+// Keras 3's other metrics never look at a mask.
+bool IsMeanOfSamples(const Json& metric) {
+  const std::string_view name = Metrics().Find(Identifier(metric)).name;
+  return name != "Precision" && name != "Recall" && name != "RootMeanSquaredError";
+}
+
+Judged ForMetric(Judged output, const Json& metric, Dialect::MaskedMetrics masked) {
+  using enum Dialect::MaskedMetrics;
+  if (masked == kNone || (masked == kMeans && !IsMeanOfSamples(metric))) output.mask = {};
+  return output;
+}
 
 // Gives the scores with the output's mask applied.
 Scored Score(const KerasModule<Objective>& module, const Json& objective, const Judged& output) {
@@ -55,9 +68,9 @@ Expr CountOf(const Scores& scores) {
   return Cast(scores.mask ? Sum(scores.mask) : Op("size", {scores.values}), scores.values.dtype());
 }
 
-Expr Reduce(const Scored& loss, Expr weight) {
+Expr Reduce(const Scored& loss, Expr weight, const Dialect& dialect) {
   Expr values = loss.scores.values;
-  Expr count = CountOf(loss.scores);
+  Expr count = CountOf(dialect.loss_counts_masked_steps ? Scores(values) : loss.scores);
   if (weight) {
     weight = Cast(weight, values.dtype());
     if (weight.rank() == values.rank() + 1 && weight.dim(-1) == 1) weight = Op("squeeze", {weight, -1});
@@ -92,7 +105,9 @@ TracedStep TraceStep(Tracing& tracing, ObjectId model, const Samples<Expr>& batc
   const Optimizer optimizer(tracing.objects, optimizer_id);
   const Json& compilation = tracing.objects[optimizer_id].definition->json();
   tracing.wants_penalties = true;
-  tracing.step = tracing.Tensor(optimizer.iterations());
+  const bool trains = tracing.training;  // A node may change the mode.
+  if (trains) tracing.step = tracing.Tensor(optimizer.iterations());
+  const Layer called(tracing, model);
 
   const std::vector<Expr> outputs = CallLayer(tracing, model, {{Expr(batch.x).value()}}).Leaves();
   CheckCounts(batch, outputs.size(), compilation["loss"].size());
@@ -108,31 +123,35 @@ TracedStep TraceStep(Tracing& tracing, ObjectId model, const Samples<Expr>& batc
   for (size_t i = 0; i < outputs.size(); ++i) {
     const Expr prediction = AtLeastFloat32(outputs[i]);
     const std::vector<Expr>& weights = batch.sample_weights;
-    const Judged output{Cast(batch.y[i], prediction.dtype()), prediction,
-                        Layer(tracing, model).AttachedMaskOf(outputs[i]),
+    const Judged output{Cast(batch.y[i], prediction.dtype()), prediction, called.AttachedMaskOf(outputs[i]),
                         weights.empty() ? Expr() : weights[std::min(i, weights.size() - 1)]};
     const std::string prefix = outputs.size() > 1 ? names[i] + '_' : "";
 
     if (const Json& objective = compilation["loss"][i]; !objective.is_null()) {
       const Scored scored = Score(Losses(), objective, output);
-      const Expr own = Reduce(scored, output.sample_weight);
+      const Expr own = Reduce(scored, output.sample_weight, called.dialect());
       const Expr weighted = own * compilation["loss_weights"][i].get<double>();
       loss = loss ? loss + weighted : weighted;
       if (!prefix.empty()) step.measures.push_back(of_samples(prefix + "loss", own));
       if (scored.scores.bad_labels) step.bad_labels.push_back(scored.scores.bad_labels.symbol());
     }
     for (const Json& objective : compilation["metrics"][i]) {
-      const auto [name, unused, scores] = Score(Metrics(), objective, output);
+      const auto [name, unused, scores] =
+          Score(Metrics(), objective, ForMetric(output, objective, called.dialect().masked_metrics));
       step.measures.push_back({prefix + name, Sum(scores.values).symbol(), CountOf(scores).symbol(), scores.is_root});
     }
   }
   for (const Expr& penalty : tracing.penalties) loss = loss + Cast(penalty, loss.dtype());
   step.measures.front() = of_samples("loss", loss);
 
-  if (tracing.training) {
+  if (trains) {
     const std::vector<Symbol> variables = TrainableWeights(tracing.objects, model);
     if (variables.empty()) throw FailedPrecondition("the model has no trainable weights; unfreeze a layer");
     optimizer.Minimize(tracing, loss, variables);
+  } else {
+    const std::vector<Symbol> states = StatesWithin(tracing.objects, model);
+    std::erase_if(tracing.updates,
+                  [&](const auto& update) { return std::ranges::count(states, update.variable.symbol()) == 0; });
   }
   return step;
 }

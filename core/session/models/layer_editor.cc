@@ -1,6 +1,7 @@
 #include "core/session/models/layer_editor.h"
 
 #include <algorithm>
+#include <charconv>
 #include <nlohmann/json.hpp>
 #include <set>
 #include <unordered_map>
@@ -97,7 +98,18 @@ LayerEditor::Named LayerEditor::CreateModel(std::string_view name, std::string_v
 ObjectId LayerEditor::Create(Json description) {
   const ObjectId layer = CreateTree(std::move(description), false);
   BuildIfPossible(layer);
+  for (const ObjectId id : LayersWithin(objects_.objects(), layer)) ReserveName(objects_.objects()[id]);
   return layer;
+}
+
+// If it is like a generated one, later layers get others, and so can be in one model with it.
+void LayerEditor::ReserveName(const Object& layer) {
+  if (!layer.definition) return;
+  const std::string prefix = ToSnakeCase(layer.definition->class_name());
+  const std::string_view name = layer.own_name;
+  int32_t number = 0;
+  if (name.starts_with(prefix + '_')) std::from_chars(name.begin() + prefix.size() + 1, name.end(), number);
+  if (name == prefix || number > 0) objects_.editor().SkipUids(prefix, int64_t{number} + 1);
 }
 
 ObjectId LayerEditor::CreateTree(Json description, bool is_in_frozen_layer) {
@@ -171,6 +183,13 @@ Symbol LayerEditor::AddWeight(ObjectId layer, std::string_view name, const Tenso
   const ObjectId variable = objects_.CreateVariable(std::move(plan));
   objects_.Adopt(layer, name, variable);
   return objects_.objects()[variable].variable;
+}
+
+Symbol LayerEditor::AddState(ObjectId layer, std::string_view name, const TensorType& type) {
+  const ObjectId state =
+      objects_.CreateVariable({.name = std::string(name), .type = type, .trainable = false, .initializer = Zeros()});
+  objects_.Adopt(layer, name, state);
+  return objects_.objects()[state].variable;
 }
 
 ObjectId LayerEditor::AddInnerLayer(ObjectId layer, std::string_view name, const Json& description) {

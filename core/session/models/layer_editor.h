@@ -43,6 +43,7 @@ class LayerEditor final : public Builder {
 
   Symbol AddWeight(ObjectId layer, std::string_view name, const TensorType& type, bool trainable,
                    FunctionRef<Initializer()> initializer) override;
+  Symbol AddState(ObjectId layer, std::string_view name, const TensorType& type) override;
   ObjectId AddInnerLayer(ObjectId layer, std::string_view name, const Json& description) override;
   void Redefine(ObjectId layer, Json definition) override;
 
@@ -50,6 +51,7 @@ class LayerEditor final : public Builder {
   ObjectId CreateTree(Json description, bool is_in_frozen_layer);
   ObjectId CreateObject(const Json& description, std::span<const ObjectId> layers, bool frozen);
   Named CreateModel(std::string_view name, std::string_view class_name, Json config, std::span<const ObjectId> layers);
+  void ReserveName(const Object& layer);
   void BuildIfPossible(ObjectId layer);
   Named Name(std::string_view name, ObjectId layer);
 

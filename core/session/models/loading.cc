@@ -6,9 +6,11 @@
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/models/definition.h"
 #include "core/models/files/stored_weights.h"
 #include "core/models/files/upgrade.h"
+#include "core/models/keras_version.h"
 #include "core/models/layer_description.h"
 #include "core/models/weights.h"
 #include "core/ops/expr.h"
@@ -49,6 +51,12 @@ LoadedModel LoadModel(ObjectEditor& objects, const Archive& archive, bool with_c
   LoadedModel model{LayerEditor(objects, LayerEditor::Weights::kAssignedByCaller).Create(std::move(description))};
   MatchWeights(objects.objects(), model.id, archive,
                [&](const Symbol& variable, const Tensor& value) { AssignStored(objects, variable, value); });
+  if (KerasVersion::Parse(archive.keras_version) >= kUnknownKeras) {
+    model.warnings.push_back(
+        fmt::format("Keras {} is newer than any that tensord has been compared with, so the model computes as in 3.16; "
+                    "check its answers",
+                    Quoted(archive.keras_version)));
+  }
   if (with_compilation) LoadCompilation(objects, archive, std::move(compile_config), model);
   return model;
 }
