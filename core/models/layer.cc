@@ -90,6 +90,7 @@ Expr Layer::Call(CallArguments arguments) {
       PenalizeActivity(output, Penalty(config_["activity_regularizer"], AtLeastFloat32(output)));
     }
   }
+  tracing_.found_mask = found_mask_;
   return outputs;
 }
 
@@ -140,6 +141,7 @@ void Layer::FillMask() {
   const auto has_tensor = [](const Expr& argument) { return argument.value().HasSymbol(); };
   if (std::ranges::count_if(arguments_, has_tensor) > 1 && !dialect_.is_keras_2) return;
   *mask = arguments_.front().is_list() ? Expr(masks) : masks.front();
+  NoteFoundMask("mask", *mask);
 }
 
 Expr Layer::PassMask(const Expr& inputs, const Expr& outputs) const {

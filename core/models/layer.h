@@ -94,6 +94,7 @@ class Layer {
 
   Expr MaskOf(const Expr& x) const;
   Expr AttachedMaskOf(const Expr& x) const;  // None if it is detached.
+  void NoteFoundMask(std::string_view parameter, const Expr& mask) { found_mask_ = {parameter, mask}; }
   // Gives a tensor with that mask, which may be None.
   Expr WithMask(const Expr& x, const Expr& mask) const;
 
@@ -121,6 +122,7 @@ class Layer {
   Dialect dialect_;
   Activity activity_ = Activity::kRegularized;
   std::vector<Expr> arguments_;
+  Keyword found_mask_;
 };
 
 }  // namespace tensord::core

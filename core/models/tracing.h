@@ -57,6 +57,8 @@ struct Tracing {
   // Throws if the session is not to be changed.
   std::function<Builder&()> builder;
   std::optional<Dialect> as_if;  // In place of each layer's own.
+  // The graph is only compared, so formulas that differ just in rounding and in gradients should be the same.
+  bool is_compared = false;
   bool training = false;
   bool wants_penalties = false;
   // The optimizer's step. Random layers derive their seeds from it, or else draw anew in each evaluation.
@@ -64,6 +66,8 @@ struct Tracing {
 
   int64_t random_draws = 0;
   std::unordered_map<SymbolKey, Mask> masks;
+  // What the layer that returned last took from the masks of its inputs, as the argument that would do the same.
+  Keyword found_mask;
   std::vector<Update> updates;
   std::vector<Expr> penalties;
   std::unordered_set<SymbolKey> penalized;

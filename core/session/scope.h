@@ -25,6 +25,7 @@ class Scope : private Names {
   Scope& operator=(const Scope&) = delete;
 
   const State& state() const { return state_; }
+  Engine& engine() const { return engine_; }
   const Resources& resources() const { return resources_; }
 
   // The session's or the call's tensor of that name, or null.

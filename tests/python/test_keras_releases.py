@@ -13,10 +13,10 @@ REPORTED = DATA / "reported"
 TOKENS = np.array([[1, 2, 0, 0], [0, 3, 1, 2]], "int32")
 
 
-def saved_by(version, name, folder):
-    """The file of that name, as if another release had written it."""
-    copy = folder / f"{name}-{version}.keras"
-    with zipfile.ZipFile(REPORTED / f"{name}.keras") as original, zipfile.ZipFile(copy, "w") as changed:
+def saved_by(version, file, folder):
+    """The file, as if another release had written it."""
+    copy = folder / f"{version}-{file.name}"
+    with zipfile.ZipFile(file) as original, zipfile.ZipFile(copy, "w") as changed:
         for member in original.namelist():
             is_metadata = member == "metadata.json"
             changed.writestr(member, json.dumps({"keras_version": version}) if is_metadata else original.read(member))
@@ -45,7 +45,7 @@ def test_a_base_in_inference_mode_keeps_its_statistics(s):
 
 def test_keras_3_15_ignores_the_mode_of_a_node(s, tmp_path):
     record = np.load(REPORTED / "node_training_true_dropout.npz")
-    model = s.load_model(saved_by("3.15.1", "node_training_true_dropout", tmp_path))
+    model = s.load_model(saved_by("3.15.1", REPORTED / "node_training_true_dropout.keras", tmp_path))
     assert np.all(model.predict(record["x0"]) != 0)
 
     model.save(tmp_path / "again.keras")
@@ -54,22 +54,30 @@ def test_keras_3_15_ignores_the_mode_of_a_node(s, tmp_path):
 
 def test_the_version_decides_how_masks_pass(s, tmp_path):
     record = np.load(REPORTED / "mask_316_stacked_lstm.npz")
-    older = s.load_model(saved_by("3.15.1", "mask_316_stacked_lstm", tmp_path))
+    older = s.load_model(saved_by("3.15.1", REPORTED / "mask_316_stacked_lstm.keras", tmp_path))
     assert np.abs(older.predict(record["x0"]) - record["y0"]).max() > 1e-3
 
 
 def test_a_newer_keras_loads_with_a_warning(s, tmp_path):
     record = np.load(REPORTED / "mask_316_stacked_lstm.npz")
     with pytest.warns(UserWarning, match="'3.17.0' is newer"):
-        model = s.load_model(saved_by("3.17.0", "mask_316_stacked_lstm", tmp_path))
+        model = s.load_model(saved_by("3.17.0", REPORTED / "mask_316_stacked_lstm.keras", tmp_path))
     np.testing.assert_allclose(model.predict(record["x0"]), record["y0"], atol=3e-4)
 
 
-def test_a_model_made_here_passes_masks_on_and_so_is_not_saved(s, tmp_path):
+def test_a_model_made_here_passes_masks_on_and_is_saved_with_them_spelled_out(s, tmp_path):
     model = masked(s, s.layer("LSTM", units=2, return_sequences=True), s.layer("LSTM", units=2))
     np.testing.assert_allclose(model.predict(TOKENS[:1]), model.predict(TOKENS[:1, :2]), atol=1e-6)
+    model.save(tmp_path / "stacked.keras")
+    for version in "3.15.1", "3.16.0":
+        opened = s.load_model(saved_by(version, tmp_path / "stacked.keras", tmp_path))
+        np.testing.assert_array_equal(opened.predict(TOKENS), model.predict(TOKENS))
+
+
+def test_a_model_on_which_the_releases_must_differ_is_not_saved(s, tmp_path):
+    model = s.load_model(REPORTED / "node_training_true_dropout.keras")
     with pytest.raises(tensord.FailedPreconditionError, match=r"Keras 3\.15 and 3\.16 differ"):
-        model.save(tmp_path / "stacked.keras")
+        model.save(tmp_path / "dropping.keras")
     assert not list(tmp_path.iterdir())
 
 

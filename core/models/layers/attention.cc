@@ -41,7 +41,7 @@ struct Visibility {
   bool may_hide_all;
 };
 
-Visibility AttentionMask(const Layer& layer, const Expr& query, const Expr& value) {
+Visibility AttentionMask(Layer& layer, const Expr& query, const Expr& value) {
   const auto along = [](const Expr& mask, int64_t new_axis) { return mask ? ExpandDims(mask, new_axis) : Expr(); };
   const auto given_or_own = [&](std::string_view mask, const Expr& x) {
     return layer[mask] || !x || !layer.dialect().attention_has_masks ? layer[mask] : layer.AttachedMaskOf(x);
@@ -50,12 +50,14 @@ Visibility AttentionMask(const Layer& layer, const Expr& query, const Expr& valu
   Expr mask = along(DetachesMasks(layer) ? layer.AttachedMaskOf(query) : given_or_own("query_mask", query), -1);
   mask = BothMasks(mask, along(given_or_own("value_mask", value), -2));
   mask = BothMasks(mask, along(given_or_own("key_mask", layer["key"]), -2));
-  const bool may_hide_all = mask || layer["attention_mask"];
+  mask = BothMasks(mask, layer["attention_mask"]);
+  layer.NoteFoundMask("attention_mask", mask);
+  const bool may_hide_all = static_cast<bool>(mask);
   mask = BothMasks(mask, CausalMask(layer, query, value));
   if (layer.config().Has("sliding_window")) {
     mask = BothMasks(mask, Op("less", {Abs(Offsets(layer, query, value)), layer.config().Int("sliding_window")}));
   }
-  return {BothMasks(mask, layer["attention_mask"]), may_hide_all};
+  return {mask, may_hide_all};
 }
 
 // The outputs and the scores, for tensors of (batch, ..., heads, depth) and any axes to attend over.
@@ -90,7 +92,7 @@ std::vector<Expr> Attend(const Layer& layer, const Expr& query, const Expr& key,
 
   // Keras chooses likewise, and the two differ where a query may attend to nothing.
   const bool is_plain = config.Number("dropout") == 0 && !layer.IsSet("return_attention_scores") && axes == Ints{1};
-  if (!is_plain || rank != 4 || (may_hide_all && !layer.dialect().attention_is_fused)) {
+  if (!is_plain || rank != 4 || (may_hide_all && !layer.dialect().attention_is_fused && !layer.tracing().is_compared)) {
     return AttendOverAxes(layer, query, key, value, axes, mask, may_hide_all ? HiddenRowOf(layer) : HiddenRow::kZeros);
   }
   return {Op("dot_product_attention", {query, key, value}, {{"mask", mask}})};

@@ -11,6 +11,7 @@
 #include "core/models/definition.h"
 #include "core/models/layer.h"
 #include "core/models/network/run.h"
+#include "core/ops/registry.h"
 #include "core/ops/walk.h"
 
 namespace tensord::core {
@@ -40,6 +41,10 @@ class Formulas {
     charge_.Grow(kBytesPerSource + std::ssize(call.spelling));
     Ints inputs;
     for (const Symbol* input : call.inputs) inputs.push_back(numbers_.at(*input));
+    if (call.op == &FindOp("copy") && inputs.size() == 1) {
+      numbers_[{&call, 0}] = inputs.front();
+      return;
+    }
     const auto [first, is_new] = first_results_.try_emplace({call.spelling, std::move(inputs)}, next_);
     if (is_new) next_ += std::ssize(call.types);
     for (int64_t index = 0; index < std::ssize(call.types); ++index) numbers_[{&call, index}] = first->second + index;
@@ -61,6 +66,7 @@ struct Answers {
 Answers AnswersOf(Tracing tracing, std::optional<Dialect> as_if, ObjectId model, const Argument& inputs,
                   Formulas& formulas) {
   tracing.as_if = as_if;
+  tracing.is_compared = true;
   Answers answers;
   for (const Expr& output : CallLayer(tracing, model, {{inputs}}).Leaves()) {
     answers.outputs.push_back(formulas.NumberOf(output));
@@ -72,7 +78,7 @@ Answers AnswersOf(Tracing tracing, std::optional<Dialect> as_if, ObjectId model,
 
 }  // namespace
 
-Agreement CompareWithKeras(const Tracing& fresh, ObjectId model) {
+Agreement CompareWithKeras(const Tracing& fresh, ObjectId model, ObjectId saved) {
   const Argument inputs = Expr(InputPlaceholders(fresh, Network(fresh.objects[model].definition->json()))).value();
   Formulas formulas(fresh.context.resources);
   const Answers ours = AnswersOf(fresh, std::nullopt, model, inputs, formulas);
@@ -84,7 +90,7 @@ Agreement CompareWithKeras(const Tracing& fresh, ObjectId model) {
   Agreement agreement{true, true};
   for (const Dialect& dialect : {Dialect::Of(kKeras315), noting_masks, Dialect::Of(kKeras316)}) {
     try {
-      const Answers theirs = AnswersOf(fresh, dialect, model, inputs, formulas);
+      const Answers theirs = AnswersOf(fresh, dialect, saved, inputs, formulas);
       agreement.on_predictions &= theirs.outputs == ours.outputs;
       agreement.on_masks &= theirs.masks == ours.masks;
     } catch (const Error& error) {

@@ -74,32 +74,39 @@ std::vector<Symbol> LayerCall::inputs() const {
 
 int64_t LayerCall::output_count() const { return std::ssize(source_->arguments[kOutputs].children()); }
 
-Argument CallWithHistory(Tracing& tracing, ObjectId layer, CallArguments arguments) {
+std::vector<Expr> RecordCall(const Tracing& tracing, ObjectId layer, const CallArguments& arguments,
+                             const std::vector<Expr>& outputs, const std::vector<Expr>& masks) {
   Argument::List keywords;
   for (const auto& [keyword, value] : arguments.keywords) keywords.items.emplace_back(Argument::List{{keyword, value}});
-  std::vector<Argument> record{{},
-                               {},
+  std::vector<Argument> record{Expr(outputs).value(),
+                               Expr(masks).value(),
                                Scalar(layer),
                                tracing.objects[layer].own_name,
                                Argument::List{arguments.positional},
                                std::move(keywords)};
-  for (const Argument& given : record) {
+  const OpContext& context = tracing.context;
+  std::vector<Expr> results =
+      Expr(context, CallBound(LayerCallOp(), std::move(record), context.settings, context.resources)).Items();
+  results.resize(outputs.size());
+  return results;
+}
+
+Argument CallWithHistory(Tracing& tracing, ObjectId layer, CallArguments arguments) {
+  const auto take = [&](const Argument& given) {
     CheckNoObject(given);
     given.ForEachSymbol([&](const Symbol& tensor) { RecallMask(tracing, tensor); });
-  }
+  };
+  std::ranges::for_each(arguments.positional, take);
+  for (const auto& [keyword, value] : arguments.keywords) take(value);
 
   const Layer called(tracing, layer);
   tracing.training = IsTraining(ModeIn(arguments, called.kind()).value_or(Argument()));
+  const CallArguments given = arguments;
   const Expr result = CallLayer(tracing, layer, std::move(arguments));
   std::vector<Expr> masks = result.Leaves();
   for (Expr& mask : masks) mask = called.MaskOf(mask);
-  record[kOutputs] = Expr(result.Leaves()).value();
-  record[kMasks] = Expr(masks).value();
-
-  std::vector<Argument> outputs =
-      CallBound(LayerCallOp(), std::move(record), tracing.context.settings, tracing.context.resources).children();
-  outputs.resize(masks.size());
-  return result.is_list() ? Argument::List{std::move(outputs)} : outputs.front();
+  const std::vector<Expr> outputs = RecordCall(tracing, layer, given, result.Leaves(), masks);
+  return (result.is_list() ? Expr(outputs) : outputs.front()).value();
 }
 
 }  // namespace tensord::core

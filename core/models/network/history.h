@@ -32,6 +32,10 @@ class LayerCall {
   const Source* source_;
 };
 
+// Makes such a call, and gives its results for `outputs`, each of which has one of `masks` or None.
+std::vector<Expr> RecordCall(const Tracing& tracing, ObjectId layer, const CallArguments& arguments,
+                             const std::vector<Expr>& outputs, const std::vector<Expr>& masks);
+
 // Calls a layer as an expression does: its `training` sets the mode, masks come from and go to the history, and the
 // result is a tensor or a list.
 Argument CallWithHistory(Tracing& tracing, ObjectId layer, CallArguments arguments);

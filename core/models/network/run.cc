@@ -16,8 +16,6 @@
 namespace tensord::core {
 namespace {
 
-using NodeResults = std::vector<std::vector<Expr>>;
-
 Expr ResultAt(const Network& network, const NodeResults& results, Network::Port port) {
   if (port.output >= 0 && port.output < std::ssize(results[port.node])) return results[port.node][port.output];
   throw InvalidArgument("{} has no output {}", Quoted(network.EntryOf(port.node).name), port.output);
@@ -98,22 +96,26 @@ Expr RunModel(Layer& model, const Expr& given) {
     for (size_t i = 0; i < inputs.size(); ++i) inputs[i] = model.WithMask(FitInput(network, i, inputs[i]), masks[i]);
   }
 
-  const NodeResults results = RunNetwork(model.tracing(), model.id(), network, inputs);
-  if (network.is_sequential()) return OneOrList(results.back());
-  std::vector<Expr> outputs;
-  for (const Network::Port port : network.outputs()) outputs.push_back(ResultAt(network, results, port));
-  return OneOrList(outputs);
+  return OneOrList(OutputsAmong(RunNetwork(model.tracing(), model.id(), network, inputs), network));
 }
 
 }  // namespace
 
 NodeResults RunNetwork(Tracing& tracing, ObjectId model, const Network& network, const std::vector<Expr>& inputs) {
+  const Dialect::NodeMode rule = Layer(tracing, model).dialect().node_mode;
+  return RunNetwork(tracing, model, network, inputs, [&](ObjectId layer, CallArguments arguments) {
+    return CallInMode(tracing, rule, layer, std::move(arguments));
+  });
+}
+
+NodeResults RunNetwork(Tracing& tracing, ObjectId model, const Network& network, const std::vector<Expr>& inputs,
+                       FunctionRef<Expr(ObjectId layer, CallArguments arguments)> call) {
   NodeResults results(network.nodes().size());
   for (size_t i = 0; i < inputs.size(); ++i) {
     results[network.inputs()[network.is_sequential() ? 0 : i].node].push_back(inputs[i]);
   }
-  const Dialect dialect = Layer(tracing, model).dialect();
-  for (const size_t node : dialect.runs_nodes_by_depth ? network.OrderByDepth() : network.order()) {
+  const bool by_depth = Layer(tracing, model).dialect().runs_nodes_by_depth;
+  for (const size_t node : by_depth ? network.OrderByDepth() : network.order()) {
     const Network::Entry& entry = network.EntryOf(node);
     CallArguments arguments = ArgumentsOf(tracing, network, results, network.nodes()[node]);
     if (entry.kind == EntryKind::kOp) {
@@ -121,10 +123,17 @@ NodeResults RunNetwork(Tracing& tracing, ObjectId model, const Network& network,
       results[node] = CallOpNode(tracing.context, *entry.json, std::move(arguments)).Leaves();
     } else {
       const ObjectId layer = tracing.objects.FindChild(model, std::to_string(entry.place));
-      results[node] = CallInMode(tracing, dialect.node_mode, layer, std::move(arguments)).Leaves();
+      results[node] = call(layer, std::move(arguments)).Leaves();
     }
   }
   return results;
+}
+
+std::vector<Expr> OutputsAmong(const NodeResults& results, const Network& network) {
+  if (network.is_sequential()) return results.back();
+  std::vector<Expr> outputs;
+  for (const Network::Port port : network.outputs()) outputs.push_back(ResultAt(network, results, port));
+  return outputs;
 }
 
 std::vector<Expr> InputPlaceholders(const Tracing& tracing, const Network& network) {

@@ -3,15 +3,22 @@
 #include <string>
 #include <vector>
 
+#include "core/base/function_ref.h"
 #include "core/models/network/network.h"
 #include "core/models/tracing.h"
+#include "core/ops/call.h"
 #include "core/ops/expr.h"
 
 namespace tensord::core {
 
+using NodeResults = std::vector<std::vector<Expr>>;
+
 // Runs a model's network on one tensor for each input, and gives the results of every node.
-std::vector<std::vector<Expr>> RunNetwork(Tracing& tracing, ObjectId model, const Network& network,
-                                          const std::vector<Expr>& inputs);
+NodeResults RunNetwork(Tracing& tracing, ObjectId model, const Network& network, const std::vector<Expr>& inputs);
+// The same, but leaves the calls of layers to `call`.
+NodeResults RunNetwork(Tracing& tracing, ObjectId model, const Network& network, const std::vector<Expr>& inputs,
+                       FunctionRef<Expr(ObjectId layer, CallArguments arguments)> call);
+std::vector<Expr> OutputsAmong(const NodeResults& results, const Network& network);
 
 // A placeholder for each input, under its name. Throws Error(kFailedPrecondition) if the model is not built.
 std::vector<Expr> InputPlaceholders(const Tracing& tracing, const Network& network);

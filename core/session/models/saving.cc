@@ -10,9 +10,12 @@
 #include "core/models/dialect.h"
 #include "core/models/files/stored_weights.h"
 #include "core/models/network/agreement.h"
+#include "core/models/network/explicit_masks.h"
+#include "core/models/network/run.h"
 #include "core/models/serialization.h"
 #include "core/models/weights.h"
 #include "core/session/models/calling.h"
+#include "core/session/models/layer_editor.h"
 #include "core/session/models/stored_compilation.h"
 
 namespace tensord::core {
@@ -25,56 +28,89 @@ std::string VersionToWrite(const Object& model) {
   return Dialect::Of(model.definition->config()).node_mode == Dialect::NodeMode::kIgnored ? "3.15.1" : "3.16.0";
 }
 
-void CheckExpressible(const Scope& scope, ObjectId model) {
-  const ObjectGraph& objects = scope.state().objects;
+// An op that a model calls outside its layers, and for which Keras has no class. Empty if there is none.
+std::string_view OpWithoutNode(const ObjectGraph& objects, ObjectId model) {
   for (const ObjectId layer : LayersWithin(objects, model)) {
     if (objects[layer].kind != ObjectKind::kModel) continue;
     for (const Json& entry : objects[layer].definition->config()["layers"]) {
-      if (TextOf(entry, "module") != "tensord.ops") continue;
-      throw FailedPrecondition("Keras has no node for the model's call of {}; save a checkpoint instead",
-                               TextOf(entry, "class_name"));
+      if (TextOf(entry, "module") == "tensord.ops") return TextOf(entry, "class_name");
     }
   }
+  return {};
 }
 
-void CheckAgreement(const Scope& scope, ObjectId model, bool with_loss) {
-  const ObjectGraph& objects = scope.state().objects;
-  const Agreement agreement = CompareWithKeras(ReadOnlyTracing(scope), model);
-  if (!agreement.on_predictions) {
-    const bool is_old = std::ranges::any_of(LayersWithin(objects, model), [&](ObjectId layer) {
-      return objects[layer].definition && Dialect::Of(objects[layer].definition->config()).is_keras_2;
-    });
-    throw FailedPrecondition("{}; save a checkpoint instead",
-                             is_old ? "the model relies on what only Keras 2 does, such as its hard_sigmoid or how it "
-                                      "passes masks, so Keras 3 would give other answers"
-                                    : "Keras 3.15 and 3.16 differ in how they pass masks and `training`, so one of "
-                                      "them would give other answers for this model");
+constexpr std::string_view kWithoutLoss = "save the model without its loss and optimizer, or save a checkpoint";
+
+void CheckExpressible(const ObjectGraph& objects, ObjectId model, bool with_loss) {
+  if (const std::string_view op = OpWithoutNode(objects, model); !op.empty()) {
+    throw FailedPrecondition("Keras has no node for the model's call of {}; save a checkpoint instead", op);
   }
-  if (!with_loss) return;
-  constexpr std::string_view kRemedy = "save the model without its loss and optimizer, or save a checkpoint";
-  if (!agreement.on_masks) {
+  for (const ObjectId id : LayersWithin(objects, model)) {
+    const Object& layer = objects[id];
+    if (!with_loss || !layer.definition || TextOf(layer.definition->config(), "untrainable").empty()) continue;
+    throw FailedPrecondition("a part of the loss of {} was left out on loading; {}", Quoted(layer.own_name),
+                             kWithoutLoss);
+  }
+}
+
+[[noreturn]] void RefuseToDiffer(const ObjectGraph& objects, ObjectId model, bool only_in_loss) {
+  if (only_in_loss) {
     throw FailedPrecondition("Keras 3.15 or 3.16 would mask the outputs otherwise, and so give another loss; {}",
-                             kRemedy);
+                             kWithoutLoss);
   }
-  for (const ObjectId layer : LayersWithin(objects, model)) {
-    if (!objects[layer].definition || TextOf(objects[layer].definition->config(), "untrainable").empty()) continue;
-    throw FailedPrecondition("a part of the loss of {} was left out on loading; {}", Quoted(objects[layer].own_name),
-                             kRemedy);
+  const auto is_from_keras_2 = [&](ObjectId layer) {
+    return objects[layer].definition && Dialect::Of(objects[layer].definition->config()).is_keras_2;
+  };
+  if (std::ranges::any_of(LayersWithin(objects, model), is_from_keras_2)) {
+    throw FailedPrecondition(
+        "the model relies on what only Keras 2 does, such as its hard_sigmoid or how it passes masks, so Keras 3 would "
+        "give other answers; save a checkpoint instead");
+  }
+  throw FailedPrecondition(
+      "Keras 3.15 and 3.16 differ in how they pass masks and `training`, so one of them would give other answers for "
+      "this model; save a checkpoint instead");
+}
+
+// A captured network has neither dicts nor the modes of nodes.
+bool CanBeCaptured(const Definition& model) {
+  const Json& config = model.config();
+  if (MemberOf(config, "input_layers").is_object() || MemberOf(config, "output_layers").is_object()) return false;
+  return Dialect::Of(config).node_mode == Dialect::NodeMode::kIgnored ||
+         std::ranges::none_of(Network(model.json()).nodes(), [](const Network::Node& node) {
+           return node.call != nullptr && MemberOf(MemberOf(*node.call, "kwargs"), "training").is_boolean();
+         });
+}
+
+// A Functional model of the same layers, as CallWithExplicitMasks connects them, or kNoObject.
+ObjectId SpellOutMasks(Editor& editor, const Scope& scope, ObjectId model, bool with_loss) {
+  const Object original = scope.state().objects[model];
+  if (!CanBeCaptured(*original.definition)) return kNoObject;
+  Tracing tracing = ReadOnlyTracing(scope);
+  const std::vector<Expr> inputs = InputPlaceholders(tracing, Network(original.definition->json()));
+  std::vector<NamedTensor> named;
+  for (const Expr& input : inputs) named.push_back({input.symbol().source->name, input.symbol()});
+  const std::vector<Symbol> outputs = CallWithExplicitMasks(tracing, model, inputs, with_loss);
+  try {
+    ObjectEditor objects(editor, scope);
+    const ObjectId made = LayerEditor(objects).CreateFunctional("", named, outputs).id;
+    Object renamed = objects.objects()[made];
+    renamed.own_name = original.own_name;
+    renamed.frozen = original.frozen;
+    objects.Replace(made, std::move(renamed));
+    objects.Finish();
+    return OpWithoutNode(scope.state().objects, made).empty() ? made : kNoObject;
+  } catch (const Error& error) {
+    if (error.code() != Code::kInvalidArgument) throw;
+    return kNoObject;  // A mask depends on weights.
   }
 }
 
-}  // namespace
-
-Archive ArchiveModel(const Scope& scope, ObjectId model, bool with_compilation) {
+Archive ArchiveAsItIs(const Scope& scope, ObjectId model, ObjectId optimizer, std::string version) {
   const State& state = scope.state();
-  CheckIsModel(state.objects[model]);
-  const ObjectId optimizer = with_compilation ? state.objects.FindChild(model, kOptimizerEdge) : kNoObject;
-  CheckExpressible(scope, model);
-  CheckAgreement(scope, model, optimizer != kNoObject);
   Charge charge(scope.resources().memory);
   Json description = SerializeLayer(state.objects, model, scope.resources().cancellation, charge);
 
-  Archive archive{.keras_version = VersionToWrite(state.objects[model])};
+  Archive archive{.keras_version = std::move(version)};
   VisitWeightPaths(state.objects, model, scope.resources().cancellation, [&](std::string path, const Symbol& variable) {
     charge.Grow(kBytesPerDataset + std::ssize(path));
     archive.datasets.emplace(std::move(path), std::get<Tensor>(state.ValueOf(*variable.source)));
@@ -83,6 +119,30 @@ Archive ArchiveModel(const Scope& scope, ObjectId model, bool with_compilation) 
   archive.config = ToText(description);
   archive.charge = std::make_shared<const Charge>(std::move(charge));
   return archive;
+}
+
+}  // namespace
+
+Archive ArchiveModel(const Scope& scope, ObjectId model, bool with_compilation) {
+  const ObjectGraph& objects = scope.state().objects;
+  CheckIsModel(objects[model]);
+  const ObjectId optimizer = with_compilation ? objects.FindChild(model, kOptimizerEdge) : kNoObject;
+  const bool with_loss = optimizer != kNoObject;
+  CheckExpressible(objects, model, with_loss);
+
+  bool predicts_alike = false;
+  const auto agrees = [&](const Scope& in, ObjectId saved) {
+    const Agreement agreement = CompareWithKeras(ReadOnlyTracing(in), model, saved);
+    predicts_alike = predicts_alike || agreement.on_predictions;
+    return agreement.on_predictions && (agreement.on_masks || !with_loss);
+  };
+  if (agrees(scope, model)) return ArchiveAsItIs(scope, model, optimizer, VersionToWrite(objects[model]));
+
+  Editor scratch(scope.state(), scope.resources());
+  const Scope in_scratch(scratch.state(), scope.engine(), scope.resources());
+  const ObjectId spelled = SpellOutMasks(scratch, in_scratch, model, with_loss);
+  if (spelled == kNoObject || !agrees(in_scratch, spelled)) RefuseToDiffer(objects, model, predicts_alike);
+  return ArchiveAsItIs(in_scratch, spelled, optimizer, VersionToWrite(objects[model]));
 }
 
 std::string ConfigText(const Scope& scope, ObjectId layer) {
