@@ -1,12 +1,16 @@
 #include "core/models/training/compilation.h"
 
 #include <algorithm>
+#include <array>
 #include <nlohmann/json.hpp>
 #include <utility>
 
 #include "core/models/problems.h"
+#include "core/models/training/loss_scale.h"
+#include "core/models/training/objective_configs.h"
 #include "core/models/training/objectives.h"
 #include "core/models/training/optimizers.h"
+#include "core/models/training/upgrade_optimizer.h"
 
 namespace tensord::core {
 namespace {
@@ -37,129 +41,167 @@ Json ForEachOutput(const Json& setting, std::string_view what, std::span<const s
   return spread;
 }
 
-void CheckObjective(Json& value, const KerasModule<Objective>& module, std::string_view python_module,
-                    Problems& problems) {
-  // Keras wraps a function to give it a name.
-  if (const Identifier wrapper(value); wrapper.name.ends_with("Wrapper")) {
-    const bool is_accuracy = TextOf(wrapper.config, "name") == "accuracy";
-    value = Json(MemberOf(wrapper.config, is_accuracy ? "name" : "fn"));
-  }
-  const Identifier identifier(value);
-  const KerasClass<Objective>& kind = module.Find(identifier);
-  const bool is_class = kind.name.front() < 'a';
-  if (!is_class && !identifier.config.empty()) {
-    throw InvalidArgument("{} takes no config; name the class for these labels, such as {}", Quoted(identifier.name),
-                          kind.name == "accuracy" ? "SparseCategoricalAccuracy" : "SparseCategoricalCrossentropy");
-  }
-  if (identifier.config.empty() && (!is_class || identifier.name != kind.name)) {
-    const bool keras_knows_it = identifier.name == kind.alias || identifier.name == ToSnakeCase(kind.name);
-    value = keras_knows_it ? std::string(identifier.name) : ToSnakeCase(kind.name);
-    return;
-  }
-  if (MemberOf(identifier.config, "reduction") == "auto") value["config"].erase("reduction");
-  if (identifier.config.contains("fn")) value["config"].erase("fn");
-  CheckKerasObject(value, python_module, kind.name, kind.options, problems);
+// The optimizer's part of a compilation.
+Json OptimizerSettings(Json optimizer, Json loss_scale, Problems& problems) {
+  CheckOptimizer(optimizer, problems);
+  if (loss_scale.is_null()) return {{"optimizer", std::move(optimizer)}};
+  optimizer["config"].erase("loss_scale_factor");
+  return {{"optimizer", std::move(optimizer)}, {"loss_scale", std::move(loss_scale)}};
 }
 
-Json Assemble(Json optimizer, const Json& losses, const Json& weights, Json metrics,
-              std::span<const std::string> outputs, Problems& problems) {
-  CheckOptimizer(optimizer, problems);
-  Json compilation{{"optimizer", std::move(optimizer)},
-                   {"loss", ForEachOutput(losses, "losses", outputs)},
-                   {"loss_weights", ForEachOutput(weights, "loss weights", outputs)},
-                   {"metrics", std::move(metrics)}};
-  for (Json& loss : compilation["loss"]) {
-    if (!loss.is_null()) CheckObjective(loss, Losses(), "keras.losses", problems);
+Json ChosenOptimizer(Json optimizer, const CompiledModel& model, Problems& problems) {
+  Json loss_scale = UnwrapLossScale(optimizer, problems);
+  const bool has_fixed_scale = !MemberOf(Identifier(optimizer).config, "loss_scale_factor").is_null();
+  if (loss_scale.is_null() && model.wants_loss_scale && !has_fixed_scale) loss_scale = DefaultLossScale();
+  return OptimizerSettings(std::move(optimizer), std::move(loss_scale), problems);
+}
+
+// A model whose optimizer is not supported is still evaluated.
+Json StoredOptimizer(Json optimizer, const CompiledModel& model, std::vector<std::string>& warnings) {
+  Problems problems(Problems::Origin::kFile);
+  UpgradeOptimizerName(optimizer);
+  const bool is_wrapped = Identifier(optimizer).config.contains("inner_optimizer");
+  Json loss_scale = UnwrapLossScale(optimizer, problems);
+  if (!is_wrapped && model.wants_loss_scale) loss_scale = DefaultLossScale();
+  const bool is_legacy = IsLegacyOptimizer(optimizer);
+  UpgradeOptimizer(optimizer, model, problems);
+  Json settings;
+  try {
+    settings = OptimizerSettings(std::move(optimizer), std::move(loss_scale), problems);
+  } catch (const Error& error) {
+    problems.Add(error.what());
   }
-  if (std::ranges::all_of(compilation["loss"], &Json::is_null)) problems.Add("there is no loss; give one");
+  if (problems.empty()) {
+    if (is_legacy) settings["legacy"] = true;
+    return settings;
+  }
+  warnings.push_back(fmt::format("the model must be compiled again to be trained: {}", problems.List()));
+  return {{"optimizer", KerasObject("keras.optimizers", "SGD", Json::object())}, {"untrainable", problems.List()}};
+}
+
+Json CheckedLosses(const Json& given, const CompiledModel& model, Problems& problems) {
+  Json losses = ForEachOutput(given, "losses", model.outputs);
+  for (Json& loss : losses) {
+    if (!loss.is_null()) CheckLoss(loss, model.keras_version, problems);
+  }
+  if (std::ranges::all_of(losses, &Json::is_null)) problems.Add("there is no loss; give one");
+  return losses;
+}
+
+// Until tf.keras of TensorFlow 2.2, "accuracy" followed the loss, where it now follows the shapes.
+void PickAccuracyByLoss(Json& metrics, const Json& loss) {
+  if (loss.is_null() || Losses().Find(Identifier(loss)).name != "BinaryCrossentropy") return;
+  for (Json& metric : metrics) {
+    if (Metrics().Find(Identifier(metric)).name != "accuracy") continue;
+    metric = KerasObject("keras.metrics", "BinaryAccuracy", {{"name", NameOfMetric(metric)}});
+  }
+}
+
+// Adds the rest to the optimizer's settings.
+Json Assemble(Json compilation, const Json& losses, const Json& weights, Json metrics, const CompiledModel& model,
+              Problems& problems) {
+  compilation["loss"] = CheckedLosses(losses, model, problems);
+  compilation["loss_weights"] = ForEachOutput(weights, "loss weights", model.outputs);
   for (Json& weight : compilation["loss_weights"]) {
     if (weight.is_null()) weight = 1.0;
     if (!weight.is_number()) problems.Add(fmt::format("the loss weight {} is no number", Excerpt(weight)));
   }
   if (!problems.empty()) throw InvalidArgument("{}", problems.List());
+
+  if (IsStandaloneKeras2(model.keras_version) ||
+      (model.version().is_keras_2() && model.version() < KerasVersion(2, 3))) {
+    for (size_t i = 0; i < metrics.size(); ++i) PickAccuracyByLoss(metrics[i], compilation["loss"][i]);
+  }
+  compilation["metrics"] = std::move(metrics);
+  if (model.version()) compilation["keras_version"] = model.keras_version;
   return compilation;
 }
 
-Json UpgradeOptimizer(const Json& stored) {
-  Json optimizer = MemberOf(stored, stored.contains("optimizer") ? "optimizer" : "optimizer_config");
-  if (const Identifier outer(optimizer); outer.name.starts_with("LossScaleOptimizer")) {
-    optimizer = Json(MemberOf(outer.config, "inner_optimizer"));
+// Gives it the name that the file's Keras reported.
+Json StoredMetric(const Json& stored, const CompiledModel& model, const std::string& output) {
+  Json metric = stored;
+  Problems problems(Problems::Origin::kFile);
+  CheckMetric(metric, model.keras_version, problems);
+  if (!problems.empty()) throw InvalidArgument("{}", problems.List());
+
+  const bool is_keras_2 = model.version().is_keras_2();
+  if (stored.is_string() && !(is_keras_2 && Identifier(stored).name == Metrics().Find(Identifier(metric)).name)) {
+    RenameMetric(metric, stored.get<std::string>());
   }
-  if (!Identifier(optimizer).config.is_object()) return optimizer;
-  const std::string class_name(TextOf(optimizer, "class_name"));
-  optimizer["class_name"] = class_name.substr(class_name.find('>') + 1);  // Keras 2 writes "Custom>Adam".
-  Json& config = optimizer["config"];
-  if (config.contains("lr")) config["learning_rate"] = Json(config["lr"]);
-  if (MemberOf(config, "decay") == 0) config.erase("decay");
-  for (const char* unused : {"lr", "jit_compile", "is_legacy_optimizer"}) config.erase(unused);
-  return optimizer;
+  // Keras 2 has put the output's name in front by the time that it saves.
+  const std::string name = NameOfMetric(metric);
+  if (is_keras_2 && stored.is_object() && model.outputs.size() > 1 && name.starts_with(output + '_')) {
+    RenameMetric(metric, name.substr(output.size() + 1));
+  }
+  return metric;
 }
 
-Json SupportedMetrics(const Json& stored, std::span<const std::string> outputs, std::vector<std::string>& warnings) {
+Json SupportedMetrics(const Json& stored, const CompiledModel& model, std::vector<std::string>& warnings) {
+  const size_t outputs = model.outputs.size();
   const bool is_flat = stored.is_array() && std::ranges::none_of(stored, &Json::is_array);
-  const bool is_for_all = is_flat && (outputs.size() == 1 || stored.size() != outputs.size());
-  Json metrics = ForEachOutput(is_for_all ? Json::array({stored}) : stored, "lists of metrics", outputs);
-  for (Json& listed : metrics) {
-    Json kept = Json::array();
-    for (Json& metric : listed.is_array() || listed.is_null() ? listed : listed = Json::array({listed})) {
+  const bool is_for_all = is_flat && (outputs == 1 || stored.size() != outputs || model.version().is_keras_2());
+  Json metrics = ForEachOutput(is_for_all ? Json::array({stored}) : stored, "lists of metrics", model.outputs);
+  for (size_t i = 0; i < outputs; ++i) {
+    const Json listed = std::exchange(metrics[i], Json::array());
+    for (const Json& metric : listed.is_array() ? listed : Json::array({listed})) {
       try {
-        Problems problems(Problems::Origin::kFile);
-        CheckObjective(metric, Metrics(), "keras.metrics", problems);
-        if (!problems.empty()) throw InvalidArgument("{}", problems.List());
-        kept.push_back(std::move(metric));
+        if (!metric.is_null()) metrics[i].push_back(StoredMetric(metric, model, model.outputs[i]));
       } catch (const Error& error) {
         constexpr size_t kMostWarnings = 20;
         if (warnings.size() < kMostWarnings) warnings.push_back(fmt::format("a metric is left out: {}", error.what()));
       }
     }
-    listed = std::move(kept);
   }
   return metrics;
 }
 
 }  // namespace
 
-Json ReadCompilation(const CompileChoices& choices, std::span<const std::string> outputs, Charge& charge) {
+Json ReadCompilation(const CompileChoices& choices, const CompiledModel& model, Charge& charge) {
   Problems problems(Problems::Origin::kCaller);
   Json losses = Json::array();
   for (const Choice& loss : choices.losses) losses.push_back(ToIdentifier(loss, charge));
   Json metrics = Json::array();
   for (const Choice& metric : choices.metrics) {
     metrics.push_back(ToIdentifier(metric, charge));
-    CheckObjective(metrics.back(), Metrics(), "keras.metrics", problems);
+    CheckMetric(metrics.back(), model.keras_version, problems);
   }
-  charge.Grow((Footprint(losses) + Footprint(metrics)) * std::ssize(outputs));
+  charge.Grow((Footprint(losses) + Footprint(metrics)) * std::ssize(model.outputs));
   const Choice optimizer{choices.optimizer.name.empty() ? "RMSprop" : choices.optimizer.name, choices.optimizer.config};
-  return Assemble(ToIdentifier(optimizer, charge), losses.empty() ? Json() : losses,
-                  choices.loss_weights.empty() ? Json() : Json(choices.loss_weights), Json(outputs.size(), metrics),
-                  outputs, problems);
+  return Assemble(ChosenOptimizer(ToIdentifier(optimizer, charge), model, problems), losses.empty() ? Json() : losses,
+                  choices.loss_weights.empty() ? Json() : Json(choices.loss_weights),
+                  Json(model.outputs.size(), metrics), model, problems);
 }
 
-Json ReadCompilation(const Json& stored, std::span<const std::string> outputs, std::vector<std::string>& warnings) {
+Json ReadCompilation(const Json& stored, const CompiledModel& model, std::vector<std::string>& warnings) {
   Problems problems(Problems::Origin::kFile);
   if (!MemberOf(stored, "weighted_metrics").empty()) warnings.emplace_back("the weighted metrics are left out");
-  return Assemble(UpgradeOptimizer(stored), MemberOf(stored, "loss"), MemberOf(stored, "loss_weights"),
-                  SupportedMetrics(MemberOf(stored, "metrics"), outputs, warnings), outputs, problems);
+  Json metrics = SupportedMetrics(MemberOf(stored, "metrics"), model, warnings);
+  const Json& optimizer = MemberOf(stored, stored.contains("optimizer") ? "optimizer" : "optimizer_config");
+  return Assemble(StoredOptimizer(optimizer, model, warnings), MemberOf(stored, "loss"),
+                  MemberOf(stored, "loss_weights"), std::move(metrics), model, problems);
 }
 
-Json SerializeCompilation(Json compilation, double learning_rate, std::span<const std::string> keys) {
-  compilation["optimizer"]["config"]["learning_rate"] = learning_rate;
-  for (Json& loss : compilation["loss"]) {
-    // Before 3.16, Keras's sparse loss refuses this option.
-    if (MemberOf(MemberOf(loss, "config"), "label_smoothing") == 0) loss["config"].erase("label_smoothing");
+Json SerializeCompilation(const Json& compilation, Json optimizer, std::span<const std::string> keys) {
+  Json config{{"optimizer", std::move(optimizer)}};
+  constexpr std::array kForEachOutput{"loss", "loss_weights", "metrics"};
+  for (const char* setting : kForEachOutput) config[setting] = compilation[setting];
+  for (Json& loss : config["loss"]) loss = SerializeLoss(loss);
+  for (Json& metrics : config["metrics"]) {
+    for (Json& metric : metrics) metric = SerializeMetric(metric);
   }
-  const bool has_metrics = !std::ranges::all_of(compilation["metrics"], &Json::empty);
-  for (const char* setting : {"loss", "loss_weights", "metrics"}) {
-    const Json by_output = compilation[setting];
+  const bool has_metrics = !std::ranges::all_of(config["metrics"], &Json::empty);
+  for (const char* setting : kForEachOutput) {
+    const Json by_output = config[setting];
     if (!keys.empty()) {
-      compilation[setting] = Json::object();
-      for (size_t i = 0; i < keys.size(); ++i) compilation[setting][keys[i]] = by_output[i];
+      config[setting] = Json::object();
+      for (size_t i = 0; i < keys.size(); ++i) config[setting][keys[i]] = by_output[i];
     } else if (by_output.size() == 1) {
-      compilation[setting] = by_output.front();
+      config[setting] = by_output.front();
     }
   }
-  if (!has_metrics) compilation["metrics"] = nullptr;
-  return compilation;
+  if (!has_metrics) config["metrics"] = nullptr;
+  return config;
 }
 
 }  // namespace tensord::core

@@ -40,6 +40,9 @@ struct KerasModule {
   std::vector<Class> classes;
 };
 
+// As Keras serialises an object of its own.
+Json KerasObject(std::string_view module, std::string_view class_name, Json config);
+
 // Leaves `value` as Keras serialises an object of that class, and checks its options.
 void CheckKerasObject(Json& value, std::string_view module, std::string_view class_name, const Options& options,
                       Problems& problems);

@@ -4,12 +4,22 @@
 #include <string>
 #include <utility>
 
+#include "core/models/training/compiled_model.h"
 #include "core/ops/registry.h"
 
 namespace tensord::core {
 namespace {
 
 using Elementwise = Expr (*)(const Config&, const Expr& truth, const Expr& prediction);
+
+KerasVersion VersionIn(const Config& config) { return KerasVersion::Parse(config.Text("keras_version")); }
+
+// From 2.3 on, Keras's losses were those of tf.keras.
+bool PredatesTfKeras(const Config& config) {
+  return IsStandaloneKeras2(config.Text("keras_version")) && VersionIn(config) < KerasVersion(2, 3);
+}
+
+bool IsFromTfKeras(const Config& config) { return VersionIn(config).is_keras_2() && !PredatesTfKeras(config); }
 
 // Adds or drops a last axis of size 1, so that both have the same rank if that is all that they differ in.
 void AlignRanks(Expr& a, Expr& b) {
@@ -61,7 +71,8 @@ Expr Huber(const Config& config, const Expr& t, const Expr& p) {
 }
 
 // Labels that are all 0 or 1 stand for -1 and 1.
-Expr Hinge(const Config& /*config*/, const Expr& t, const Expr& p) {
+Expr Hinge(const Config& config, const Expr& t, const Expr& p) {
+  if (PredatesTfKeras(config)) return Maximum(1 - t * p, 0);
   const Expr is_binary = Op("all", {Op("logical_or", {Op("equal", {t, 0}), Op("equal", {t, 1})})});
   return Maximum(1 - Where(is_binary, 2 * t - 1, t) * p, 0);
 }
@@ -87,13 +98,20 @@ Expr Cosine(const Config& config, const Expr& t, const Expr& p) {
 // The logits that a prediction came from, if its last op was that activation. They give a gradient even where the
 // probabilities have reached 0 or 1.
 Expr LogitsOf(const Config& config, const Expr& prediction, std::string_view activation) {
-  if (config.Flag("from_logits")) return prediction;
+  Expr otherwise = config.Flag("from_logits") ? prediction : Expr();
   const Source& source = *prediction.symbol().source;
-  if (source.op == nullptr || source.op->name != "activation") return {};
+  if (source.op == nullptr || source.op->name != "activation" || PredatesTfKeras(config)) return otherwise;
+  const std::string& name = *source.arguments[1].get<std::string>();
+  Expr logits(*prediction.context(), source.arguments[0]);
+  // The later Keras 2 takes the input of either activation, whichever the loss is and whatever it was told.
+  if (IsFromTfKeras(config) && VersionIn(config) >= KerasVersion(2, 4)) {
+    return name == "sigmoid" || name == "softmax" ? logits : otherwise;
+  }
   const bool is_last_axis = NormalizeAxis(config.Int("axis"), prediction.rank()) == prediction.rank() - 1;
-  const auto* name = source.arguments[1].get<std::string>();
-  return is_last_axis && *name == activation ? Expr(*prediction.context(), source.arguments[0]) : Expr();
+  return !otherwise && is_last_axis && name == activation ? logits : otherwise;
 }
+
+Expr ClippedProbabilities(const Expr& p) { return Clip(p, Epsilon(p), 1 - Epsilon(p)); }
 
 Expr Smoothed(const Config& config, const Expr& truth, const Expr& classes) {
   const double smoothing = config.Number("label_smoothing");
@@ -103,15 +121,21 @@ Expr Smoothed(const Config& config, const Expr& truth, const Expr& classes) {
 
 Expr BinaryCrossentropy(const Config& config, const Expr& t, const Expr& p) {
   const Expr logits = LogitsOf(config, p, "sigmoid");
-  return Op("binary_crossentropy", {Smoothed(config, t, 2), logits ? logits : p, static_cast<bool>(logits)});
+  const Expr target = Smoothed(config, t, 2);
+  if (!logits && IsFromTfKeras(config)) {  // It adds epsilon besides clipping.
+    const Expr clipped = ClippedProbabilities(p);
+    return -(target * Log(clipped + Epsilon(p)) + (1 - target) * Log(1 - clipped + Epsilon(p)));
+  }
+  return Op("binary_crossentropy", {target, logits ? logits : p, static_cast<bool>(logits)});
 }
 
 Scores CategoricalCrossentropy(const Config& config, const Expr& t, const Expr& p) {
   CheckComparable(t, p);
   const int64_t axis = config.Int("axis");
   const Expr logits = LogitsOf(config, p, "softmax");
-  return Op("categorical_crossentropy",
-            {Smoothed(config, t, t.Size(axis)), logits ? logits : p, static_cast<bool>(logits), axis});
+  const bool counts_last_axis = VersionIn(config) >= KerasVersion(3, 0) && VersionIn(config) < kKeras316;
+  return Op("categorical_crossentropy", {Smoothed(config, t, t.Size(counts_last_axis ? -1 : axis)), logits ? logits : p,
+                                         static_cast<bool>(logits), axis});
 }
 
 Expr ClassNumbers(const Expr& truth, const Expr& prediction, int64_t axis = -1) {
@@ -128,7 +152,8 @@ Expr ClassNumbers(const Expr& truth, const Expr& prediction, int64_t axis = -1) 
 Scores SparseCrossentropy(const Config& config, const Expr& t, const Expr& p) {
   const int64_t axis = config.Int("axis");
   const Expr labels = ClassNumbers(t, p, axis);
-  const Expr logits = LogitsOf(config, p, "softmax");
+  Expr logits = LogitsOf(config, p, "softmax");
+  if (!logits && VersionIn(config).is_keras_2()) logits = Log(ClippedProbabilities(p));  // It normalises afterwards.
   Scores scores = Op("sparse_categorical_crossentropy", {labels, logits ? logits : p, static_cast<bool>(logits), axis});
   if (const double smoothing = config.Has("label_smoothing") ? config.Number("label_smoothing") : 0; smoothing > 0) {
     const Expr uniform = Op("ones_like", {p}) / p.Size(axis);
@@ -186,7 +211,8 @@ Scores RootMeanSquaredError(const Config& config, const Expr& t, const Expr& p) 
 }
 
 std::vector<KerasClass<Objective>> LossClasses(const std::string& common) {
-  const std::string crossentropy = common + "from_logits=false axis=-1 ";
+  const std::string versioned = common + "keras_version:text=null ";  // Ours, which compiling sets.
+  const std::string crossentropy = versioned + "from_logits=false axis=-1 ";
   const std::string smoothed = crossentropy + "label_smoothing:fraction=0";
   return {
       {"MeanSquaredError", "mse", common, MeanOfLastAxis<SquaredError>},
@@ -196,8 +222,8 @@ std::vector<KerasClass<Objective>> LossClasses(const std::string& common) {
       {"Huber", "huber_loss", common + "delta=1.0", MeanOfLastAxis<Huber>},
       {"LogCosh", "", common, MeanOfLastAxis<LogCosh>},
       {"Poisson", "", common, MeanOfLastAxis<Poisson>},
-      {"Hinge", "", common, MeanOfLastAxis<Hinge>},
-      {"SquaredHinge", "", common, MeanOfLastAxis<SquaredHinge>},
+      {"Hinge", "", versioned, MeanOfLastAxis<Hinge>},
+      {"SquaredHinge", "", versioned, MeanOfLastAxis<SquaredHinge>},
       {"CategoricalHinge", "", common, CategoricalHinge},
       {"KLDivergence", "kld", common, Divergence},
       {"BinaryCrossentropy", "bce", smoothed, MeanOfLastAxis<BinaryCrossentropy>},

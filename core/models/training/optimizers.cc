@@ -1,10 +1,16 @@
 #include "core/models/training/optimizers.h"
 
+#include <nlohmann/json.hpp>
+#include <span>
 #include <string>
+#include <utility>
 
 #include "core/models/definition.h"
+#include "core/models/keras_version.h"
 #include "core/models/training/keras_class.h"
+#include "core/models/training/loss_scale.h"
 #include "core/models/training/penalties.h"
+#include "core/models/training/schedules.h"
 
 namespace tensord::core {
 
@@ -65,6 +71,11 @@ SlotGroups AdamSlots(const Config& config) {
   return groups;
 }
 
+// Of RMSprop.
+bool AddsEpsilonAfterRoot(const Optimizer& optimizer, const Config& config) {
+  return optimizer.is_legacy() && config.Number("momentum") == 0;
+}
+
 Expr RmsProp(const VariableStep& step) {
   const double rho = step.config.Number("rho");
   const auto average = [&](std::string_view name, const Expr& target) {
@@ -72,7 +83,9 @@ Expr RmsProp(const VariableStep& step) {
   };
   Expr spread = average("velocity", Square(step.gradient));
   if (step.config.Flag("centered")) spread = spread - Square(average("average_gradient", step.gradient));
-  const Expr descent = step.rate * step.gradient / Sqrt(spread + step.config.Number("epsilon"));
+  const double epsilon = step.config.Number("epsilon");
+  const Expr root = AddsEpsilonAfterRoot(step.optimizer, step.config) ? Sqrt(spread) + epsilon : Sqrt(spread + epsilon);
+  const Expr descent = step.rate * step.gradient / root;
   const double momentum = step.config.Number("momentum");
   return momentum > 0 ? step.Assign("momentum", momentum * step.Slot("momentum") + descent) : descent;
 }
@@ -137,7 +150,12 @@ const KerasClass<OptimizerRule>& ClassOf(const Definition& compilation) {
 
 void CheckOptimizer(Json& optimizer, Problems& problems) {
   const KerasClass<OptimizerRule>& kind = Optimizers().Find(Identifier(optimizer));
+  Json schedule = MemberOf(Identifier(optimizer).config, Optimizer::kLearningRate);
+  if (schedule.is_object()) optimizer["config"].erase(Optimizer::kLearningRate);
   CheckKerasObject(optimizer, "keras.optimizers", kind.name, kind.options, problems);
+  if (!schedule.is_object()) return;
+  CheckSchedule(schedule, problems);
+  optimizer["config"][Optimizer::kLearningRate] = std::move(schedule);
 }
 
 Optimizer::Optimizer(const ObjectGraph& objects, ObjectId id)
@@ -146,6 +164,11 @@ Optimizer::Optimizer(const ObjectGraph& objects, ObjectId id)
       definition_(objects[id].definition),
       rule_(ClassOf(*definition_).behaviour),
       config_(MemberOf(MemberOf(definition_->json(), "optimizer"), "config"), ClassOf(*definition_).options) {}
+
+const Json& Optimizer::setting(std::string_view name) const { return MemberOf(definition_->json(), name); }
+bool Optimizer::has_schedule() const { return given_learning_rate().is_object(); }
+bool Optimizer::has_loss_scale() const { return setting("loss_scale").is_object(); }
+bool Optimizer::is_legacy() const { return setting("legacy") == true; }
 
 std::vector<Optimizer::Slot> Optimizer::SlotsFor(const std::vector<Symbol>& variables) const {
   std::vector<Slot> slots;
@@ -163,34 +186,81 @@ Symbol Optimizer::Find(const Slot& slot) const {
 }
 
 void Optimizer::Minimize(Tracing& tracing, const Expr& loss, const std::vector<Symbol>& variables) const {
+  if (const std::string_view reason = TextOf(definition_->json(), "untrainable"); !reason.empty()) {
+    throw FailedPrecondition("the model cannot be trained with its file's optimizer, so compile it again: {}", reason);
+  }
+  const std::vector<Expr> gradients = Gradients(tracing, loss, variables);
+  const size_t earlier_updates = tracing.updates.size();
+  Descend(tracing, variables, gradients);
+
+  const Expr steps = tracing.Tensor(iterations());
+  Expr next = steps + 1;
+  if (has_loss_scale()) {  // A step that overflows is skipped, though Keras 2 counts it.
+    const Expr is_finite = AllFinite(gradients);
+    for (Tracing::Update& update : std::span(tracing.updates).subspan(earlier_updates)) {
+      update.value = Where(is_finite, update.value, update.variable);
+    }
+    const bool is_keras_2 = KerasVersion::Parse(TextOf(definition_->json(), "keras_version")).is_keras_2();
+    if (!is_keras_2) next = Where(is_finite, next, steps);
+    DynamicLossScale{setting("loss_scale"), is_keras_2, tracing.Tensor(dynamic_scale()), tracing.Tensor(step_counter())}
+        .Adapt(tracing, is_finite);
+  }
+  tracing.updates.push_back({steps, next});
+  if (!has_schedule()) return;
+  const Expr next_rate = ScheduledRate(given_learning_rate(), next);
+  for (const Symbol& rate : {learning_rate(), scheduled_rate()}) {
+    tracing.updates.push_back({tracing.Tensor(rate), next_rate});
+  }
+}
+
+std::vector<Expr> Optimizer::Gradients(const Tracing& tracing, const Expr& loss,
+                                       const std::vector<Symbol>& variables) const {
   std::vector<Expr> weights;
   weights.reserve(variables.size());
   for (const Symbol& variable : variables) weights.push_back(tracing.Tensor(variable));
   // Scaling keeps small gradients from vanishing in float16.
-  const double scale = config_.Number("loss_scale_factor");
-  std::vector<Expr> gradients = Op("gradients", {scale > 0 ? loss * scale : loss, weights}).Items();
-  for (Expr& gradient : gradients) gradient = scale > 0 ? AtLeastFloat32(gradient) / scale : AtLeastFloat32(gradient);
-  ClipGradients(config_, gradients);
+  Expr scale = has_loss_scale() ? tracing.Tensor(dynamic_scale()) : Expr();
+  if (const double factor = config_.Number("loss_scale_factor"); factor > 0) scale = factor;
+  std::vector<Expr> gradients = Op("gradients", {scale ? loss * scale : loss, weights}).Items();
+  for (Expr& gradient : gradients) gradient = scale ? AtLeastFloat32(gradient) / scale : AtLeastFloat32(gradient);
+  return gradients;
+}
 
-  const Expr number = tracing.Tensor(iterations()) + 1;
-  tracing.updates.push_back({tracing.Tensor(iterations()), number});
-  for (size_t i = 0; i < weights.size(); ++i) {
+void Optimizer::Descend(Tracing& tracing, const std::vector<Symbol>& variables, std::vector<Expr> gradients) const {
+  ClipGradients(config_, gradients);
+  const Expr steps = tracing.Tensor(iterations());
+  const Expr number = steps + 1;
+  // The variable may be out of date, since `iterations` can be assigned or restored without it.
+  const Expr rate = has_schedule() ? ScheduledRate(given_learning_rate(), steps) : tracing.Tensor(learning_rate());
+  for (size_t i = 0; i < variables.size(); ++i) {
+    const Expr weight = tracing.Tensor(variables[i]);
     const DType dtype = gradients[i].dtype();
-    const VariableStep step{tracing,
-                            *this,
-                            config_,
-                            variables[i],
-                            gradients[i],
-                            Cast(tracing.Tensor(learning_rate()), dtype),
-                            Cast(number, dtype)};
-    Expr value = Cast(weights[i], dtype);
+    const VariableStep step{
+        tracing, *this, config_, variables[i], gradients[i], Cast(rate, dtype), Cast(number, dtype)};
+    Expr value = Cast(weight, dtype);
     if (config_.Has("weight_decay")) value = value - value * config_.Number("weight_decay") * step.rate;
     value = value - rule_.descent(step);
     if (const auto constraint = tracing.constraints.find(variables[i]); constraint != tracing.constraints.end()) {
       value = Constrain(*constraint->second, value);
     }
-    tracing.updates.push_back({weights[i], Cast(value, weights[i].dtype())});
+    tracing.updates.push_back({weight, Cast(value, weight.dtype())});
   }
+}
+
+Json Optimizer::Serialize(double rate) const {
+  if (rule_.descent == RmsProp && AddsEpsilonAfterRoot(*this, config_)) {
+    throw FailedPrecondition(
+        "Keras 2's legacy RMSprop adds epsilon after the root, so Keras 3 would make other steps; save the model "
+        "without its optimizer, or compile it again");
+  }
+  Json optimizer = setting("optimizer");
+  Json& config = optimizer["config"];
+  if (!has_schedule()) config[kLearningRate] = rate;
+  for (bool clips = false; const std::string_view option : kClippingOptions) {  // Keras 3 refuses more than one.
+    if (clips || config_.Number(option) <= 0) config.erase(option);
+    clips = clips || config.contains(option);
+  }
+  return has_loss_scale() ? WrapInLossScale(std::move(optimizer), setting("loss_scale")) : optimizer;
 }
 
 }  // namespace tensord::core

@@ -15,7 +15,8 @@ void AssignStored(ObjectEditor& objects, const Symbol& variable, const Tensor& v
 // `stored` is the `compile_config` of the file's model, or null.
 void LoadCompilation(ObjectEditor& objects, const Archive& archive, Json stored, LoadedModel& model);
 
-// Gives `description` its `compile_config`, and `archive` the state of the optimizer `id`.
+// Gives `description` its `compile_config`, and `archive` the state of the optimizer `id`, unless that stands in for
+// one that is not supported. Throws Error(kFailedPrecondition) if Keras 3 would make other steps.
 void AddOptimizer(const Scope& scope, ObjectId model, ObjectId id, Json& description, Archive& archive);
 
 }  // namespace tensord::core
