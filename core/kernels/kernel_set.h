@@ -79,6 +79,11 @@ struct WinogradTransforms {
   Transform kernel;  // 3x3 to 4x4.
   Transform input;   // 4x4 to 4x4.
   Transform output;  // 4x4 to 2x2.
+
+  // The largest magnitude in a run, or NaN if it has one.
+  float (*largest)(const float* run, int64_t length);
+  // Counts the taps of 3x3 runs that are zero, or next to nothing, beside the largest of their nine.
+  int64_t (*count_gaps)(const float* const* taps, int64_t length);
 };
 
 // The innermost loops, built once for each instruction set from the sources in cpu/. They run on the calling thread,

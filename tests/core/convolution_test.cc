@@ -3,9 +3,15 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
 #include <random>
+#include <span>
 #include <string>
 #include <vector>
+
+#include "core/kernels/convolution/winograd.h"
 
 namespace tensord::core {
 namespace {
@@ -94,10 +100,11 @@ class Convolution : public ::testing::Test {
 
   int64_t Between(int64_t lowest, int64_t highest) { return std::uniform_int_distribution(lowest, highest)(random_); }
 
-  // Their sums are exact in any order.
+  // Their sums are exact in any order. None is zero, since a kernel with many zeros is not transformed.
   Tensor SmallIntegers(int64_t count) {
     Tensor tensor(memory_, DType::kFloat32, {count});
-    for (float& element : tensor.mutable_elements<float>()) element = static_cast<float>(random_() % 7) - 3;
+    constexpr std::array<float, 6> kChoices{-3, -2, -1, 1, 2, 3};
+    for (float& element : tensor.mutable_elements<float>()) element = kChoices[random_() % kChoices.size()];
     return tensor;
   }
 
@@ -136,6 +143,107 @@ TEST_F(Convolution, TransformsThreeByThreeWindowsWithOddEdges) {
   ExpectPlainLoopsResult({3, {Same(13, 3), Same(11, 3)}, 1, 37, 45});
   ExpectPlainLoopsResult({1, {Valid(3, 3), Valid(131, 3)}, 1, 32, 32});
   ExpectPlainLoopsResult({1, {Valid(14, 3), {12, 17, 3, 1, 1, 4}}, 1, 270, 33});
+}
+
+// Inputs on which Winograd's method alone would not give the plain sum.
+class ThreeByThree : public Convolution {
+ protected:
+  static constexpr int64_t kSide = 13;
+  static constexpr int64_t kChannels = 35;
+  static constexpr int64_t kImage = kSide * kSide * kChannels;
+  static constexpr float kInfinity = std::numeric_limits<float>::infinity();
+
+  static ConvolutionShape ShapeFor(int64_t images) {
+    return {images, {Same(kSide, 3), Same(kSide, 3)}, 1, kChannels, kChannels};
+  }
+
+  Tensor Fractions(int64_t count) {
+    Tensor tensor(memory_, DType::kFloat32, {count});
+    std::uniform_real_distribution<float> fraction(0.25F, 1);
+    for (float& element : tensor.mutable_elements<float>()) element = fraction(random_);
+    return tensor;
+  }
+
+  float& Pixel(int64_t row, int64_t column, int64_t channel) {
+    return x_.mutable_elements<float>()[(row * kSide + column) * kChannels + channel];
+  }
+  // Those of all filters.
+  std::span<float> Weights(int64_t tap, int64_t channel) {
+    return kernel_.mutable_elements<float>().subspan((tap * kChannels + channel) * kChannels, kChannels);
+  }
+
+  void ExpectPlainSums(bool is_transformed) {
+    const std::vector<float> expected =
+        PlainLoop(ShapeFor(2), x_.elements<float>().data(), kernel_.elements<float>().data(), 2 * kImage);
+    const auto agree = [](float a, float b) {
+      return std::isfinite(b) ? std::abs(a - b) <= 1e-5F * std::abs(b) : a == b || (std::isnan(a) && std::isnan(b));
+    };
+    for (const std::string_view build : RunnableKernelBuilds()) {
+      ThreadPool::Turn turn(pool_, cancellation_);
+      const Context context{memory_, cancellation_, PickKernels(build), turn};
+      Tensor y = Fractions(2 * kImage);
+      EXPECT_EQ(TryWinograd(context, ShapeFor(2), x_, kernel_, y, {}), is_transformed) << build;
+      RunConvolution(context, ShapeFor(2), x_, kernel_, y);
+      EXPECT_TRUE(std::ranges::equal(y.elements<float>(), expected, agree)) << build;
+    }
+  }
+
+  Tensor x_ = Fractions(2 * kImage);
+  Tensor kernel_ = Fractions(9 * kChannels * kChannels);
+};
+
+TEST_F(ThreeByThree, KeepsInfinitiesAndNanAsTheyAre) {
+  Pixel(0, 0, 0) = -kInfinity;
+  Pixel(5, 6, 34) = -kInfinity;
+  Pixel(12, 12, 17) = kInfinity;
+  Pixel(9, 1, 3) = std::nanf("");
+  ExpectPlainSums(/*is_transformed=*/true);
+}
+
+TEST_F(ThreeByThree, KeepsALargePixelFromPassingAZeroTap) {
+  std::ranges::fill(Weights(5, 7), 0.0F);
+  for (const int64_t place : {1, 6, 11}) Pixel(place, place, 7) = 1e8;
+  ExpectPlainSums(/*is_transformed=*/true);
+}
+
+TEST_F(ThreeByThree, KeepsALargePixelAmongZerosFromPassingAZeroTap) {
+  std::ranges::fill(Weights(5, 7), 0.0F);
+  std::ranges::fill(x_.mutable_elements<float>(), 0.0F);
+  Pixel(6, 6, 7) = 1e8;
+  ExpectPlainSums(/*is_transformed=*/true);
+}
+
+TEST_F(ThreeByThree, DoesNotOverflowWhereTheSumDoesNot) {
+  for (float& element : x_.mutable_elements<float>()) element *= 3e38F;
+  for (float& weight : kernel_.mutable_elements<float>()) weight *= 1e-4F;
+  ExpectPlainSums(/*is_transformed=*/true);
+}
+
+TEST_F(ThreeByThree, DoesNotTransformAMaskedKernel) {
+  for (int64_t channel = 0; channel < kChannels; ++channel) std::ranges::fill(Weights(8, channel), 0.0F);
+  Pixel(6, 6, 7) = 1e8;
+  ExpectPlainSums(/*is_transformed=*/false);
+}
+
+TEST_F(ThreeByThree, DoesNotTransformAnInfiniteWeight) {
+  Weights(4, 2)[9] = -kInfinity;
+  ExpectPlainSums(/*is_transformed=*/false);
+}
+
+TEST_F(ThreeByThree, GivesAnImageTheSameBitsInAnyBatchAndOnAnyThreads) {
+  for (int64_t row = 0; row < 2 * kSide; row += 5) Pixel(row, row % kSide, 1) = 1e4;
+  Tensor both = Fractions(2 * kImage);
+  {
+    ThreadPool::Turn turn(pool_, cancellation_);
+    RunConvolution({memory_, cancellation_, PickKernels("auto"), turn}, ShapeFor(2), x_, kernel_, both);
+  }
+  Tensor second = Fractions(kImage);
+  std::ranges::copy(x_.elements<float>().last(kImage), second.mutable_elements<float>().begin());
+  Tensor alone = Fractions(kImage);
+  ThreadPool single(1);
+  ThreadPool::Turn turn(single, cancellation_);
+  RunConvolution({memory_, cancellation_, PickKernels("auto"), turn}, ShapeFor(1), second, kernel_, alone);
+  EXPECT_TRUE(std::ranges::equal(alone.elements<float>(), both.elements<float>().last(kImage)));
 }
 
 TEST_F(Convolution, TilesDeepAndWideKernels) { ExpectPlainLoopsResult({1, {Same(100, 40)}, 1, 30, 270}); }

@@ -11,9 +11,7 @@ void RunConvolution(const Context& context, const ConvolutionShape& shape, const
   const int64_t taps = shape.ProductOf(&ConvolutionAxis::taps);
   if (shape.groups > 1 && shape.channels == 1 && shape.filters == 1 && SuitsChannelWindows(x.dtype(), taps)) {
     RunChannelWindows(context, shape, ScalarOp::kMultiply, x, kernel.data(), result, epilogue);
-  } else if (SuitsWinograd(shape, x.dtype())) {
-    RunWinograd(context, shape, x, kernel, result, epilogue);
-  } else {
+  } else if (!SuitsWinograd(shape, x.dtype()) || !TryWinograd(context, shape, x, kernel, result, epilogue)) {
     RunOnPatches(context, shape, x, kernel, result, epilogue);
   }
 }

@@ -1,4 +1,7 @@
+#include <algorithm>
 #include <array>
+#include <bit>
+#include <cstdint>
 
 #include "core/kernels/cpu/loops.h"
 #include "core/kernels/cpu/packet.h"
@@ -52,8 +55,30 @@ template <class Of>
   });
 }
 
+// These integers are in the order of the magnitudes, with NaN last, and loops over them vectorise.
+int32_t MagnitudeBits(float number) { return std::bit_cast<int32_t>(number) & INT32_MAX; }
+
+float LargestMagnitude(const float* run, int64_t length) {
+  int32_t largest = 0;
+  for (int64_t i = 0; i < length; ++i) largest = std::max(largest, MagnitudeBits(run[i]));
+  return std::bit_cast<float>(largest);
+}
+
+int64_t CountGaps(const float* const* taps, int64_t length) {
+  constexpr int kTaps = OfKernel::kFrom * OfKernel::kFrom;
+  constexpr int32_t kGap = 16 << 23;  // A factor of 2^16, in the bits of the exponent.
+  int32_t gaps = 0;
+  for (int64_t i = 0; i < length; ++i) {
+    int32_t largest = 0;
+    Unrolled<kTaps>([&](int tap) { largest = std::max(largest, MagnitudeBits(taps[tap][i])); });
+    Unrolled<kTaps>([&](int tap) { gaps += MagnitudeBits(taps[tap][i]) < largest - kGap ? 1 : 0; });
+  }
+  return gaps;
+}
+
 }  // namespace
 
-const WinogradTransforms kWinograd{Transform<OfKernel>, Transform<OfInput>, Transform<OfOutput>};
+const WinogradTransforms kWinograd{Transform<OfKernel>, Transform<OfInput>, Transform<OfOutput>, LargestMagnitude,
+                                   CountGaps};
 
 }  // namespace tensord::core::cpu
