@@ -1,6 +1,7 @@
 #include "core/kernels/failures.h"
 
 #include "core/base/error.h"
+#include "core/kernels/index_error.h"
 
 namespace tensord::core {
 
@@ -14,8 +15,8 @@ void FailNegativePower(int64_t exponent) {
 }
 
 void FailIndex(int64_t index, int64_t size) {
-  if (size == 0) throw InvalidArgument("index {} is out of range, since the axis is empty", index);
-  throw InvalidArgument("index {} is out of range for an axis of size {}; use {} to {}", index, size, -size, size - 1);
+  if (size == 0) throw IndexError("index {} is out of range, since the axis is empty", index);
+  throw IndexError("index {} is out of range for an axis of size {}; use {} to {}", index, size, -size, size - 1);
 }
 
 }  // namespace tensord::core

@@ -9,6 +9,7 @@
 #include "core/objects/subscript.h"
 #include "core/ops/function.h"
 #include "core/runtime/explanation.h"
+#include "core/session/index_blame.h"
 
 namespace tensord::core {
 namespace {
@@ -166,8 +167,16 @@ Symbol Scope::ForVariable(const Argument& value, const Source& variable) {
 }
 
 std::vector<AnyTensor> Scope::Evaluate(std::span<const Symbol> outputs) const {
-  return pacer_.Suspend(
-      [&](const Resources& own) { return engine_.Evaluate(outputs, bindings_, own, state_.generation); });
+  const auto evaluate = [&](std::span<const Symbol> tensors) {
+    return pacer_.Suspend(
+        [&](const Resources& own) { return engine_.Evaluate(tensors, bindings_, own, state_.generation); });
+  };
+  try {
+    return evaluate(outputs);
+  } catch (const IndexError& failure) {
+    throw BlameIndex(failure, outputs, bindings_, state_.objects,
+                     [&](std::span<const Symbol> tensors) { evaluate(tensors); });
+  }
 }
 
 AnyTensor Scope::Evaluate(const Symbol& output) const {
