@@ -74,6 +74,15 @@ class Call {
     ReadOrBuildSession(request.session(), request.generation(), response, read);
   }
 
+  // For a call that finds out only from the session whether it writes. `run` is first given no editor, and returns
+  // false if it needs one.
+  void ReadOrWrite(const auto& request, google::protobuf::Message& response,
+                   core::FunctionRef<bool(core::Scope&, core::Editor*)> run) const {
+    bool is_done = false;
+    Read(request, [&](core::Scope& scope) { is_done = run(scope, nullptr); });
+    if (!is_done) Write(request, response, [&](core::Scope& scope, core::Editor& editor) { run(scope, &editor); });
+  }
+
   // Commits what `edit` does to the session, unless it throws. It fills in `response`, which a retry of the same
   // request id gets instead of a second edit.
   void Write(const auto& request, google::protobuf::Message& response,

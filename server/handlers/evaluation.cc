@@ -7,6 +7,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/session/models/states.h"
 #include "core/session/run_computation.h"
 #include "server/handlers/tensor_codec.h"
 
@@ -87,9 +88,17 @@ void CheckDeliverable(const google::protobuf::MessageLite& response) {
       core::FormatBytes(static_cast<int64_t>(bytes)), core::FormatBytes(kStockClientLimit));
 }
 
+core::AnyTensor EvaluateInWrite(const core::Scope& scope, core::Editor& editor, const core::Symbol& tensor) {
+  core::Computation computation{.outputs = {tensor}};
+  AddStateUpdates(scope, computation);
+  return computation.updates.empty() ? scope.Evaluate(tensor) : RunComputation(computation, scope, &editor).front();
+}
+
 void AssignVariable(core::Scope& scope, core::Editor& editor, const core::Symbol& variable,
                     const core::Argument& value) {
-  core::RunComputation({.updates = {{variable, scope.ForVariable(value, *variable.source)}}}, scope, &editor);
+  core::Computation computation{.updates = {{variable, scope.ForVariable(value, *variable.source)}}};
+  AddStateUpdates(scope, computation);
+  RunComputation(computation, scope, &editor);
 }
 
 }  // namespace tensord::server

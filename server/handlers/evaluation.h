@@ -39,6 +39,8 @@ void Respond(core::Scope& scope, core::Editor* editor, const core::Computation& 
 // client could not receive it, and so could not tell that the write was made.
 void CheckDeliverable(const google::protobuf::MessageLite& response);
 
+// These two also update the states of the layers that the value needs.
+core::AnyTensor EvaluateInWrite(const core::Scope& scope, core::Editor& editor, const core::Symbol& tensor);
 void AssignVariable(core::Scope& scope, core::Editor& editor, const core::Symbol& variable,
                     const core::Argument& value);
 

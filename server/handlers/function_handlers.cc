@@ -9,6 +9,7 @@
 #include "core/ops/function.h"
 #include "core/runtime/explanation.h"
 #include "core/session/models/calling.h"
+#include "core/session/models/states.h"
 #include "server/base/seconds.h"
 #include "server/handlers/call.h"
 #include "server/handlers/evaluation.h"
@@ -75,6 +76,7 @@ void CreateFunction(const Call& call, const v1::CreateFunctionRequest& request, 
     std::vector<core::NamedTensor> inputs = DecodeInputs(scope, request.inputs());
     RequestGraph graph(scope, request.nodes());
     core::Computation computation = DecodeComputation(scope, graph, request.outputs(), request.updates());
+    AddStateUpdates(scope, computation, inputs);
     EncodeFunction(editor.CreateFunction(request.name(), std::move(inputs), std::move(computation)),
                    editor.state().generation, *response.mutable_function());
     CheckDeliverable(response);
@@ -90,21 +92,18 @@ void DescribeFunction(const Call& call, const v1::DescribeFunctionRequest& reque
 }
 
 void CallFunction(const Call& call, const v1::CallRequest& request, v1::CallResponse& response) {
-  const auto run = [&](Scope& scope, Editor* editor) {
+  call.ReadOrWrite(request, response, [&](Scope& scope, Editor* editor) {
+    // A function that is gone may have been one that writes, whose retry has an answer.
+    const bool gone =
+        call.may_write() && !request.request_id().empty() && scope.state().names.Find(request.function()) == nullptr;
+    if (editor == nullptr && gone) return false;
     const Function& function = FindFunction(scope, request.function());
+    if (editor == nullptr && !function.computation().updates.empty()) return false;
     FeedInputs(scope, function, request.args(), request.kwargs());
     Respond(scope, editor, function.computation(), {request.raw(), request.max_response_bytes()},
             *response.mutable_values());
-  };
-  // Only the function knows whether this is a write. One that is gone may have been one, whose retry has an answer.
-  bool writes = false;
-  call.Read(request, [&](Scope& scope) {
-    const bool gone =
-        call.may_write() && !request.request_id().empty() && scope.state().names.Find(request.function()) == nullptr;
-    writes = gone || !FindFunction(scope, request.function()).computation().updates.empty();
-    if (!writes) run(scope, nullptr);
+    return true;
   });
-  if (writes) call.Write(request, response, [&](Scope& scope, Editor& editor) { run(scope, &editor); });
 }
 
 void CallStream(const Call& call, Receiver<v1::CallStreamRequest> receive, Sender<v1::CallStreamResponse> send) {

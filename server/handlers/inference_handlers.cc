@@ -1,5 +1,7 @@
 #include "server/handlers/inference_handlers.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <functional>
 #include <numeric>
@@ -27,10 +29,13 @@ size_t PlaceOf(const std::string& name, const auto& items, auto name_of) {
   const auto found = std::ranges::find(items, name, name_of);
   if (found != items.end()) return found - items.begin();
   core::NearestName nearest(name);
-  for (const auto& item : items) nearest.Consider(std::invoke(name_of, item));
-  const std::string suggestion = nearest.Suggestion();
-  throw InvalidArgument("the model has none of that name{}",
-                        suggestion.empty() ? "; ModelMetadata lists those that it has" : suggestion);
+  std::vector<std::string> known;
+  for (const auto& item : items) {
+    nearest.Consider(std::invoke(name_of, item));
+    known.push_back(Quoted(std::invoke(name_of, item)));
+  }
+  if (known.empty()) throw InvalidArgument("the model has none at all; leave it out");
+  throw InvalidArgument("the model has none of that name, only {}{}", fmt::join(known, ", "), nearest.Suggestion());
 }
 
 void FeedRequest(core::Scope& scope, const Function& function, const ModelInferRequest& request) {

@@ -8,6 +8,7 @@
 
 #include "core/base/error.h"
 #include "core/models/definition.h"
+#include "core/models/files/read_archive.h"
 #include "core/models/network/network.h"
 #include "core/models/network/summary.h"
 #include "core/models/weights.h"
@@ -17,6 +18,8 @@
 #include "core/session/models/layer_editor.h"
 #include "core/session/models/loading.h"
 #include "core/session/models/saving.h"
+#include "core/session/models/states.h"
+#include "core/session/models/weight_loading.h"
 #include "server/handlers/evaluation.h"
 #include "server/handlers/incoming_upload.h"
 #include "server/handlers/object_codec.h"
@@ -90,6 +93,13 @@ LayerEditor::Named CreateFromRequest(ObjectEdit& edit, const v1::CreateModelRequ
   return editor.CreateSequential(request.name(), layers, inputs.empty() ? std::nullopt : std::optional(inputs.front()));
 }
 
+// The file arrives and is parsed before the write begins, so neither holds up other writers.
+core::Archive ReceiveModelFile(auto& upload, const core::Resources& resources, decltype(core::ReadArchive)& read) {
+  core::ModelFile file(resources.memory);
+  while (const auto data = upload.Next()) file.Append(*data);
+  return read(file, resources);
+}
+
 core::Choice DecodeChoice(const v1::KerasObject& object) { return {object.class_name(), object.config()}; }
 
 }  // namespace
@@ -114,14 +124,8 @@ void LoadModel(const Call& call, Receiver<v1::LoadModelRequest> receive, v1::Loa
   const v1::LoadModelHeader& header = upload.header();
   if (!header.name().empty()) core::CheckName(header.name());
 
-  // The file arrives and is parsed before the write begins, so neither holds up other writers.
   const std::shared_ptr<core::Session> session = call.Acquire(header.session());
-  const core::Resources resources = session->ResourcesFor(call.cancellation());
-  const core::Archive archive = [&] {
-    core::ModelFile file(resources.memory);
-    while (const auto data = upload.Next()) file.Append(*data);
-    return ReadArchive(file, resources);
-  }();
+  const core::Archive archive = ReceiveModelFile(upload, session->ResourcesFor(call.cancellation()), core::ReadArchive);
 
   EditObjects(call, header, response, [&](ObjectEdit& edit) {
     core::Editor& editor = edit.objects.editor();
@@ -131,6 +135,20 @@ void LoadModel(const Call& call, Receiver<v1::LoadModelRequest> receive, v1::Loa
     EncodeLayer(edit.scope, model.id, editor.Name(header.name(), "model", core::ObjectRef{model.id}),
                 *response.mutable_model());
     response.mutable_warnings()->Assign(model.warnings.begin(), model.warnings.end());
+  });
+}
+
+void LoadWeights(const Call& call, Receiver<v1::LoadWeightsRequest> receive, v1::LoadWeightsResponse& response) {
+  IncomingUpload upload(receive);
+  const v1::LoadWeightsHeader& header = upload.header();
+  const std::shared_ptr<core::Session> session = call.Acquire(header.session());
+  const core::Archive archive =
+      ReceiveModelFile(upload, session->ResourcesFor(call.cancellation()), core::ReadWeightsArchive);
+
+  EditObjects(call, header, response, [&](ObjectEdit& edit) {
+    const std::vector<std::string> warnings =
+        core::LoadWeights(edit.objects, DecodeLayer(edit.scope, header.model(), "model"), archive);
+    response.mutable_warnings()->Assign(warnings.begin(), warnings.end());
   });
 }
 
@@ -170,6 +188,12 @@ void SetTrainable(const Call& call, const v1::SetTrainableRequest& request, v1::
     const ObjectId id = DecodeLayer(edit.scope, request.layer(), "layer");
     LayerEditor(edit.objects).SetTrainable(id, request.trainable());
     EncodeLayer(edit.scope, id, request.layer(), *response.mutable_layer());
+  });
+}
+
+void ResetStates(const Call& call, const v1::ResetStatesRequest& request, v1::ResetStatesResponse& response) {
+  call.Write(request, response, [&](Scope& scope, core::Editor& editor) {
+    core::ResetStates(scope, editor, DecodeLayer(scope, request.layer(), "layer"));
   });
 }
 

@@ -7,6 +7,7 @@
 
 #include "core/base/error.h"
 #include "core/objects/subscript.h"
+#include "core/session/models/states.h"
 #include "server/handlers/object_codec.h"
 #include "server/handlers/tensor_codec.h"
 
@@ -41,7 +42,9 @@ core::VariablePlan PlanOfInitializer(Scope& scope, const std::string& text, cons
 }
 
 core::VariablePlan PlanOfValue(Scope& scope, const core::Argument& value, DType dtype) {
-  core::VariablePlan plan{.initial_value = scope.Constant(scope.Evaluate(scope.Cast(value, dtype)))};
+  const core::Symbol tensor = scope.Cast(value, dtype);
+  CheckStateless(scope, {&tensor, 1}, "the initial value");
+  core::VariablePlan plan{.initial_value = scope.Constant(scope.Evaluate(tensor))};
   plan.type = plan.initial_value.type();
   if (plan.type.sparse) {
     throw InvalidArgument("the initial value is sparse, which no checkpoint can hold; make it dense");

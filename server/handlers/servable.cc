@@ -27,8 +27,10 @@ bool HasModelOrFunction(const core::State& state, const std::string& name) {
 void CheckServable(const std::string& name, const core::Function& function) {
   // Clients of this protocol retry freely, and have no request id to keep an update from being made twice.
   if (!function.computation().updates.empty()) {
-    throw core::FailedPrecondition("{} updates variables, which inference never does; run it with TensorService.Call",
-                                   Quoted(name));
+    throw core::FailedPrecondition(
+        "{} updates variables, such as the states of stateful layers, which inference never does; run it with "
+        "TensorService.Call",
+        Quoted(name));
   }
   for (const auto& [input, symbol] : function.inputs()) {
     if (!symbol.type().sparse) continue;

@@ -8,6 +8,7 @@
 #include "core/models/weights.h"
 #include "core/objects/object_walk.h"
 #include "core/ops/registry.h"
+#include "core/session/models/states.h"
 #include "server/handlers/call.h"
 #include "server/handlers/evaluation.h"
 #include "server/handlers/request_graph.h"
@@ -84,7 +85,7 @@ void CreateVariable(const Call& call, const v1::CreateVariableRequest& request, 
       initial = scope.Cast(NewValue(scope, request, DTypeBeforeCast(request.value(), dtype)), dtype);
     }
     const bool trainable = !request.has_trainable() || request.trainable();
-    EncodeNamed(editor.CreateVariable(request.name(), scope.Evaluate(initial), trainable), editor,
+    EncodeNamed(editor.CreateVariable(request.name(), EvaluateInWrite(scope, editor, initial), trainable), editor,
                 *response.mutable_tensor());
   });
 }
@@ -154,17 +155,18 @@ void ToDense(const Call& call, const v1::ToDenseRequest& request, v1::ToDenseRes
 }
 
 void Eval(const Call& call, const v1::EvalRequest& request, v1::EvalResponse& response) {
+  bool writes = !request.updates().empty();
   const auto evaluate = [&](Scope& scope, Editor* editor) {
     DecodeFeeds(scope, request.feeds());
     RequestGraph graph(scope, request.nodes());
-    Respond(scope, editor, DecodeComputation(scope, graph, request.outputs(), request.updates()),
-            {request.raw(), request.max_response_bytes()}, *response.mutable_values());
+    core::Computation computation = DecodeComputation(scope, graph, request.outputs(), request.updates());
+    AddStateUpdates(scope, computation);
+    writes = !computation.updates.empty();
+    if (writes && editor == nullptr) return;
+    Respond(scope, editor, computation, {request.raw(), request.max_response_bytes()}, *response.mutable_values());
   };
-  if (request.updates().empty()) {
-    call.ReadOrBuild(request, response, [&](Scope& scope) { evaluate(scope, nullptr); });
-  } else {
-    call.Write(request, response, [&](Scope& scope, Editor& editor) { evaluate(scope, &editor); });
-  }
+  if (!writes) call.ReadOrBuild(request, response, [&](Scope& scope) { evaluate(scope, nullptr); });
+  if (writes) call.Write(request, response, [&](Scope& scope, Editor& editor) { evaluate(scope, &editor); });
 }
 
 void Assign(const Call& call, const v1::AssignRequest& request, v1::AssignResponse& response) {

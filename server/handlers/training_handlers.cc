@@ -9,6 +9,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/error.h"
+#include "core/models/weights.h"
 #include "core/session/models/batch_runner.h"
 #include "server/handlers/call.h"
 #include "server/handlers/evaluation.h"
@@ -21,6 +22,7 @@ using core::BatchRunner;
 using core::Editor;
 using core::Scope;
 using Logs = google::protobuf::Map<std::string, double>;
+using Mode = BatchRunner::Mode;
 using Samples = core::Samples<core::Symbol>;
 
 constexpr int64_t kDefaultBatchSize = 32;
@@ -92,12 +94,13 @@ void RunEpoch(Scope& scope, Editor& editor, const v1::FitRequest& request, v1::F
               Sender<v1::FitResponse> send) {
   const int64_t batch_size = PositiveOr(request.batch_size(), kDefaultBatchSize, "batch_size");
   TrainingRequest decoded(scope, request);
-  BatchRunner training(scope, &editor, decoded.model(), decoded.Decode(request.data()));
+  BatchRunner training(scope, &editor, decoded.model(), decoded.Decode(request.data()), Mode::kTrain);
   // It is traced now, so that a mistake in it does not cost an epoch.
   std::optional<BatchRunner> validation;
   if (request.has_validation_data()) {
-    OnValidationData(
-        [&] { validation.emplace(scope, nullptr, decoded.model(), decoded.Decode(request.validation_data())); });
+    OnValidationData([&] {
+      validation.emplace(scope, &editor, decoded.model(), decoded.Decode(request.validation_data()), Mode::kEvaluate);
+    });
   }
   if (!request.has_shuffle() || request.shuffle()) training.Shuffle(request.seed());
 
@@ -132,7 +135,7 @@ struct EpochRequest {
 void TrainOnBatch(const Call& call, const v1::TrainOnBatchRequest& request, v1::TrainOnBatchResponse& response) {
   call.Write(request, response, [&](Scope& scope, Editor& editor) {
     TrainingRequest decoded(scope, request);
-    BatchRunner runner(scope, &editor, decoded.model(), decoded.Decode(request.data()));
+    BatchRunner runner(scope, &editor, decoded.model(), decoded.Decode(request.data()), Mode::kTrain);
     runner.Run(0, runner.sample_count());
     EncodeMeans(runner, *response.mutable_logs());
   });
@@ -156,11 +159,13 @@ void Fit(const Call& call, const v1::FitRequest& request, Sender<v1::FitResponse
 }
 
 void EvaluateModel(const Call& call, const v1::EvaluateModelRequest& request, v1::EvaluateModelResponse& response) {
-  call.Read(request, [&](Scope& scope) {
+  call.ReadOrWrite(request, response, [&](Scope& scope, Editor* editor) {
     TrainingRequest decoded(scope, request);
-    BatchRunner runner(scope, nullptr, decoded.model(), decoded.Decode(request.data()));
+    if (editor == nullptr && !StatesWithin(scope.state().objects, decoded.model()).empty()) return false;
+    BatchRunner runner(scope, editor, decoded.model(), decoded.Decode(request.data()), Mode::kEvaluate);
     RunAll(runner, PositiveOr(request.batch_size(), kDefaultBatchSize, "batch_size"));
     EncodeMeans(runner, *response.mutable_logs());
+    return true;
   });
 }
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/session/models/states.h"
 #include "core/session/run_computation.h"
 #include "server/handlers/call.h"
 #include "server/handlers/evaluation.h"
@@ -142,7 +143,9 @@ void Download(const Call& call, const v1::DownloadRequest& request, Sender<v1::D
   call.Read(request, [&](Scope& scope) {
     DecodeFeeds(scope, request.feeds());
     RequestGraph graph(scope, request.nodes());
-    values = RunComputation(DecodeComputation(scope, graph, request.outputs(), {}), scope, nullptr);
+    const core::Computation computation = DecodeComputation(scope, graph, request.outputs(), {});
+    CheckStateless(scope, computation.outputs, "the download");
+    values = RunComputation(computation, scope, nullptr);
   });
   for (core::AnyTensor& value : values) SendTensor(std::exchange(value, {}), call.resources().memory, send);
 }

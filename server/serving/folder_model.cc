@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/base/error.h"
 #include "core/base/random_bits.h"
 #include "core/models/files/archive.h"
 #include "core/runtime/engine.h"
@@ -10,11 +11,17 @@
 #include "core/session/models/loading.h"
 #include "core/session/objects/object_editor.h"
 #include "core/session/scope.h"
+#include "server/serving/model_listing.h"
 
 namespace tensord::server {
 
 FolderModel::FolderModel(const std::filesystem::path& path, core::Engine& engine, const core::Resources& resources)
     : engine_(engine) {
+  if (path.filename() == kSavedModelFile) {
+    throw core::InvalidArgument(
+        "it is a TensorFlow SavedModel, which tensord does not read; load it in Keras and save it with "
+        "model.save('NAME.keras')");
+  }
   const core::Archive archive = core::ReadArchive(core::ModelFile::Open(path), resources);
   core::Editor editor({.generation = core::RandomBits()}, resources);  // The plan cache knows its users by that.
   {
@@ -27,7 +34,11 @@ FolderModel::FolderModel(const std::filesystem::path& path, core::Engine& engine
   }
   state_ = std::move(editor).Finish();
   // A model whose graph cannot be built must fail here, before it has replaced one that works.
-  core::FindFunction(core::Scope(state_, engine, resources), kName);
+  if (!core::FindFunction(core::Scope(state_, engine, resources), kName).computation().updates.empty()) {
+    throw core::InvalidArgument(
+        "the model is stateful, and all callers share a model of the folder; load it into a session, and run it with "
+        "TensorService.Call");
+  }
 }
 
 FolderModel::~FolderModel() { engine_.plans().Forget(state_.generation); }

@@ -35,11 +35,26 @@ std::vector<fs::path> VisibleEntries(const fs::path& folder, std::error_code& er
   return paths;
 }
 
-// Lists `stem` with the first extension under which it exists, unless that version has a file already.
+// Lists `path` if it exists, unless that version has a file already.
+void AddPath(ModelListing& listing, const std::string& name, int64_t version, const fs::path& path) {
+  if (const auto stamp = FileStamp::Of(path)) listing[name].try_emplace(version, ListedFile{path, *stamp});
+}
+
+// The same for `stem`, with the first extension under which it exists.
 void AddFile(ModelListing& listing, const std::string& name, int64_t version, const fs::path& stem) {
-  for (const char* extension : kExtensions) {
-    const fs::path path = fs::path(stem).concat(extension);
-    if (const auto stamp = FileStamp::Of(path)) listing[name].try_emplace(version, ListedFile{path, *stamp});
+  for (const char* extension : kExtensions) AddPath(listing, name, version, fs::path(stem).concat(extension));
+}
+
+// Only for a model that has no file to serve, since an export may well lie beside one.
+void AddSavedModels(ModelListing& listing, const fs::path& entry) {
+  const std::string name = entry.filename();
+  if (listing.contains(name)) return;
+  if (name == kSavedModelFile) return AddPath(listing, entry.stem(), kSoleVersion, entry);
+  AddPath(listing, name, kSoleVersion, entry / kSavedModelFile);
+  std::error_code ignored;
+  for (const fs::path& inner : VisibleEntries(entry, ignored)) {
+    const std::optional<int64_t> version = ParseVersion(inner.filename().native());
+    if (version) AddPath(listing, name, *version, inner / kSavedModelFile);
   }
 }
 
@@ -91,6 +106,7 @@ ModelListing ListModels(const fs::path& folder) {
     if (std::ranges::count(kExtensions, entry.extension().native()) == 0) continue;
     AddFile(listing, entry.stem(), kSoleVersion, folder / entry.stem());
   }
+  for (const fs::path& entry : entries) AddSavedModels(listing, entry);
   return listing;
 }
 

@@ -13,6 +13,9 @@ namespace tensord::server {
 // The version of a model that has no folder of versions.
 inline constexpr int64_t kSoleVersion = 1;
 
+// What makes a folder a TensorFlow SavedModel.
+inline constexpr std::string_view kSavedModelFile = "saved_model.pb";
+
 // Nothing unless `text` is all decimal digits.
 std::optional<int64_t> ParseVersion(std::string_view text);
 
@@ -39,6 +42,7 @@ struct ListedFile {
 using ModelListing = std::map<std::string, std::map<int64_t, ListedFile>>;
 
 // Finds NAME.keras and NAME/VERSION/model.keras, or .h5 in their place, following links and skipping hidden names.
+// For a name with none of those it lists a SavedModel, so that the attempt to load it says what is wrong.
 // Throws core::Error(kFailedPrecondition) if `folder` itself cannot be read.
 ModelListing ListModels(const std::filesystem::path& folder);
 

@@ -94,6 +94,9 @@ const std::vector<Sample>& Samples() {
       {"CreateModel", kWrites, "$ layers: 'layer'"},
       {"LoadModel", kWrites,
        "header { $ } finish: true data: '" + EscapedContents("tests/data/models/mlp.keras") + "'"},
+      {"LoadWeights", kWrites,
+       "header { $ model: 'mlp' } finish: true data: '" + EscapedContents("tests/data/models/mlp.keras") + "'"},
+      {"ResetStates", kWrites, "$ layer: 'net'"},
       {"SaveModel", kReads, "$ model: 'net'"},
       {"DescribeLayer", kReads, "$ layer: 'net'"},
       {"SetTrainable", kWrites, "$ layer: 'net'"},
@@ -132,6 +135,8 @@ void Furnish(const Visitor& owner, const std::string& session) {
       {"CreateLayer", kWrites, R"($ name: 'layer' class_name: 'Dense' config: '{"units": 1}')"},
       {"CreateModel", kWrites, "$ name: 'net' inputs: 'rows' layers: 'layer'"},
       {"CompileModel", kWrites, "$ model: 'net' losses { class_name: 'mse' }"},
+      {"LoadModel", kWrites,
+       "header { $ name: 'mlp' } finish: true data: '" + EscapedContents("tests/data/models/mlp.keras") + "'"},
   };
   for (const Sample& step : steps) owner(step.rpc, step.RequestIn(session));
 }

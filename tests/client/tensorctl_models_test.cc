@@ -2,6 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include <filesystem>
+#include <fstream>
+
 #include "tests/client/models.h"
 #include "tests/client/tensorctl.h"
 
@@ -53,6 +56,46 @@ TEST_F(Tensorctl, LayersAndModelsAreCreatedAndFrozen) {
   EXPECT_THAT(Err({"model", "create", "dense", "--output", "x"}), HasSubstr("give either"));
   EXPECT_THAT(Err({"model", "summary", "top"}), HasSubstr("not a model"));
   EXPECT_THAT(Err({"layer", "create", "Dense", "{units"}), HasSubstr("INVALID_ARGUMENT"));
+}
+
+TEST_F(Tensorctl, WeightsAreLoadedIntoAModel) {
+  Out({"model", "load", ModelFile("mlp.keras"), "--as", "m"});
+  const Words predict{"eval", "m(ones((1, 6)))"};
+  const std::string saved = Out(predict);
+  const Model model = client_.DefaultSession().LookupModel("m");
+  const Words spoil{"assign", model.Weights().front().name(), model.Weights().front().name() + " * 0"};
+  Out(spoil);
+  EXPECT_NE(Out(predict), saved);
+  Out({"model", "load-weights", "m", ModelFile("mlp.h5")});
+  EXPECT_EQ(Out(predict), saved);
+  Out(spoil);
+  model.LoadWeights(ModelFile("mlp.keras"));
+  EXPECT_EQ(Out(predict), saved);
+  EXPECT_THAT(Err({"model", "load-weights", "m", "tests/data/weights/keras2.h5"}), HasSubstr("no weight was changed"));
+}
+
+TEST_F(Tensorctl, ASavedModelIsRefusedByName) {
+  std::filesystem::create_directory(folder_ / "export");
+  EXPECT_THAT(Err({"model", "load", folder_ / "export"}), HasSubstr("is a folder"));
+  std::ofstream(folder_ / "export/saved_model.pb") << "graph";
+  EXPECT_THAT(Err({"model", "load", folder_ / "export"}), AllOf(HasSubstr("SavedModel"), HasSubstr("model.save")));
+}
+
+TEST_F(Tensorctl, StatesAreCarriedAndReset) {
+  Out({"placeholder", "1,1,1", "--as", "x"});
+  Out({"layer", "create", "SimpleRNN", "--as", "total",
+       R"({"units": 1, "activation": null, "stateful": true, "kernel_initializer": "ones",
+           "recurrent_initializer": "ones"})"});
+  Out({"model", "create", "total", "--input", "x", "--as", "m"});
+  const Model model = client_.DefaultSession().LookupModel("m");
+  const Array one({1, 1, 1}, {1.0F});
+  EXPECT_EQ(Out({"eval", "m(ones((1, 1, 1)))"}), "[[1.]]\n");
+  EXPECT_EQ(Out({"function", "call", "m", Saved(one)}), "[[2.]]\n");
+  EXPECT_EQ(model.Predict(one), Array({1, 1}, {3.0F}));
+  Out({"model", "reset-states", "m"});
+  EXPECT_EQ(model.AsFunction().OpenStream().Call({one}).front(), Array({1, 1}, {1.0F}));
+  model.ResetStates();
+  EXPECT_EQ(model.Predict(one), Array({1, 1}, {1.0F}));
 }
 
 TEST_F(Tensorctl, AModelIsCompiledAndTrained) {

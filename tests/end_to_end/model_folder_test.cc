@@ -11,6 +11,7 @@
 
 #include "tests/end_to_end/fixture.h"
 #include "tests/end_to_end/inference_api.h"
+#include "tests/end_to_end/model_api.h"
 
 namespace tensord::testing {
 namespace {
@@ -103,6 +104,31 @@ TEST_F(ModelDir, HasLoadedEveryLayoutByTheTimeItIsReady) {
   EXPECT_THAT(oip_->infer.Try(Request("my_model.v2")), FailsWith(grpc::NOT_FOUND, {"did you mean 'my-model.v2'?"}));
   EXPECT_EQ(server_->Metric("tensord_model_versions"), 5);
   EXPECT_EQ(server_->Metric("tensord_model_load_failures_total"), 0);
+}
+
+TEST_F(ModelDir, SaysWhyItServesNoSavedModel) {
+  for (const char* folder : {"plain", "versioned/3", "m", "m/2"}) Write(folder + std::string("/saved_model.pb"), "?");
+  Write("m.keras", first_.Bytes());
+  Start();
+  EXPECT_TRUE(Serves(first_));
+  EXPECT_THAT(oip_->infer.Try(Request("plain")), FailsWith(grpc::NOT_FOUND, {"has not loaded"}));
+  EXPECT_THAT(server_->log(), HasSubstr("versioned/3/saved_model.pb: it is a TensorFlow SavedModel"));
+  EXPECT_EQ(server_->Metric("tensord_model_broken_files"), 2);
+}
+
+TEST_F(ModelDir, ServesNoStatefulModel) {
+  const ServerProcess maker;
+  const ModelApi models(maker.address());
+  Api(maker.address()).create_placeholder("name: 'x' shape: [1, 1, 1]");
+  models.Layer("GRU", R"({"units": 1, "stateful": true})", "memory");
+  models.create_model("name: 'm' inputs: 'x' layers: 'memory'");
+  EXPECT_THAT(InferenceApi(maker.address()).infer.Try("model_name: 'm'"),
+              FailsWith(grpc::FAILED_PRECONDITION, {"stateful", "TensorService.Call"}));
+
+  Write("m.keras", models.Save("m"));
+  Start();
+  EXPECT_FALSE(oip_->IsReady("m"));
+  EXPECT_THAT(server_->log(), HasSubstr("the model is stateful"));
 }
 
 TEST_F(ModelDir, NamesTheInputsAndOutputsOfAModelWithSeveral) {

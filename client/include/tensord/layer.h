@@ -51,6 +51,8 @@ class Layer : public Object {
 
   // Freezes or thaws it and all that is in it, from the next training step on.
   void SetTrainable(bool trainable) const;
+  // Makes zero the states of a stateful layer, or of all those in a model.
+  void ResetStates() const;
 };
 
 }  // namespace tensord

@@ -33,6 +33,13 @@ struct LoadModelOptions {
   std::optional<Timeout> timeout;  // For each chunk, and for the answer. The client's own if absent.
 };
 
+struct LoadWeightsOptions {
+  // Told each part of the file that was left out. None changes what the model predicts.
+  std::function<void(const std::string&)> on_warning;
+  ProgressCallback progress;
+  std::optional<Timeout> timeout;  // For each chunk, and for the answer.
+};
+
 struct SaveModelOptions {
   bool skip_compile = false;
   ProgressCallback progress;  // The size is not known beforehand, so `total_bytes` is zero.
@@ -115,9 +122,11 @@ class Model : public Layer {
   // Returns the logs of each epoch. Each commits as it ends, and so stays if a later one fails. After a broken
   // connection, training goes on from the last of them.
   std::vector<Logs> Fit(const Dataset& data, const FitOptions& options = {}) const;
-  // In inference mode. It changes nothing.
+  // In inference mode. Like predicting, it changes nothing but the states of stateful layers.
   Logs Evaluate(const Dataset& data, const EvaluateOptions& options = {}) const;
 
+  // Takes the weights in a `.weights.h5`, `.keras` or `.h5` file on this machine, all or none. It must be built.
+  void LoadWeights(const std::filesystem::path& path, const LoadWeightsOptions& options = {}) const;
   // Writes a `.keras` file on this machine, whole or not at all.
   void Save(const std::filesystem::path& path, const SaveModelOptions& options = {}) const;
 };

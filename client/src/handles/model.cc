@@ -55,6 +55,12 @@ void Layer::SetTrainable(bool trainable) const {
   call.Send<v1::SetTrainableResponse>();
 }
 
+void Layer::ResetStates() const {
+  ObjectCall<v1::ResetStatesRequest> call(*this);
+  call->set_layer(call.PathOf(*this));
+  call.Send<v1::ResetStatesResponse>();
+}
+
 std::vector<Layer> Model::Layers() const {
   const auto response = internal::DescribeModel(RemoteOf(*this), *this);
   std::vector<Layer> layers;
@@ -115,6 +121,12 @@ std::vector<Logs> Model::Fit(const Dataset& data, const FitOptions& options) con
 
 Logs Model::Evaluate(const Dataset& data, const EvaluateOptions& options) const {
   return internal::Decode(internal::EvaluateModel(RemoteOf(*this), *this, data, options).logs());
+}
+
+void Model::LoadWeights(const std::filesystem::path& path, const LoadWeightsOptions& options) const {
+  const auto response = internal::LoadWeights(RemoteOf(*this), *this, path, options);
+  if (!options.on_warning) return;
+  for (const std::string& warning : response.warnings()) options.on_warning(warning);
 }
 
 void Model::Save(const std::filesystem::path& path, const SaveModelOptions& options) const {

@@ -42,6 +42,20 @@ bool IsPipeOrDevice(const std::filesystem::path& path) {
   return std::filesystem::is_other(path, ignored);
 }
 
+FileReader OpenModelFile(const std::filesystem::path& path) {
+  std::error_code ignored;
+  if (std::filesystem::exists(path / "saved_model.pb", ignored)) {
+    throw FailedPreconditionError(
+        fmt::format("{} is a TensorFlow SavedModel, which tensord does not read; load it in Keras and save it with "
+                    "model.save('NAME.keras')",
+                    path.string()));
+  }
+  if (std::filesystem::is_directory(path, ignored)) {
+    throw FailedPreconditionError(fmt::format("{} is a folder; give a .keras or .h5 file", path.string()));
+  }
+  return FileReader(path);
+}
+
 }  // namespace
 
 LayerInfo Decode(const v1::LayerInfo& info) {
@@ -76,7 +90,7 @@ v1::DescribeLayerResponse DescribeModel(const RemoteSession& session, const Expr
 
 v1::LoadModelResponse LoadModel(const RemoteSession& session, const std::filesystem::path& path,
                                 const LoadModelOptions& options) {
-  FileReader file(path);
+  FileReader file = OpenModelFile(path);
   ProgressMeter meter(options.progress);
   meter.Expect(file.size());
   v1::LoadModelRequest first;
@@ -84,6 +98,22 @@ v1::LoadModelResponse LoadModel(const RemoteSession& session, const std::filesys
   first.mutable_header()->set_replace(options.replace);
   first.mutable_header()->set_skip_compile(options.skip_compile);
   return StreamFile<v1::LoadModelResponse>(session, std::move(first), file, meter, options.timeout);
+}
+
+v1::LoadWeightsResponse LoadWeights(const RemoteSession& session, const Expression& model,
+                                    const std::filesystem::path& path, const LoadWeightsOptions& options) {
+  FileReader file = OpenModelFile(path);
+  ProgressMeter meter(options.progress);
+  meter.Expect(file.size());
+  SessionCall<v1::LoadWeightsHeader> call(session, options.timeout);
+  call->set_model(call.NameOf(model, "a model"));
+  v1::LoadWeightsResponse response;
+  call.SendWith([&](const v1::LoadWeightsHeader& header) {
+    v1::LoadWeightsRequest first;
+    *first.mutable_header() = header;
+    response = StreamFile<v1::LoadWeightsResponse>(session, std::move(first), file, meter, options.timeout);
+  });
+  return response;
 }
 
 // Each attempt starts a new draft, since the model may have been trained meanwhile.

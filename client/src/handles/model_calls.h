@@ -23,6 +23,8 @@ v1::DescribeLayerResponse DescribeModel(const RemoteSession& session, const Expr
 
 v1::LoadModelResponse LoadModel(const RemoteSession& session, const std::filesystem::path& path,
                                 const LoadModelOptions& options);
+v1::LoadWeightsResponse LoadWeights(const RemoteSession& session, const Expression& model,
+                                    const std::filesystem::path& path, const LoadWeightsOptions& options);
 void SaveModel(const RemoteSession& session, const Expression& model, const std::filesystem::path& path,
                const SaveModelOptions& options);
 

@@ -28,6 +28,7 @@ class ClearSessionRequest;
 class DeleteFilesRequest;
 class DeleteSessionRequest;
 class EvalRequest;
+class EvaluateModelRequest;
 class ReleaseRequest;
 }  // namespace tensord::v1
 
@@ -79,15 +80,14 @@ class Transport {
   // Gives a request or an upload's header a request id, if it needs one, and says what repeating it would do.
   template <class Request>
   Effect Identify(Request& request, const CallOptions& options) const {
-    if constexpr (kIsOneOf<Request, v1::EvalRequest>) {
-      if (request.updates().empty()) return Effect::kNone;
-    }
     if constexpr (requires { request.request_id(); }) {
-      if (!options.reads_only) {
-        const bool generates = options.wants_id && retry_.generate_request_ids && retry_.max_wait > Timeout::zero();
-        if (generates && request.request_id().empty()) request.set_request_id(RandomName(""));
-        return request.request_id().empty() ? Effect::kEachTime : Effect::kOnce;
-      }
+      bool reads = options.reads_only || kIsOneOf<Request, v1::EvaluateModelRequest>;
+      if constexpr (kIsOneOf<Request, v1::EvalRequest>) reads = request.updates().empty();
+      // What looks like a read writes if it calls a stateful layer. Otherwise the server ignores its id.
+      const bool generates =
+          (options.wants_id || reads) && retry_.generate_request_ids && retry_.max_wait > Timeout::zero();
+      if (generates && request.request_id().empty()) request.set_request_id(RandomName(""));
+      if (!reads) return request.request_id().empty() ? Effect::kEachTime : Effect::kOnce;
     }
     return Effect::kNone;
   }

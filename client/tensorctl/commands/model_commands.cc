@@ -78,6 +78,12 @@ void SetTrainable(const Invocation& in) {
   in.Print(Table({Cells(in.Call<v1::SetTrainableResponse>(request).layer())}));
 }
 
+void ResetStates(const Invocation& in) {
+  v1::ResetStatesRequest request;
+  request.set_layer(in.Get("LAYER"));
+  in.Call<v1::ResetStatesResponse>(request);
+}
+
 void CreateModel(const Invocation& in) {
   if (in.Has("LAYER") == in.Has("--output")) {
     internal::Refuse("give either a LAYER for each of a Sequential model, or the --input and --output of a Functional");
@@ -99,11 +105,22 @@ v1::LoadModelResponse SendModel(const Invocation& in) {
                               .progress = display.callback()});
 }
 
+void PrintWarningsOf(const auto& response) {
+  for (const std::string& warning : response.warnings()) std::cerr << "tensorctl: warning: " << warning << '\n';
+}
+
 void Load(const Invocation& in) {
   const auto response = in.Shown(SendModel(in));
-  for (const std::string& warning : response.warnings()) std::cerr << "tensorctl: warning: " << warning << '\n';
+  PrintWarningsOf(response);
   Print(in, response.model());
 }
+
+v1::LoadWeightsResponse SendWeights(const Invocation& in) {
+  ProgressDisplay display("uploading");
+  return internal::LoadWeights(in.session(), in.Get("MODEL"), in.Get("FILE"), {.progress = display.callback()});
+}
+
+void LoadWeights(const Invocation& in) { PrintWarningsOf(in.Shown(SendWeights(in))); }
 
 void FetchModel(const Invocation& in) {
   ProgressDisplay display("downloading");
@@ -129,7 +146,8 @@ std::vector<Command> WithCommonCommands(std::vector<Command> commands) {
                     {kLayer, {"--config", "Print its config in JSON instead"}},
                     DescribeLayer},
                    {"freeze", "Keep training from changing it", {kLayer}, SetTrainable<false>},
-                   {"unfreeze", "Let training change all that is in it", {kLayer}, SetTrainable<true>}});
+                   {"unfreeze", "Let training change all that is in it", {kLayer}, SetTrainable<true>},
+                   {"reset-states", "Make the states of its stateful layers zero", {kLayer}, ResetStates}});
   return commands;
 }
 
@@ -154,6 +172,10 @@ CommandGroup ModelCommands() {
         {"--replace", "Take the name from whatever has it, without a moment in between"},
         kNoCompile},
        Load},
+      {"load-weights",
+       "Give it the weights in a file, all or none",
+       {kModel, {"FILE", "A local .weights.h5, .keras or .h5 file", Occurs::kOnce}},
+       LoadWeights},
       {"save", "Write a .keras file", {kModel, {"FILE", "The local file", Occurs::kOnce}, kNoCompile}, SaveModel},
       {"create",
        "Make a Sequential model of layers, or a Functional one of inputs and outputs",

@@ -115,18 +115,19 @@ class Reader {
         file_({const_cast<std::byte*>(image_.data()), image_.size()}, hdf5::MemoryFile::Mode::kRead),
         sender_(sender) {}
 
-  void SendH5Header() {
+  void SendH5File() {
     const std::string config = ReadText(file_.id(), "model_config");
-    if (config.empty()) {
-      throw InvalidArgument(
-          "the HDF5 file has no model_config, so it holds weights at most; "
-          "save the whole model with model.save, not model.save_weights");
-    }
-    sender_.SendHeader(Archive::Format::kH5, ReadText(file_.id(), "keras_version"), config,
-                       ReadText(file_.id(), "training_config"));
+    // Keras 2's save_weights puts at the root what a whole model has in this group.
+    const std::string group = "model_weights";
+    const std::optional<Strings> layers = config.empty() ? ReadList(file_.id(), "layer_names") : std::nullopt;
+    const bool is_legacy = !config.empty() || layers || Checked(H5Lexists(file_.id(), group.c_str(), H5P_DEFAULT)) > 0;
+    const Archive::Format format = is_legacy ? Archive::Format::kH5 : Archive::Format::kKeras;
+    sender_.SendHeader(format, ReadText(file_.id(), "keras_version"), config, ReadText(file_.id(), "training_config"));
+    if (layers) sender_.SendNames(group, *layers);
+    SendObjects(format, layers ? group + '/' : "");
   }
 
-  void SendObjects(Archive::Format format) {
+  void SendObjects(Archive::Format format, const std::string& prefix = "") {
     const Handle access(H5Pcreate(H5P_LINK_ACCESS));
     const auto forbid = [](const char*, const char*, const char*, const char*, unsigned*, hid_t, void*) { return -1; };
     Checked(H5Pset_elink_cb(access, forbid, nullptr));
@@ -135,8 +136,8 @@ class Reader {
       const Handle object(H5Oopen(file_.id(), path.c_str(), access));
       if (format == Archive::Format::kKeras) std::ranges::replace(path, '\\', '/');  // As Keras 2 wrote on Windows.
       const H5I_type_t kind = H5Iget_type(object);
-      if (kind == H5I_DATASET) SendDataset(object, path);
-      if (kind == H5I_GROUP && format == Archive::Format::kH5) SendNames(object, path);
+      if (kind == H5I_DATASET) SendDataset(object, prefix + path);
+      if (kind == H5I_GROUP && format == Archive::Format::kH5) SendNames(object, prefix + path);
     }
   }
 
@@ -181,11 +182,7 @@ class Reader {
 
 }  // namespace
 
-void SendH5Model(std::string_view file, ArchiveSender& sender) {
-  Reader reader(file, sender);
-  reader.SendH5Header();
-  reader.SendObjects(Archive::Format::kH5);
-}
+void SendH5File(std::string_view file, ArchiveSender& sender) { Reader(file, sender).SendH5File(); }
 
 void SendKerasWeights(std::string_view file, ArchiveSender& sender) {
   if (!IsHdf5(file)) throw InvalidArgument("the .keras file is corrupt: its weights are not in HDF5");

@@ -9,8 +9,8 @@ namespace tensord::core {
 
 inline bool IsHdf5(std::string_view file) { return file.starts_with("\x89HDF\r\n\x1a\n"); }
 
-// Sends all of a legacy .h5 model.
-void SendH5Model(std::string_view file, ArchiveSender& sender);
+// Sends all of a legacy .h5 model, or of a file of weights alone.
+void SendH5File(std::string_view file, ArchiveSender& sender);
 
 // Sends the datasets of the weights in a .keras file.
 void SendKerasWeights(std::string_view file, ArchiveSender& sender);

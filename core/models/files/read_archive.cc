@@ -1,3 +1,5 @@
+#include "core/models/files/read_archive.h"
+
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -32,7 +34,7 @@ void SendFile(ArchiveSender& sender) {
   const std::string_view file(static_cast<const char*>(mapping), status.st_size);
 
   if (IsHdf5(file)) {
-    SendH5Model(file, sender);
+    SendH5File(file, sender);
   } else if (IsZip(file)) {
     SendKerasModel(file, sender, [&](int64_t bytes) {
       confinement.AllowInflating(bytes);
@@ -58,7 +60,7 @@ void RunHelper() {
 
 }  // namespace
 
-Archive ReadArchive(const ModelFile& file, const Resources& resources) {
+Archive ReadWeightsArchive(const ModelFile& file, const Resources& resources) {
   HelperProcess helper(file.descriptor(), resources.cancellation);
   const TimePoint deadline = Now() + PatienceFor(file.size());
   Channel channel(helper.socket(), [&] {
@@ -73,6 +75,16 @@ Archive ReadArchive(const ModelFile& file, const Resources& resources) {
     throw InvalidArgument("the model file is probably corrupt: the process that read it crashed{}",
                           signal == 0 ? "" : fmt::format(" with signal {}", signal));
   }
+}
+
+Archive ReadArchive(const ModelFile& file, const Resources& resources) {
+  Archive archive = ReadWeightsArchive(file, resources);
+  if (archive.config.empty()) {
+    throw InvalidArgument(
+        "the file has no model config, so it holds weights at most; save the whole model with model.save, not "
+        "model.save_weights, or load the file into a model with LoadWeights");
+  }
+  return archive;
 }
 
 void RunModelFileHelperIfAsked(int argc, char** argv) {

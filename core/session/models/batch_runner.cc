@@ -10,6 +10,7 @@
 #include "core/models/weights.h"
 #include "core/session/models/calling.h"
 #include "core/session/models/compiling.h"
+#include "core/session/models/states.h"
 #include "core/session/run_computation.h"
 
 namespace tensord::core {
@@ -40,23 +41,32 @@ std::string_view FieldOf(const Samples<Symbol>& samples, size_t column) {
   return column < samples.x.size() + samples.y.size() ? "y" : "sample_weight";
 }
 
+std::string NameOfColumn(const Network& network, const Samples<Symbol>& samples, size_t column) {
+  const bool is_input = column < std::min(samples.x.size(), network.inputs().size());
+  return std::string(is_input ? network.EntryOf(network.inputs()[column].node).name : FieldOf(samples, column));
+}
+
 }  // namespace
 
-BatchRunner::BatchRunner(Scope& scope, Editor* editor, ObjectId model, const Samples<Symbol>& samples)
+BatchRunner::BatchRunner(Scope& scope, Editor* editor, ObjectId model, const Samples<Symbol>& samples, Mode mode)
     : scope_(scope), editor_(editor), model_(model) {
   CheckIsModel(scope.state().objects[model]);
   if (samples.x.empty()) throw InvalidArgument("x is empty; give an expression for each input of the model");
-  if (editor != nullptr) Prepare(scope, *editor, model, samples.x);
+  if (mode == Mode::kTrain) Prepare(scope, *editor, model, samples.x);
 
   Tracing tracing = ReadOnlyTracing(scope);
-  tracing.training = editor != nullptr;
+  tracing.training = mode == Mode::kTrain;
   step_ = TraceStep(tracing, model, AddColumns(tracing.context, samples));
   for (const Measure& measure : step_.measures) {
     computation_.outputs.insert(computation_.outputs.end(), {measure.total, measure.count});
   }
   computation_.outputs.insert(computation_.outputs.end(), step_.bad_labels.begin(), step_.bad_labels.end());
-  for (const auto& [variable, value] : tracing.updates) {
-    computation_.updates.push_back({variable.symbol(), value.symbol()});
+  if (mode == Mode::kEvaluate) {
+    computation_.updates = StateUpdates(tracing, model);
+  } else {
+    for (const auto& [variable, value] : tracing.updates) {
+      computation_.updates.push_back({variable.symbol(), value.symbol()});
+    }
   }
   sums_.resize(step_.measures.size());
 }
@@ -68,6 +78,8 @@ Samples<Expr> BatchRunner::AddColumns(const OpContext& context, const Samples<Sy
       dense.push_back(tensor.type().sparse ? Op("to_dense", {{context, tensor}}).symbol() : tensor);
     }
   }
+  CheckStateless(scope_, dense, "the data");
+  const Network network(scope_.state().objects[model_].definition->json());
   std::vector<Expr> placeholders;
   const Dim batch_size = Dim::Unknown();
   for (const AnyTensor& evaluated : scope_.Evaluate(dense)) {
@@ -81,7 +93,8 @@ Samples<Expr> BatchRunner::AddColumns(const OpContext& context, const Samples<Sy
           sample_count_ > 0 ? std::to_string(sample_count_) : "one or more");
     }
     const TensorType type{values.dtype(), Splice(ToShape(values.sizes()), 0, 1, {batch_size})};
-    columns_.push_back({MakePlaceholder(context.resources.memory, "batch", type), values});
+    columns_.push_back(
+        {MakePlaceholder(context.resources.memory, NameOfColumn(network, samples, columns_.size()), type), values});
     placeholders.emplace_back(context, columns_.back().placeholder);
   }
   const auto y = placeholders.begin() + std::ssize(samples.x);

@@ -17,8 +17,11 @@ namespace tensord::core {
 // step is traced once. Borrows the scope and the editor.
 class BatchRunner {
  public:
-  // It trains if it has an editor. Throws Error(kInvalidArgument) if the samples do not suit the model.
-  BatchRunner(Scope& scope, Editor* editor, ObjectId model, const Samples<Symbol>& samples);
+  enum class Mode : uint8_t { kTrain, kEvaluate };
+
+  // Only to evaluate a model without states may `editor` be null. Throws Error(kInvalidArgument) if the samples do not
+  // suit the model.
+  BatchRunner(Scope& scope, Editor* editor, ObjectId model, const Samples<Symbol>& samples, Mode mode);
 
   int64_t sample_count() const { return sample_count_; }
   // Of one step.

@@ -11,6 +11,7 @@
 #include "core/models/network/run.h"
 #include "core/models/weights.h"
 #include "core/session/models/layer_editor.h"
+#include "core/session/models/states.h"
 
 namespace tensord::core {
 
@@ -48,6 +49,7 @@ const Function& InferenceFunction(const Scope& scope, ObjectId model) {
     for (const Expr& output : CallLayer(tracing, model, {{Expr(placeholders).value()}}).Leaves()) {
       computation.outputs.push_back(output.symbol());
     }
+    computation.updates = StateUpdates(tracing, model);
     std::vector<std::string> output_names = OutputNames(network, computation.outputs.size());
     return std::make_shared<const Function>(object.own_name, std::move(inputs), std::move(computation),
                                             scope.resources(), std::move(output_names));

@@ -19,8 +19,8 @@ Tracing ReadOnlyTracing(const Scope& scope);
 // `layer(arguments...)` in an expression. What the call builds goes to `editor`, without which it is refused.
 Argument CallLayerObject(const Scope& scope, Editor* editor, ObjectId layer, CallArguments arguments);
 
-// A model in inference mode, which lasts as long as the scope's state. Throws Error(kFailedPrecondition) if it is not
-// built.
+// A model in inference mode, which lasts as long as the scope's state. Its updates are those of its stateful layers.
+// Throws Error(kFailedPrecondition) if it is not built.
 const Function& InferenceFunction(const Scope& scope, ObjectId model);
 
 // The function of that name, or a model's InferenceFunction. Throws Error(kNotFound), or Error(kInvalidArgument) if the

@@ -91,7 +91,8 @@ Tensor LoadedModel::Eval(const std::vector<Tensor>& samples) {
 
 void LoadedModel::Train(const std::vector<Tensor>& samples, int steps) {
   Write([&](Scope& scope, Editor& editor) {
-    core::BatchRunner runner(scope, &editor, id_, AsConstants(scope, samples, input_count_));
+    core::BatchRunner runner(scope, &editor, id_, AsConstants(scope, samples, input_count_),
+                             core::BatchRunner::Mode::kTrain);
     for (int step = 0; step < steps; ++step) runner.Run(0, runner.sample_count());
   });
 }
@@ -105,7 +106,8 @@ core::Explanation LoadedModel::ExplainCall(const std::vector<Tensor>& samples) {
 core::Explanation LoadedModel::ExplainTraining(const std::vector<Tensor>& samples) {
   core::Explanation explanation;
   Write([&](Scope& scope, Editor& editor) {
-    core::BatchRunner runner(scope, &editor, id_, AsConstants(scope, samples, input_count_));
+    core::BatchRunner runner(scope, &editor, id_, AsConstants(scope, samples, input_count_),
+                             core::BatchRunner::Mode::kTrain);
     runner.Run(0, runner.sample_count());  // This feeds the batch.
     explanation = scope.Explain(runner.computation().Results());
   });

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 from numpy.typing import NDArray
 
 from tensord import _compute, v1
 from tensord._errors import InvalidArgumentError
+from tensord._named_data import in_model_order
 from tensord._objects import Object
 from tensord._remote import RemoteSession
 from tensord._tensor import Tensor, TensorList, Variable, named_tensor
@@ -20,7 +21,7 @@ class Layer(Object, kind=v1.OBJECT_KIND_LAYER):
 
     def __call__(self, /, *args: Argument | Mapping[str, Argument], **kwargs: Argument) -> Any:
         """Gives a Tensor, or a TensorList for several outputs. The server checks the call and builds the layer now."""
-        outputs = TensorList(call_term("__call__", [self, *map(self._in_order, args)], kwargs))
+        outputs = TensorList(call_term("__call__", [self, *map(self._as_argument, args)], kwargs))
         return Tensor(outputs._term) if len(outputs) == 1 else outputs
 
     @property
@@ -62,6 +63,10 @@ class Layer(Object, kind=v1.OBJECT_KIND_LAYER):
         values = (payload_of(value).value() for value in weights)
         _compute.evaluate(self._term.remote, [], updates=zip(variables, values, strict=True))
 
+    def reset_states(self) -> None:
+        """Makes zero the states of a stateful layer, or of all those in a model."""
+        self._request(v1.ResetStatesRequest(layer=self.name)).send(v1.ResetStatesResponse)
+
     def count_params(self) -> int:
         """The elements of its weights. An optimizer's do not count."""
         return self._describe().layer.param_count
@@ -73,13 +78,24 @@ class Layer(Object, kind=v1.OBJECT_KIND_LAYER):
     def _describe(self) -> v1.DescribeLayerResponse:
         return self._request(v1.DescribeLayerRequest(layer=self.name)).send(v1.DescribeLayerResponse)
 
-    def _in_order(self, tensors: object, side: str = "inputs") -> object:
-        """Makes a list of a dict: by the names of the inputs or outputs if its keys are those, and else by key."""
+    def _as_argument(self, tensors: object) -> object:
         if not isinstance(tensors, Mapping):
             return tensors
-        names = [info.name for info in getattr(self._describe().layer, side)]
-        ordered = [tensors[key] for key in (names if sorted(names) == sorted(tensors) else sorted(tensors))]
+        ordered = self._in_order(tensors, "input")
         return ordered[0] if len(ordered) == 1 else ordered
+
+    def _in_order(self, data: Mapping[Any, Any], side: Literal["input", "output"]) -> list[Any]:
+        description = self._describe()
+        names = [info.name for info in getattr(description.layer, f"{side}s")]
+        if names:
+            layout = json.loads(description.config).get(f"{side}_layers")
+            return in_model_order(data, names, layout, f"the {side}s of {self.name}")
+        if side == "input" and description.layers:  # A Sequential model with no input of its own passes them on.
+            first: Layer = layer_of(self._term.remote, description.layers[0])
+            return first._in_order(data, side)
+        raise InvalidArgumentError(
+            f"{self.name} has no named {side}s for the keys {list(data)}, as only a built model has; give a list"
+        )
 
 
 def layer_of(remote: RemoteSession, info: v1.LayerInfo) -> Any:

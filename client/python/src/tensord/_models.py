@@ -1,14 +1,18 @@
 """Keras's models."""
 
+import errno
 import functools
 import os
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, TypeVar
 
 import numpy as np
+from google.protobuf.message import Message
 
 from tensord import _compute, v1
+from tensord._channel import Response
 from tensord._compute import Feeds, add_feeds, as_list
 from tensord._errors import InvalidArgumentError
 from tensord._file_transfer import stream_file
@@ -35,8 +39,8 @@ def _positive(count: int, what: str) -> int:
 class Model(Layer, kind=v1.OBJECT_KIND_MODEL):
     """A Functional or Sequential model in a session.
 
-    Several inputs or targets are a list of arrays, or a dict. Data may also be tensors or text, and so stay on the
-    server.
+    Several inputs or targets are a list of arrays, or a dict with just the model's keys. Data may also be tensors or
+    text, and so stay on the server.
     """
 
     @property
@@ -135,7 +139,20 @@ class Model(Layer, kind=v1.OBJECT_KIND_MODEL):
     ) -> dict[str, float]:
         """The loss and the metrics in inference mode, as means over the samples."""
         fields = v1.EvaluateModelRequest(batch_size=_positive(batch_size, "the batch size"))
-        return ordered_logs(self._with_data(fields, feeds, x, y, sample_weight).send(v1.EvaluateModelResponse).logs)
+        request = self._with_data(fields, feeds, x, y, sample_weight)
+        response = request.deliver(lambda: request.remote.call(fields, v1.EvaluateModelResponse, reads_only=True))
+        return ordered_logs(response.logs)
+
+    def load_weights(self, path: PathLike) -> None:
+        """Takes the weights in a `.weights.h5`, `.keras` or `.h5` file on this machine, all or none."""
+        request = self._request(v1.LoadWeightsHeader(model=self.name))
+        response = request.deliver(
+            lambda: _send_file(
+                request.remote, path, v1.LoadWeightsRequest(header=request.fields), v1.LoadWeightsResponse
+            )
+        )
+        for warning in response.warnings:
+            warnings.warn(f"{path}: {warning}", stacklevel=2)
 
     def save(self, path: PathLike, *, include_optimizer: bool = True) -> None:
         """Writes a `.keras` file on this machine, whole or not at all."""
@@ -153,8 +170,9 @@ class Model(Layer, kind=v1.OBJECT_KIND_MODEL):
             request.deliver(lambda: transport.download(request.fields, v1.SaveModelResponse, consume))
             draft.commit()
 
-    def _several(self, data: Value, side: str = "inputs") -> list[Value]:
-        data = self._in_order(data, side)
+    def _several(self, data: Value, side: Literal["input", "output"] = "input") -> list[Value]:
+        if isinstance(data, Mapping):
+            return self._in_order(data, side)
         return list(data) if isinstance(data, list | tuple) and data and all(map(is_tensor_like, data)) else [data]
 
     def _with_data(self, fields: _Training, feeds: Feeds | None, *data: Value) -> Request[_Training]:
@@ -168,17 +186,16 @@ class Model(Layer, kind=v1.OBJECT_KIND_MODEL):
         self, request: Request[Any], dataset: v1.Dataset, x: Value, y: Value, sample_weight: Value = None
     ) -> None:
         dataset.x.extend([request.expression(each) for each in self._several(x)])
-        dataset.y.extend([request.expression(each) for each in self._several(y, "outputs")])
+        dataset.y.extend([request.expression(each) for each in self._several(y, "output")])
         if sample_weight is not None:
-            dataset.sample_weight.extend([request.expression(each) for each in self._several(sample_weight, "outputs")])
+            dataset.sample_weight.extend([request.expression(each) for each in self._several(sample_weight, "output")])
 
     @functools.cached_property
     def _function(self) -> ModelFunction | None:
         """The fastest way to run it, which is closed to one that has only a path or is not built."""
-        layer = self._describe().layer
-        if not (self.name.isidentifier() and layer.inputs):
+        if not (self.name.isidentifier() and self._describe().layer.inputs):
             return None
-        info = v1.FunctionInfo(name=self.name, inputs=layer.inputs, outputs=layer.outputs, generation=layer.generation)
+        info = self._request(v1.DescribeFunctionRequest(name=self.name)).send(v1.DescribeFunctionResponse).function
         return ModelFunction(self._term.remote, info, gives_list=True)
 
     def _predict(self, inputs: list[Value]) -> list[Value]:
@@ -202,11 +219,23 @@ def _batches(inputs: list[Value], size: int) -> Iterator[list[Value]]:
         yield [x[start : start + size] for x in inputs]
 
 
-def load_model(remote: RemoteSession, path: PathLike, header: v1.LoadModelHeader) -> Model:
-    header.session = remote.name
+def _send_file(remote: RemoteSession, path: PathLike, first: Message, response_type: type[Response]) -> Response:
+    if Path(path).is_dir():
+        fault = (
+            "a TensorFlow SavedModel, which tensord does not read; "
+            "load it in Keras and save it with model.save('NAME.keras')"
+            if Path(path, "saved_model.pb").exists()
+            else "a folder; give a .keras or .h5 file"
+        )
+        raise IsADirectoryError(errno.EISDIR, f"{os.fspath(path)} is {fault}")
     with open(path, "rb") as file, remote.transport.meter(f"loading {path}") as meter:
         meter.expect(file, size_of(file))
-        response = stream_file(remote, v1.LoadModelRequest(header=header), file, meter, v1.LoadModelResponse)
+        return stream_file(remote, first, file, meter, response_type)
+
+
+def load_model(remote: RemoteSession, path: PathLike, header: v1.LoadModelHeader) -> Model:
+    header.session = remote.name
+    response = _send_file(remote, path, v1.LoadModelRequest(header=header), v1.LoadModelResponse)
     for warning in response.warnings:
         warnings.warn(f"{path}: {warning}", stacklevel=3)
     model: Model = layer_of(remote, response.model)

@@ -46,13 +46,17 @@ class Transport:
     def meter(self, label: str) -> Meter:
         return Meter(self.defaults.in_this_context().progress, label)
 
-    def identify(self, request: Message) -> Effect:
+    def identify(self, request: Message, *, reads_only: bool = False) -> Effect:
         """Gives a request or an upload's header an id, if it can have one, and says what repeating it would do."""
         fields: Any = request
         if not hasattr(fields, "request_id"):
             return Effect.NONE
-        if not fields.request_id and self.wants_ids and self.policy.generate_request_ids and self.policy.max_wait:
+        # What looks like a read writes if it calls a stateful layer. Otherwise the server ignores its id.
+        wanted = self.wants_ids or reads_only
+        if not fields.request_id and wanted and self.policy.generate_request_ids and self.policy.max_wait:
             fields.request_id = random_name("")
+        if reads_only:
+            return Effect.NONE
         return Effect.ONCE if fields.request_id else Effect.EACH_TIME
 
     def call(self, request: Message, response_type: type[Response], *, reads_only: bool = False) -> Response:
@@ -63,7 +67,7 @@ class Transport:
             return self._free_memory(request, response_type)
         if isinstance(request, v1.DeleteSessionRequest):
             return self._exchange(request, response_type, Effect.ONCE, deletes=True)
-        return self._exchange(request, response_type, Effect.NONE if reads_only else self.identify(request))
+        return self._exchange(request, response_type, self.identify(request, reads_only=reads_only))
 
     def upload(self, first: Message, chunks: Callable[[], Iterable[bytes]], response_type: type[Response]) -> Response:
         """For an RPC that takes a header, which is in `first`, then `data`, then `finish`. A retry starts over."""

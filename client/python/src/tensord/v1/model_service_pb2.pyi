@@ -116,7 +116,7 @@ class DescribeLayerResponse(_message.Message):
     def __init__(self, layer: _Optional[_Union[LayerInfo, _Mapping]] = ..., config: _Optional[str] = ..., layers: _Optional[_Iterable[_Union[LayerInfo, _Mapping]]] = ..., weights: _Optional[_Iterable[_Union[_tensor_pb2.TensorInfo, _Mapping]]] = ..., summary: _Optional[str] = ...) -> None: ...
 
 class EvaluateModelRequest(_message.Message):
-    __slots__ = ["batch_size", "data", "feeds", "generation", "model", "nodes", "session"]
+    __slots__ = ["batch_size", "data", "feeds", "generation", "model", "nodes", "request_id", "session"]
     class FeedsEntry(_message.Message):
         __slots__ = ["key", "value"]
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -130,6 +130,7 @@ class EvaluateModelRequest(_message.Message):
     GENERATION_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
     NODES_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     SESSION_FIELD_NUMBER: _ClassVar[int]
     batch_size: int
     data: Dataset
@@ -137,8 +138,9 @@ class EvaluateModelRequest(_message.Message):
     generation: int
     model: str
     nodes: _containers.RepeatedCompositeFieldContainer[_node_pb2.Node]
+    request_id: str
     session: str
-    def __init__(self, session: _Optional[str] = ..., generation: _Optional[int] = ..., model: _Optional[str] = ..., data: _Optional[_Union[Dataset, _Mapping]] = ..., feeds: _Optional[_Mapping[str, _tensor_pb2.Tensor]] = ..., nodes: _Optional[_Iterable[_Union[_node_pb2.Node, _Mapping]]] = ..., batch_size: _Optional[int] = ...) -> None: ...
+    def __init__(self, session: _Optional[str] = ..., generation: _Optional[int] = ..., model: _Optional[str] = ..., data: _Optional[_Union[Dataset, _Mapping]] = ..., feeds: _Optional[_Mapping[str, _tensor_pb2.Tensor]] = ..., nodes: _Optional[_Iterable[_Union[_node_pb2.Node, _Mapping]]] = ..., batch_size: _Optional[int] = ..., request_id: _Optional[str] = ...) -> None: ...
 
 class EvaluateModelResponse(_message.Message):
     __slots__ = ["logs"]
@@ -276,6 +278,50 @@ class LoadModelResponse(_message.Message):
     model: LayerInfo
     warnings: _containers.RepeatedScalarFieldContainer[str]
     def __init__(self, model: _Optional[_Union[LayerInfo, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class LoadWeightsHeader(_message.Message):
+    __slots__ = ["generation", "model", "request_id", "session"]
+    GENERATION_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    SESSION_FIELD_NUMBER: _ClassVar[int]
+    generation: int
+    model: str
+    request_id: str
+    session: str
+    def __init__(self, session: _Optional[str] = ..., generation: _Optional[int] = ..., request_id: _Optional[str] = ..., model: _Optional[str] = ...) -> None: ...
+
+class LoadWeightsRequest(_message.Message):
+    __slots__ = ["data", "finish", "header"]
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    FINISH_FIELD_NUMBER: _ClassVar[int]
+    HEADER_FIELD_NUMBER: _ClassVar[int]
+    data: bytes
+    finish: bool
+    header: LoadWeightsHeader
+    def __init__(self, header: _Optional[_Union[LoadWeightsHeader, _Mapping]] = ..., data: _Optional[bytes] = ..., finish: bool = ...) -> None: ...
+
+class LoadWeightsResponse(_message.Message):
+    __slots__ = ["warnings"]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class ResetStatesRequest(_message.Message):
+    __slots__ = ["generation", "layer", "request_id", "session"]
+    GENERATION_FIELD_NUMBER: _ClassVar[int]
+    LAYER_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    SESSION_FIELD_NUMBER: _ClassVar[int]
+    generation: int
+    layer: str
+    request_id: str
+    session: str
+    def __init__(self, session: _Optional[str] = ..., generation: _Optional[int] = ..., request_id: _Optional[str] = ..., layer: _Optional[str] = ...) -> None: ...
+
+class ResetStatesResponse(_message.Message):
+    __slots__ = []
+    def __init__(self) -> None: ...
 
 class SaveModelRequest(_message.Message):
     __slots__ = ["generation", "model", "session", "skip_compile"]
