@@ -30,8 +30,8 @@ void ImportIntoStore(const Options& options) {
   if (const std::filesystem::path file = SqliteFileIn(options.import_from); !std::filesystem::exists(file)) {
     throw core::NotFound("there is no {}; give --import-from the --data-dir of a stopped server", file.string());
   }
-  const std::int64_t sessions =
-      ImportStore(*OpenSqlite(options.import_from), *OpenPostgres(options.store, options.store_connections));
+  const std::int64_t sessions = ImportStore(*OpenSqlite(options.import_from, EarlierFormat::kKeep),
+                                            *OpenPostgres(options.store, options.store_connections));
   Log(LogLevel::kInfo, "imported {} session(s) into PostgreSQL, at {}", sessions, DescribePostgresUrl(options.store));
 }
 

@@ -36,13 +36,16 @@ SELECT set_config('tcp_keepalives_idle', '5', false),
 // Being one statement, it cannot keep its lock if the server that sent it stalls. It is never freed, since an
 // attempt to connect may outlast `main`.
 const char* SetUpStatement() {
-  static const auto* const statement = new std::string(fmt::format(R"sql(
+  static const auto* const statement =
+      new std::string(fmt::format(R"sql(
 DO $set_up$ BEGIN
   PERFORM pg_advisory_xact_lock({}, 0);
   IF NOT EXISTS (SELECT FROM pg_tables WHERE tablename = 'tensord_format' AND schemaname = ANY (current_schemas(false)))
-  THEN {} END IF;
+  THEN {}
+  ELSIF (SELECT version FROM tensord_format) BETWEEN 1 AND {} THEN {}
+  END IF;
 END $set_up$)sql",
-                                                                   kSetUpLock, PostgresSchemaScript()));
+                                  kSetUpLock, PostgresSchemaScript(), kStoreFormat - 1, MigrationScript()));
   return statement->c_str();
 }
 

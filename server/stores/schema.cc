@@ -119,14 +119,20 @@ std::string SqliteSchemaScript() { return SchemaScript("BLOB", "INTEGER PRIMARY 
 
 std::string PostgresSchemaScript() { return SchemaScript("BYTEA", "BIGINT PRIMARY KEY").append(kPostgresAdditions); }
 
-void CheckFormat(Transaction& transaction, std::string_view where) {
+// Format 2 only adds to what records may say, so the number is all that changes. It keeps out the releases that would
+// ignore those additions.
+std::string MigrationScript() {
+  return fmt::format("UPDATE tensord_format SET version = {}, written_by = '{}';", kStoreFormat, TENSORD_VERSION);
+}
+
+std::int64_t CheckFormat(Transaction& transaction, std::string_view where) {
   std::int64_t version = 0;
   std::string written_by;
   transaction.Query("SELECT version, written_by FROM tensord_format", {}, [&](const Row& row) {
     version = row.Integer(0);
     written_by = row.Bytes(1);
   });
-  if (version == kStoreFormat) return;
+  if (version >= 1 && version <= kStoreFormat) return version;
   throw core::FailedPrecondition(
       "{} has store format {}, from tensord {}, and this is tensord {}, which reads up to format {}; run a newer "
       "release on it",

@@ -18,7 +18,7 @@ constexpr std::int64_t kPageBytes = 4096;
 
 class SqliteDatabase final : public Database {
  public:
-  explicit SqliteDatabase(const std::filesystem::path& folder);
+  SqliteDatabase(const std::filesystem::path& folder, EarlierFormat earlier);
 
   bool shared() const override { return false; }
   std::unique_ptr<Transaction> Begin(Access access, const core::Cancellation& cancellation) override;
@@ -97,19 +97,19 @@ class SqliteDatabase::Writing final : public Transaction {
   bool committed_ = false;
 };
 
-SqliteDatabase::SqliteDatabase(const std::filesystem::path& folder)
+SqliteDatabase::SqliteDatabase(const std::filesystem::path& folder, EarlierFormat earlier)
     : folder_(folder), file_(SqliteFileIn(folder)), writer_(file_) {
   const core::Cancellation never;
   const bool is_new = writer_.QueryInteger("SELECT count(*) FROM sqlite_master") == 0;
-  if (!is_new) CheckFormat(*Begin(Access::kRead, never), file_.string());
+  const bool is_earlier = !is_new && CheckFormat(*Begin(Access::kRead, never), file_.string()) < kStoreFormat;
   if (is_new) writer_.ExecuteScript(fmt::format("PRAGMA page_size = {}; PRAGMA auto_vacuum = INCREMENTAL", kPageBytes));
   // Debian's build would overwrite each deleted tensor with zeros.
   writer_.ExecuteScript(
       "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 33554432;"
       "PRAGMA secure_delete = OFF; PRAGMA temp_store = MEMORY");
-  if (!is_new) return;
+  if (!is_new && (!is_earlier || earlier == EarlierFormat::kKeep)) return;
   Writing transaction(*this, Access::kWrite, never);
-  writer_.ExecuteScript(SqliteSchemaScript());
+  writer_.ExecuteScript(is_new ? SqliteSchemaScript() : MigrationScript());
   transaction.Commit();
 }
 
@@ -156,8 +156,8 @@ void SqliteDatabase::ReturnReader(std::unique_ptr<SqliteConnection> reader) {
 
 std::filesystem::path SqliteFileIn(const std::filesystem::path& folder) { return folder / "tensord.sqlite"; }
 
-std::unique_ptr<Database> OpenSqlite(const std::filesystem::path& folder) {
-  return std::make_unique<SqliteDatabase>(folder);
+std::unique_ptr<Database> OpenSqlite(const std::filesystem::path& folder, EarlierFormat earlier) {
+  return std::make_unique<SqliteDatabase>(folder, earlier);
 }
 
 }  // namespace tensord::server

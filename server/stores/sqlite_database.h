@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 
@@ -9,8 +10,12 @@ namespace tensord::server {
 
 std::filesystem::path SqliteFileIn(const std::filesystem::path& folder);
 
+// What becomes of a store of an earlier format. One that is kept as it is must only be read.
+enum class EarlierFormat : std::uint8_t { kMigrate, kKeep };
+
 // Opens the store's database in `folder`, making both if need be, and keeps other servers out of it. Throws core::Error
 // if one is there already, or if the folder holds what this release cannot read.
-std::unique_ptr<Database> OpenSqlite(const std::filesystem::path& folder);
+std::unique_ptr<Database> OpenSqlite(const std::filesystem::path& folder,
+                                     EarlierFormat earlier = EarlierFormat::kMigrate);
 
 }  // namespace tensord::server

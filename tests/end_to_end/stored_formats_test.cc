@@ -129,7 +129,19 @@ TEST_P(StoredFormat, TakesWritesAndCanBeEmptied) {
   ExpectNothingLeaks(server_.process());
 }
 
-INSTANTIATE_TEST_SUITE_P(Released, StoredFormat, ::testing::Values("format-1"));
+INSTANTIATE_TEST_SUITE_P(Released, StoredFormat, ::testing::Values("format-1", "format-2"));
+
+class StoredFormatFrom2 : public StoredFormat {};
+
+TEST_P(StoredFormatFrom2, HasItsLoadedModelAndItsStates) {
+  const auto answer = [&](const std::string& expression) {
+    return server_->eval("session: 'second' outputs: '" + expression + "'").values(0).values(0);
+  };
+  EXPECT_NEAR(answer("loaded([[-0.343, -1.727, -0.317, -0.003, 0.285, 0.976]])"), 0.16710347, 1e-5);
+  EXPECT_EQ(answer("total(ones((1, 1, 1)))"), 4);
+}
+
+INSTANTIATE_TEST_SUITE_P(Released, StoredFormatFrom2, ::testing::Values("format-2"));
 
 }  // namespace
 }  // namespace tensord::testing

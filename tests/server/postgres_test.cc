@@ -9,6 +9,7 @@
 #include "core/base/error.h"
 #include "server/stores/postgres_database.h"
 #include "server/stores/postgres_pool.h"
+#include "server/stores/schema.h"
 #include "tests/server/store_fixture.h"
 #include "tests/support/postgres_server.h"
 
@@ -144,6 +145,17 @@ TEST_F(PostgresStore, TellsDamageFromAFullDiskAndANewerFormat) {
 
   database_.Sql("UPDATE tensord_format SET version = 99, written_by = '7.0.0'");
   EXPECT_THAT([&] { b_.Read(id); }, ThrowsError(Code::kFailedPrecondition, "store format 99, from tensord 7.0.0"));
+}
+
+TEST_F(PostgresStore, MigratesAnEarlierFormat) {
+  const auto id = a_.Create("s");
+  a_.Put(id, {{.kind = 1, .key = "w", .message = "kept"}});
+  const StoreFixture::Contents before = a_.Read(id);
+  a_.Close();
+  database_.Sql("UPDATE tensord_format SET version = 1, written_by = '0.0.1'");
+  EXPECT_EQ(b_.Read(id), before);
+  EXPECT_EQ(database_.Sql("SELECT version FROM tensord_format WHERE written_by != '0.0.1'"),
+            std::to_string(server::kStoreFormat));
 }
 
 TEST_F(PostgresStore, WaitsForTheDiskWhateverTheDatabasePrefers) {

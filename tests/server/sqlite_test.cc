@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "core/base/error.h"
+#include "server/stores/schema.h"
 #include "server/stores/sqlite_connection.h"
 #include "server/stores/sqlite_database.h"
 #include "tests/server/power_cut.h"
@@ -54,6 +55,21 @@ TEST_F(SqliteStore, RefusesANewerFormatByName) {
   store_.Close();
   Outsider().Execute("UPDATE tensord_format SET version = 99, written_by = '7.0.0'");
   EXPECT_THAT(In(folder_), ThrowsError(core::Code::kFailedPrecondition, "store format 99, from tensord 7.0.0"));
+}
+
+TEST_F(SqliteStore, MigratesAnEarlierFormatUnlessItIsOnlyRead) {
+  const auto id = store_.Create("s");
+  store_.Put(id, {{.kind = 1, .key = "w", .message = "kept"}});
+  const StoreFixture::Contents before = store_.Read(id);
+  store_.Close();
+  Outsider().Execute("UPDATE tensord_format SET version = 1, written_by = '0.0.1'");
+  server::OpenSqlite(folder_.path(), server::EarlierFormat::kKeep);
+  EXPECT_EQ(Outsider().QueryInteger("SELECT version FROM tensord_format"), 1);
+
+  store_.Reopen();
+  EXPECT_EQ(Outsider().QueryInteger("SELECT version FROM tensord_format WHERE written_by != '0.0.1'"),
+            server::kStoreFormat);
+  EXPECT_EQ(store_.Read(id), before);
 }
 
 TEST_F(SqliteStore, NoticesADamagedRecordOrChunk) {

@@ -80,6 +80,12 @@ ctl model create --input x --output 'head(features)' --as net
 ctl model compile net --loss mse --optimizer 'SGD{"learning_rate": 0.125, "momentum": 0.5}'
 ctl model train-on-batch net --x 'ones((1, 2))' --y '[[0.0]]'
 
+# A model that keeps the version of its Keras, and a stateful layer that has taken a step.
+ctl model load tests/data/models/mlp.keras --as loaded
+ctl layer create SimpleRNN --as total \
+  '{"units": 1, "activation": null, "stateful": true, "kernel_initializer": "ones", "recurrent_initializer": "ones"}'
+ctl eval 'total(ones((1, 3, 1)))'
+
 kill "$server"
 wait "$server"
 mkdir -p "$folder"
