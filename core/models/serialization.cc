@@ -32,9 +32,19 @@ void EraseModes(Json& entry) {
   }
 }
 
+// Keras 2 lists a sole input or output, for which Keras 3 would then take or give a list.
+void UnwrapSolePorts(Json& config) {
+  for (const char* side : {"input_layers", "output_layers"}) {
+    const Json& ports = MemberOf(config, side);
+    if (ports.is_array() && ports.size() == 1) config[side] = Json(ports.front());
+  }
+}
+
 void EraseOwnOptions(Json& value) {
   if (!value.is_structured()) return;
   if (value.is_object()) {
+    // It changes nothing in a layer that was made here, and would in Keras.
+    if (!value.contains("keras_version") && MemberOf(value, "unroll") == true) value["unroll"] = false;
     for (const char* own : kOwnOptions) value.erase(own);
   }
   for (Json& item : value) EraseOwnOptions(item);
@@ -70,11 +80,12 @@ Json SerializeLayer(const ObjectGraph& objects, ObjectId layer, const Cancellati
     }
   }
   if (kind.is_model()) {
-    const bool ignores_modes = Dialect::Of(object.definition->config()).node_mode == Dialect::NodeMode::kIgnored;
+    const Dialect dialect = Dialect::Of(object.definition->config());
+    if (dialect.is_keras_2) UnwrapSolePorts(config);
     for (int64_t place = 0; Json & entry : config["layers"]) {
       if (KindOfEntry(entry) != EntryKind::kLayer) continue;
       entry.update(SerializeLayer(objects, objects.FindChild(layer, std::to_string(place++)), cancellation, charge));
-      if (ignores_modes) EraseModes(entry);
+      if (dialect.node_mode == Dialect::NodeMode::kIgnored) EraseModes(entry);
     }
   }
   DescribeBuiltActivation(objects, layer, config);

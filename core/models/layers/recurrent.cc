@@ -164,13 +164,22 @@ Expr Recurrent(Layer& layer, const Expr& inputs) {
   const Expr x = ByBatch(layer, inputs);
   const std::vector<Expr> masks = layer["mask"].Items();
   const Expr mask = masks.empty() ? Expr() : masks.front();
-  const Pass pass{ByBatch(layer, mask), config.Flag("go_backwards"), config.Flag("zero_output_for_mask")};
+  Pass pass{ByBatch(layer, mask), config.Flag("go_backwards"), config.Flag("zero_output_for_mask")};
+  // Unrolled on TensorFlow, Keras zeroes the outputs afterwards, and forgets to turn the mask around.
+  const bool zeroes_afterwards =
+      config.Has("keras_version") && config.Flag("unroll") && mask && pass.backwards && pass.zero_output_for_mask;
+  if (zeroes_afterwards) pass.zero_output_for_mask = false;
   std::vector<Expr> states = InitialStates(layer, x);
 
   const Layer cell =
       config.Has("cell") ? Layer(layer.tracing(), layer.Inner("cell", config["cell"])) : layer.Part("cell");
   Passed passed = cell.config().Has("cells") ? RunStack(cell, x, pass, states) : RunCell(cell, x, pass, states);
   if (!states.empty()) throw InvalidArgument("initial_state has {} tensors too many", states.size());
+  if (zeroes_afterwards) {
+    const Expr shown = ExpandDims(Cast(pass.mask, DType::kBool), -1);
+    passed.sequence = Where(shown, passed.sequence, 0);
+    passed.last = Where(Op("take", {shown, 0, 1}), passed.last, 0);
+  }
   if (config.Flag("stateful")) KeepStates(layer, passed.states);
 
   Expr y = config.Flag("return_sequences") ? ByBatch(layer, passed.sequence) : passed.last;

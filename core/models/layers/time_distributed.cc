@@ -78,6 +78,10 @@ Expr TimeDistributed(Layer& layer, const Expr& x) {
   if (!StatesWithin(layer.tracing().objects, inner).empty()) throw InvalidArgument("its layer cannot be stateful");
   Expr y = SplitSteps(merged, x);
   if (!layer.version().is_keras_2()) return y;
+  // Keras 2 runs a model once more to learn its mask, which counts for its penalties and averages.
+  if (layer.tracing().wants_penalties && Layer(layer.tracing(), inner).kind().is_model()) {
+    CallInner(layer, inner, MergeSteps(x), mask ? MergeSteps(mask) : Expr());
+  }
   // Keras 2 passes on the inner layer's mask, or else keeps the steps of which anything is kept.
   const Expr inner_mask = layer.MaskOf(merged);
   if (inner_mask && (!mask || inner_mask.rank() > 1)) return layer.WithMask(y, SplitSteps(inner_mask, x));
