@@ -1,6 +1,7 @@
 #include "core/session/models/calling.h"
 
 #include <memory>
+#include <unordered_set>
 #include <utility>
 
 #include "core/base/error.h"
@@ -11,7 +12,6 @@
 #include "core/models/network/run.h"
 #include "core/models/weights.h"
 #include "core/session/models/layer_editor.h"
-#include "core/session/models/states.h"
 
 namespace tensord::core {
 
@@ -33,6 +33,17 @@ Argument CallLayerObject(const Scope& scope, Editor* editor, ObjectId layer, Cal
   Argument outputs = CallWithHistory(tracing, layer, std::move(arguments));
   objects.Finish();
   return outputs;
+}
+
+std::vector<Computation::Update> StateUpdates(const Tracing& tracing, ObjectId layer) {
+  if (tracing.updates.empty()) return {};
+  const std::vector<Symbol> states = StatesWithin(tracing.objects, layer);
+  const std::unordered_set<SymbolKey> is_state(states.begin(), states.end());
+  std::vector<Computation::Update> updates;
+  for (const auto& [variable, value] : tracing.updates) {
+    if (is_state.contains(variable.symbol())) updates.push_back({variable.symbol(), value.symbol()});
+  }
+  return updates;
 }
 
 const Function& InferenceFunction(const Scope& scope, ObjectId model) {

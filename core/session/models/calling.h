@@ -6,6 +6,7 @@
 
 #include "core/models/tracing.h"
 #include "core/ops/call.h"
+#include "core/ops/computation.h"
 #include "core/ops/function.h"
 #include "core/session/editor.h"
 #include "core/session/scope.h"
@@ -18,6 +19,9 @@ Tracing ReadOnlyTracing(const Scope& scope);
 
 // `layer(arguments...)` in an expression. What the call builds goes to `editor`, without which it is refused.
 Argument CallLayerObject(const Scope& scope, Editor* editor, ObjectId layer, CallArguments arguments);
+
+// Those of the updates in `tracing` that are to the states within `layer`.
+std::vector<Computation::Update> StateUpdates(const Tracing& tracing, ObjectId layer);
 
 // A model in inference mode, which lasts as long as the scope's state. Its updates are those of its stateful layers.
 // Throws Error(kFailedPrecondition) if it is not built.

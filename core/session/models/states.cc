@@ -4,6 +4,7 @@
 #include <optional>
 #include <unordered_set>
 #include <utility>
+#include <vector>
 
 #include "core/base/error.h"
 #include "core/base/text.h"
@@ -77,17 +78,6 @@ std::vector<Computation::Update> UpdatesOfCall(const Scope& scope, const LayerCa
 }
 
 }  // namespace
-
-std::vector<Computation::Update> StateUpdates(const Tracing& tracing, ObjectId layer) {
-  if (tracing.updates.empty()) return {};
-  const std::vector<Symbol> states = StatesWithin(tracing.objects, layer);
-  const std::unordered_set<SymbolKey> is_state(states.begin(), states.end());
-  std::vector<Computation::Update> updates;
-  for (const auto& [variable, value] : tracing.updates) {
-    if (is_state.contains(variable.symbol())) updates.push_back({variable.symbol(), value.symbol()});
-  }
-  return updates;
-}
 
 void AddStateUpdates(const Scope& scope, Computation& computation, std::span<const NamedTensor> inputs) {
   const std::vector<LayerCall> calls = StatefulCalls(scope, computation.Results(), inputs);

@@ -2,9 +2,7 @@
 
 #include <span>
 #include <string_view>
-#include <vector>
 
-#include "core/models/tracing.h"
 #include "core/ops/computation.h"
 #include "core/ops/named_tensor.h"
 #include "core/session/editor.h"
@@ -12,9 +10,6 @@
 
 // The states of stateful layers, which every call of such a layer moves on, whatever its mode.
 namespace tensord::core {
-
-// Those of the updates in `tracing` that are to the states within `layer`.
-std::vector<Computation::Update> StateUpdates(const Tracing& tracing, ObjectId layer);
 
 // Adds the updates of the stateful layers that expressions have called on the way from the feeds and `inputs` to the
 // results. A state that is updated already keeps that update. Throws Error(kInvalidArgument) if a state has no one
