@@ -35,13 +35,15 @@ class LoadReport {
   bool Holds(LoadAssertion assertion) const { return Objection(assertion).empty(); }
   // Throws Error(kFailedPrecondition), with the reason, unless it holds.
   void Assert(LoadAssertion assertion) const;
-  // Empty unless values are left over and that was not expected.
+  // Throws the same if there are variables, and the checkpoint has a value for none of them.
+  void AssertAnyVariableMatched() const;
+  // Empty unless values are missing or left over, and that was not expected.
   std::string Warning() const;
 
  private:
-  void SortValues(const Loads& loads, ObjectId load);
+  void SortValues(const Loads& loads, ObjectId load, const Resources& resources);
   std::string Objection(LoadAssertion assertion) const;
-  std::string DescribeMissing() const;
+  std::string DescribeMissing(std::span<const int64_t> nodes) const;
   std::string DescribeLeftovers() const;
 
   std::shared_ptr<const Manifest> manifest_;
@@ -51,6 +53,9 @@ class LoadReport {
   std::array<std::vector<std::string_view>, 4> keys_;
   std::vector<int64_t> missing_;
   bool matched_beyond_root_ = false;
+  // These two leave out the root's save counter, which says nothing of whether a checkpoint fits.
+  std::vector<int64_t> unfilled_;
+  bool filled_any_ = false;
 };
 
 }  // namespace tensord::core

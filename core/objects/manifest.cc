@@ -8,6 +8,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/objects/keras_graph.h"
 
 namespace tensord::core {
 namespace {
@@ -24,13 +25,23 @@ std::vector<Manifest::Value> ValuesOf(const Bundle& bundle) {
   return values;
 }
 
+std::shared_ptr<const Manifest> ManifestOf(const Bundle& bundle, std::optional<SavedGraph> graph,
+                                           const Resources& resources) {
+  if (!graph) return Manifest::ByKey(bundle, resources);
+  return std::make_shared<const Manifest>(Manifest::Kind::kObjectBased, bundle.prefix(), *std::move(graph),
+                                          ValuesOf(bundle), resources);
+}
+
 }  // namespace
 
 std::shared_ptr<const Manifest> Manifest::Of(const Bundle& bundle, const Resources& resources) {
+  return ManifestOf(bundle, ReadSavedGraph(bundle, resources), resources);
+}
+
+std::shared_ptr<const Manifest> Manifest::WithKerasSlots(const Bundle& bundle, const Resources& resources) {
   std::optional<SavedGraph> graph = ReadSavedGraph(bundle, resources);
-  if (!graph) return ByKey(bundle, resources);
-  return std::make_shared<const Manifest>(Kind::kObjectBased, bundle.prefix(), *std::move(graph), ValuesOf(bundle),
-                                          resources);
+  if (graph) AddKerasSlots(*graph, resources);
+  return ManifestOf(bundle, std::move(graph), resources);
 }
 
 std::shared_ptr<const Manifest> Manifest::ByKey(const Bundle& bundle, const Resources& resources) {

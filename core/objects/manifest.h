@@ -37,6 +37,8 @@ class Manifest {
 
   // By its graph if it has one. Throws what ReadSavedGraph and the constructor do.
   static std::shared_ptr<const Manifest> Of(const Bundle& bundle, const Resources& resources);
+  // The same, for objects that were not built from it, which may be Keras's optimizers.
+  static std::shared_ptr<const Manifest> WithKerasSlots(const Bundle& bundle, const Resources& resources);
   // As a root with a child for each key.
   static std::shared_ptr<const Manifest> ByKey(const Bundle& bundle, const Resources& resources);
   static std::shared_ptr<const Manifest> OfNothing(const Resources& resources);
@@ -63,7 +65,7 @@ class Manifest {
   bool LeadsToValue(int64_t node) const { return nodes_[node].leads_to_value; }
   // Those in which the node has any part, once each. Its own edges and slots come in their saved order.
   std::span<const Link> LinksOf(int64_t node) const { return nodes_[node].links; }
-  // Or kNone.
+  // Or kNone, also if `node` is that.
   int64_t FindChild(int64_t node, std::string_view name) const;
 
  private:

@@ -18,6 +18,9 @@ class Definition;
 using ObjectId = int64_t;
 inline constexpr ObjectId kNoObject = 0;
 
+// From the root of numbered checkpoints to their count.
+inline constexpr std::string_view kSaveCounterEdge = "save_counter";
+
 // The numbers are those of the API and of stored sessions.
 enum class ObjectKind : uint8_t {
   kPlain = 1,
@@ -55,6 +58,9 @@ struct Object {
   std::optional<Initializer> initializer;
   Symbol initial_value;
   ObjectId restored_by = kNoObject;  // The newest load that filled it. Older ones leave it alone.
+
+  // If it was built from a checkpoint without all that it had there, such as a string or a table: one key of those.
+  std::string lost_key;
 
   std::shared_ptr<const Charge> charge;
 };

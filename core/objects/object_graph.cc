@@ -47,7 +47,8 @@ void ObjectGraph::Put(ObjectId id, Object object, MemoryBudget& memory) {
     variables_.Put(object.variable.source.get(), id);
   }
   if (!object.charge) {
-    const size_t text = object.own_name.size() + (object.initializer ? object.initializer->text().size() : 0);
+    const size_t text =
+        object.own_name.size() + object.lost_key.size() + (object.initializer ? object.initializer->text().size() : 0);
     object.charge = std::make_shared<const Charge>(memory, kBytesPerObject + static_cast<int64_t>(text));
   }
   ReserveId(id);

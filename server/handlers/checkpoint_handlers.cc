@@ -113,8 +113,13 @@ void EncodeLines(std::string_view text, RowPager& pager, Texts& lines) {
 
 void SaveCheckpoint(const Call& call, const v1::SaveCheckpointRequest& request, v1::SaveCheckpointResponse& response) {
   EditObjects(call, request, response, [&](ObjectEdit& edit) {
-    const core::SaveOptions options{request.prefix(), request.numbered(), request.max_to_keep(), request.name_based(),
-                                    core::ExpiryAfter(request.ttl_seconds())};
+    const core::SaveOptions options{.prefix = request.prefix(),
+                                    .numbered = request.numbered(),
+                                    .max_to_keep = request.max_to_keep(),
+                                    .name_based = request.name_based(),
+                                    .expiry = core::ExpiryAfter(request.ttl_seconds()),
+                                    .for_keras = request.for_keras(),
+                                    .drop_unsupported = request.drop_unsupported()};
     const core::Saved saved = core::SaveCheckpoint(edit.objects, FindRoot(edit, request.root()), options, [&] {
       return call.AcquireToWrite(request.session())->NewBlob(call.cancellation());
     });
@@ -140,7 +145,8 @@ void RestoreCheckpoint(const Call& call, const v1::RestoreCheckpointRequest& req
                                  .create_save_counter = request.create_save_counter(),
                                  .keep_status = request.has_keep_status_as(),
                                  .expect_partial = request.expect_partial(),
-                                 .defer = !request.has_defer() || request.defer()};
+                                 .defer = !request.has_defer() || request.defer(),
+                                 .alias = request.alias()};
     if (request.require() != v1::LOAD_ASSERTION_UNSPECIFIED) options.require = DecodeAssertion(request.require());
 
     const core::Restored restored =

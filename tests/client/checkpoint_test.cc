@@ -215,6 +215,22 @@ TEST_F(Checkpoints, DeferredValuesFillWhatIsAddedLater) {
   EXPECT_EQ(empty.AddVariable("later", {.initializer = 0}).Item<float>(), 0);
 }
 
+TEST_F(Checkpoints, APartialRestoreWarnsWhenItsStatusGoes) {
+  const std::string prefix = checkpoint_.Write(folder_ / "c");
+  std::vector<std::string> warnings;
+  const RestoreOptions options{.on_warning = [&](const std::string& warning) { warnings.push_back(warning); }};
+  {
+    const Object later = session_.CreateObject();
+    const LoadStatus status = Checkpoint(later).Read(prefix, options);
+    later.AddVariable("w");
+  }
+  root_.AddVariable("extra");
+  checkpoint_.Read(prefix, options).ExpectPartial();
+  EXPECT_THAT(warnings, IsEmpty());
+  checkpoint_.Read(prefix, options);
+  EXPECT_THAT(warnings, ElementsAre("'" + prefix + "' has no value for '" + Key("extra") + "'"));
+}
+
 TEST_F(Checkpoints, WithNoCheckpointAStatusOnlyInitializes) {
   session_.Assign(w_, "2.0");
   const LoadStatus status = checkpoint_.Read(session_.LatestCheckpoint(folder_ / "absent"));

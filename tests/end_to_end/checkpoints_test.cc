@@ -370,6 +370,13 @@ TEST_F(DurableCheckpoints, ObjectsInitializersAndSaversSurviveAKill) {
   ExpectNothingLeaks(*server_);
 }
 
+TEST_F(DurableCheckpoints, WhatABuiltObjectLacksIsKnownAfterAKill) {
+  objects_->PutCheckpoint(kCheckpoints / "strings", "ckpt");
+  objects_->restore_checkpoint("root: 'm' prefix: 'ckpt'");
+  KillAndRestart();
+  EXPECT_THAT(objects_->save_checkpoint.Try("root: 'm' prefix: 'p'"), FailsWith(FAILED_PRECONDITION, {Key("title")}));
+}
+
 TEST_F(DurableCheckpoints, AStatusAndItsWaitingValuesSurviveKills) {
   SaveModel(*api_, *objects_);
   objects_->Variable("m/model/bias");

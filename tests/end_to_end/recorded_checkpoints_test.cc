@@ -101,9 +101,13 @@ class RecordedCheckpoints : public ObjectServerTest {
     EXPECT_EQ(skipped, std::ranges::count_if(recorded["tensors"], std::not_fn(IsSupported)));
 
     const bool name_based = recorded["objects"].is_null();
-    objects_.save_checkpoint(std::string("root: 'm' prefix: 'ours'") + (name_based ? " name_based: true" : ""));
+    const std::string save = std::string("root: 'm' prefix: 'ours'") + (name_based ? " name_based: true" : "");
     if (skipped == 0) {
+      objects_.save_checkpoint(save);
       EXPECT_EQ(Description("ours"), Description("theirs"));
+    } else {
+      EXPECT_THAT(objects_.save_checkpoint.Try(save), FailsWith(grpc::FAILED_PRECONDITION, {"drop_unsupported"}));
+      objects_.save_checkpoint(save + " drop_unsupported: true");
     }
     api_.release("names: 'm'");
     EXPECT_EQ(RestoreAndCompare("ours", recorded), 0);
@@ -134,6 +138,11 @@ class RecordedCheckpoints : public ObjectServerTest {
     }
     if (verdict.contains("restore_fails")) {
       EXPECT_THAT(objects_.restore_checkpoint.Try(request), FailsWith(grpc::INVALID_ARGUMENT, {"ckpt.index"}));
+      return;
+    }
+    if (!verdict["checkpoint"].is_null() && !verdict["live"].empty() && verdict["restored"].empty()) {
+      // TensorFlow lets this pass.
+      EXPECT_THAT(objects_.restore_checkpoint.Try(request), FailsWith(grpc::FAILED_PRECONDITION, {"matches none"}));
       return;
     }
     const v1::LoadStatus status = objects_.restore_checkpoint(request).status();

@@ -124,6 +124,7 @@ void RestoreAndSave(std::string_view input) {
   v1::SaveCheckpointRequest save;
   save.set_root("built");
   save.set_prefix("saved");
+  save.set_drop_unsupported(true);
   save.set_numbered(input.size() % 2 == 0);
   if (const auto saved = sandbox.Try(server::SaveCheckpoint, save)) Restore(sandbox, "built", saved->prefix());
 

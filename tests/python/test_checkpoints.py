@@ -2,6 +2,7 @@ import gc
 import json
 import os
 import shutil
+import warnings
 
 import numpy as np
 import pytest
@@ -59,7 +60,11 @@ def test_assertions_agree_with_tensorflow(s, case):
         with pytest.raises(tensord.InvalidArgumentError, match=str(prefix)):
             root.read(prefix)
         return
-    status = root.read(prefix)
+    if prefix and case["live"] and not case["restored"]:  # TensorFlow lets this pass.
+        with pytest.raises(tensord.FailedPreconditionError, match="matches none"):
+            root.read(prefix)
+        return
+    status = root.read(prefix).expect_partial()
     assert len(status.report().restored) == len(case["restored"])
     for assertion in "assert_consumed", "assert_existing_objects_matched", "assert_nontrivial_match":
         if case[assertion]:
@@ -154,9 +159,53 @@ def test_values_wait_for_their_variables(s, checkpoint, tmp_path):
     assert status.initialize_or_restore() == 1
 
     other = s.checkpoint()
-    assert other.read(prefix, defer=False).report().unused
-    other.read(prefix)
+    assert other.read(prefix, defer=False).expect_partial().report().unused
+    other.read(prefix).expect_partial()
     assert other.cancel_deferred_restores() == 1
+
+
+def test_a_partial_restore_warns_when_its_status_goes(s, checkpoint, tmp_path):
+    prefix = checkpoint.write(tmp_path / "ckpt")
+    with pytest.warns(UserWarning, match=f"'{prefix}' has values that no variable took") as caught:
+        s.checkpoint().read(prefix)
+    assert [warning.filename for warning in caught] == [__file__]
+
+    checkpoint.add_variable("extra")
+    status = checkpoint.read(prefix)
+    assert status.report().prefix == prefix
+    with pytest.warns(UserWarning, match="has no value for 'extra/"):
+        del status
+        s.describe()
+
+
+def test_no_warning_if_the_rest_is_expected_or_comes_later(s, checkpoint, tmp_path):
+    prefix = checkpoint.write(tmp_path / "ckpt")
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        checkpoint.restore(prefix)  # It lacks only the counter.
+        s.checkpoint().read(prefix).expect_partial()
+        later = s.checkpoint()
+        status = later.read(prefix)
+        later.add_variable("v", (2,))
+        del status
+        s.describe()
+    assert caught == []
+
+
+def test_a_deferred_error_names_the_local_file(s, checkpoint, tmp_path):
+    prefix = checkpoint.write(tmp_path / "ckpt")
+    later = s.checkpoint()
+    later.read(prefix).expect_partial()
+    with pytest.raises(tensord.InvalidArgumentError, match=f"'{prefix}.index'"):
+        later.add_variable("v", (3,))
+
+
+def test_strings_are_not_lost_in_silence(s, tmp_path):
+    loaded = s.load_checkpoint(CHECKPOINTS / "strings")
+    for save in loaded.write, loaded.save, tensord.frozen_saver(loaded).save:
+        with pytest.raises(tensord.FailedPreconditionError, match=r"title/.*drop_unsupported"):
+            save(tmp_path / "ckpt")
+    assert s.load_checkpoint(loaded.write(tmp_path / "ckpt", drop_unsupported=True)).keys() == ["weight"]
 
 
 def test_load_checkpoint_overwrites_nothing(s, checkpoint, tmp_path):

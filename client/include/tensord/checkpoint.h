@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -27,6 +28,8 @@ struct WriteOptions {
   bool name_based = false;  // Each variable goes under its own name, with no graph, as in TensorFlow 1.
   ProgressCallback progress;
   std::optional<Timeout> timeout;  // For each call or chunk. The client's own if absent.
+  int for_keras = 0;               // If 2 or 3, layers, models and optimizers get the keys that this Keras looks for.
+  bool drop_unsupported = false;   // Saves objects that were built without their checkpoint's strings or tables.
 };
 
 struct SaveOptions {
@@ -35,6 +38,8 @@ struct SaveOptions {
   bool name_based = false;
   ProgressCallback progress;
   std::optional<Timeout> timeout;
+  int for_keras = 0;
+  bool drop_unsupported = false;
 };
 
 struct RestoreOptions {
@@ -45,6 +50,9 @@ struct RestoreOptions {
   bool defer = true;  // Saved values that nothing takes wait for their edge to be added.
   ProgressCallback progress;
   std::optional<Timeout> timeout;
+  // Called when the last copy of the status goes, if the restore is still partial and that was not expected. Without it
+  // the warning goes to standard error.
+  std::function<void(const std::string&)> on_warning;
 };
 
 struct MetadataOptions {
@@ -125,9 +133,10 @@ class Checkpoint {
   // Adds 1 to `save_counter`, writes PREFIX-N, which it returns, and records that in its folder's state file.
   std::string Save(std::string_view prefix, const SaveOptions& options = {}) const;
 
-  // Fills the variables that match, all or none. A root from Session::AsObject whose name the session lacks is built as
-  // the checkpoint describes it. An empty `prefix` restores nothing. A local one may also be one of the checkpoint's
-  // files, a folder with a state file, for its latest, or a SavedModel folder.
+  // Fills the variables that match, all or none, and throws FailedPreconditionError if there are some and none matches.
+  // A root from Session::AsObject whose name the session lacks is built as the checkpoint describes it. An empty
+  // `prefix` restores nothing. A local one may also be one of the checkpoint's files, a folder with a state file, for
+  // its latest, or a SavedModel folder.
   LoadStatus Read(std::string_view prefix, const RestoreOptions& options = {}) const;
   // Also gives the root a `save_counter`, so that Save goes on from the checkpoint's number.
   LoadStatus Restore(std::string_view prefix, const RestoreOptions& options = {}) const;

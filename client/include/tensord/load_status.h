@@ -32,12 +32,12 @@ struct LoadReport {
   std::vector<std::string> missing;   // Of live variables that were not restored.
   std::vector<std::string> unused;    // Nothing took them, and nothing will.
   std::vector<std::string> deferred;  // They wait for an edge or a slot to be added.
-  std::vector<std::string> skipped;   // Of a dtype that tensord lacks.
+  std::vector<std::string> skipped;   // Of a dtype that tensord lacks, or Keras's state that it has no use for.
   // Whether each assertion holds.
   bool consumed;
   bool existing_objects_matched;
   bool nontrivial_match;
-  std::string warning;  // For people: values are left over, and ExpectPartial was not called.
+  std::string warning;  // For people: values are missing or left over, and ExpectPartial was not called.
 };
 
 // The outcome of a restore. It lives on the server, where it follows what is attached later, until its last copy is

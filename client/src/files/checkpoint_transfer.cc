@@ -37,8 +37,7 @@ class Staging {
   // Borrows `route`.
   Staging(const CheckpointRoute& route, std::string local_prefix)
       : route_(route), local_prefix_(std::move(local_prefix)) {
-    // The error of a deferred restore comes too late to be translated, so the name should ring a bell. It is plain and
-    // short, since errors escape and cut what they quote.
+    // It is plain and short, since errors escape and cut what they quote.
     constexpr std::size_t kLongestPart = 21;
     std::string name = fs::path(local_prefix_).filename().string().substr(0, kLongestPart);
     std::ranges::replace_if(name, std::not_fn(IsPrintable), '_');
@@ -174,24 +173,20 @@ v1::SaveCheckpointResponse SaveCheckpoint(const CheckpointRoute& route, v1::Save
   return saved;
 }
 
-std::string WithCheckpoint(const CheckpointRoute& route, const std::string& given,
-                           const std::function<void(const std::string& prefix)>& use) {
-  if (route.storage == Storage::kSession || given.empty()) {
-    use(given);
-    return given;
-  }
-  std::string prefix = FindLocalCheckpoint(given);
+void WithCheckpoint(const CheckpointRoute& route, const std::string& given,
+                    const std::function<void(const std::string& on_server, const std::string& meant)>& use) {
+  if (route.storage == Storage::kSession || given.empty()) return use(given, given);
+  const std::string prefix = FindLocalCheckpoint(given);
   const Staging staging(route, prefix);
   staging.Run([&] {
     UploadCheckpoint(route, prefix, staging.prefix());
-    use(staging.prefix());
+    use(staging.prefix(), prefix);
   });
-  return prefix;
 }
 
 v1::ObjectMetadataResponse ReadMetadata(const CheckpointRoute& route, const std::string& prefix, bool entries_only) {
   v1::ObjectMetadataResponse metadata;
-  WithCheckpoint(route, prefix, [&](const std::string& on_server) {
+  WithCheckpoint(route, prefix, [&](const std::string& on_server, const std::string& /*meant*/) {
     v1::ObjectMetadataRequest request;
     request.set_prefix(on_server);
     request.set_entries_only(entries_only);

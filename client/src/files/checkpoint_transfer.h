@@ -22,10 +22,10 @@ struct CheckpointRoute {
 // Sends `request`, whose session is filled in here.
 v1::SaveCheckpointResponse SaveCheckpoint(const CheckpointRoute& route, v1::SaveCheckpointRequest request);
 
-// Calls `use` with the prefix under which the server has the checkpoint meanwhile. Returns the prefix that `given`
-// turned out to mean. An empty one stays empty.
-std::string WithCheckpoint(const CheckpointRoute& route, const std::string& given,
-                           const std::function<void(const std::string& prefix)>& use);
+// Calls `use` with the prefix under which the server has the checkpoint meanwhile, and with the one that `given` turned
+// out to mean. An empty one stays empty.
+void WithCheckpoint(const CheckpointRoute& route, const std::string& given,
+                    const std::function<void(const std::string& on_server, const std::string& meant)>& use);
 
 v1::ObjectMetadataResponse ReadMetadata(const CheckpointRoute& route, const std::string& prefix,
                                         bool entries_only = false);

@@ -2,8 +2,12 @@
 
 #include "tensord/checkpoint.h"
 
+#include <exception>
+#include <iostream>
+
 #include "client/src/files/checkpoint_transfer.h"
 #include "client/src/graph/object_call.h"
+#include "client/src/graph/session_call.h"
 #include "client/src/graph/temporary_name.h"
 #include "tensord/session.h"
 
@@ -18,33 +22,53 @@ CheckpointRoute RouteOf(const Object& root, const auto& options) {
   return {*TermOf(root)->session, options.storage, options.progress, options.timeout};
 }
 
-v1::SaveCheckpointRequest SaveRequest(const Object& root, std::string_view prefix, bool name_based) {
+v1::SaveCheckpointRequest SaveRequest(const Object& root, std::string_view prefix, const auto& options) {
   v1::SaveCheckpointRequest request;
   request.set_generation(TermOf(root)->generation);
   request.set_root(root.name());
   request.set_prefix(std::string(prefix));
-  request.set_name_based(name_based);
+  request.set_name_based(options.name_based);
+  request.set_for_keras(options.for_keras);
+  request.set_drop_unsupported(options.drop_unsupported);
   return request;
+}
+
+void WarnIfPartial(const TemporaryName& status, const std::function<void(const std::string&)>& on_warning) {
+  try {
+    internal::SessionCall<v1::GetLoadStatusRequest> call(status.session(), internal::kLongestCleanUp);
+    call->set_status(status.text());
+    const std::string warning = call.Send<v1::GetLoadStatusResponse>().status().warning();
+    if (warning.empty()) return;
+    if (on_warning) return on_warning(warning);
+    std::cerr << "tensord: warning: " + warning + "; call ExpectPartial if that is meant\n";
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the session is gone, and this is a destructor.
+  }
 }
 
 LoadStatus Load(const Object& root, std::string_view prefix, const RestoreOptions& options, bool create_save_counter) {
   std::shared_ptr<TemporaryName> name;
-  LoadKind kind{};
-  WithCheckpoint(RouteOf(root, options), std::string(prefix), [&](const std::string& on_server) {
-    name = std::make_shared<TemporaryName>(TermOf(root)->session, "_tensord_status_");
-    ObjectCall<v1::RestoreCheckpointRequest> call(TermOf(root)->session, options.timeout);
-    call->set_root(call.PathOf(root));
-    // Only Session::AsObject gives a root with no generation, and so one that may be yet to come.
-    call->set_root_must_exist(TermOf(root)->generation != 0);
-    call->set_prefix(on_server);
-    call->set_create_save_counter(create_save_counter);
-    if (options.require) call->set_require(static_cast<v1::LoadAssertion>(*options.require));
-    call->set_keep_status_as(name->text());
-    call->set_expect_partial(options.expect_partial);
-    call->set_defer(options.defer);
-    kind = static_cast<LoadKind>(call.Send<v1::RestoreCheckpointResponse>().status().kind());
-  });
-  return {name, kind};
+  v1::LoadStatus status;
+  WithCheckpoint(RouteOf(root, options), std::string(prefix),
+                 [&](const std::string& on_server, const std::string& meant) {
+                   name = std::make_shared<TemporaryName>(TermOf(root)->session, "_tensord_status_");
+                   ObjectCall<v1::RestoreCheckpointRequest> call(TermOf(root)->session, options.timeout);
+                   call->set_root(call.PathOf(root));
+                   // Only Session::AsObject gives a root with no generation, and so one that may be yet to come.
+                   call->set_root_must_exist(TermOf(root)->generation != 0);
+                   call->set_prefix(on_server);
+                   call->set_alias(meant);
+                   call->set_create_save_counter(create_save_counter);
+                   if (options.require) call->set_require(static_cast<v1::LoadAssertion>(*options.require));
+                   call->set_keep_status_as(name->text());
+                   call->set_expect_partial(options.expect_partial);
+                   call->set_defer(options.defer);
+                   status = call.Send<v1::RestoreCheckpointResponse>().status();
+                 });
+  const auto kind = static_cast<LoadKind>(status.kind());
+  if (status.warning().empty()) return {name, kind};
+  // Until the status goes, the caller may yet expect this, or add what is lacking.
+  const auto warn = [name, on_warning = options.on_warning](const TemporaryName*) { WarnIfPartial(*name, on_warning); };
+  return {std::shared_ptr<const TemporaryName>(name.get(), warn), kind};
 }
 
 CheckpointMetadata DecodeMetadata(const v1::ObjectMetadataResponse& response) {
@@ -72,11 +96,11 @@ CheckpointMetadata DecodeMetadata(const v1::ObjectMetadataResponse& response) {
 }  // namespace
 
 std::string Checkpoint::Write(std::string_view prefix, const WriteOptions& options) const {
-  return SaveCheckpoint(RouteOf(root_, options), SaveRequest(root_, prefix, options.name_based)).prefix();
+  return SaveCheckpoint(RouteOf(root_, options), SaveRequest(root_, prefix, options)).prefix();
 }
 
 std::string Checkpoint::Save(std::string_view prefix, const SaveOptions& options) const {
-  v1::SaveCheckpointRequest request = SaveRequest(root_, prefix, options.name_based);
+  v1::SaveCheckpointRequest request = SaveRequest(root_, prefix, options);
   request.set_numbered(true);
   request.set_max_to_keep(options.max_to_keep);
   return SaveCheckpoint(RouteOf(root_, options), std::move(request)).prefix();

@@ -58,6 +58,11 @@ int ParseKeep(const std::string& text) {
   return count;
 }
 
+int ParseKeras(const std::string& text) {
+  if (text != "2" && text != "3") Refuse("--for-keras is '{}'; give 2 or 3", text);
+  return text == "2" ? 2 : 3;
+}
+
 void SaveCheckpoint(const Invocation& in) {
   v1::SaveCheckpointRequest request;
   request.set_root(in.Get("NAME"));
@@ -65,6 +70,8 @@ void SaveCheckpoint(const Invocation& in) {
   request.set_numbered(in.Has("--numbered") || in.Has("--keep"));
   if (in.Has("--keep")) request.set_max_to_keep(ParseKeep(in.Get("--keep")));
   request.set_name_based(in.Has("--name-based"));
+  if (in.Has("--for-keras")) request.set_for_keras(ParseKeras(in.Get("--for-keras")));
+  request.set_drop_unsupported(in.Has("--drop-unsupported"));
   const auto response = SaveCheckpoint(RouteOf(in, ProgressDisplay("downloading").callback()), request);
   in.PrintLine(in.Shown(response).prefix());
 }
@@ -100,28 +107,28 @@ void Restore(const Invocation& in) {
   // Only a status that is kept can give the later pages of its lists.
   std::optional<internal::TemporaryName> temporary;
   v1::RestoreCheckpointResponse response;
-  const std::string prefix = WithCheckpoint(
-      RouteOf(in, ProgressDisplay("uploading").callback()), in.Get("PREFIX"), [&](const std::string& on_server) {
-        if (!in.Has("--keep-status")) {
-          temporary.emplace(std::make_shared<internal::RemoteSession>(in.session()), "_tensord_status_");
-        }
-        request.set_keep_status_as(temporary ? temporary->text() : in.Get("--keep-status"));
-        request.set_prefix(on_server);
-        response = RestoreWithCounterIfNeeded(in, request);
-      });
+  WithCheckpoint(RouteOf(in, ProgressDisplay("uploading").callback()), in.Get("PREFIX"),
+                 [&](const std::string& on_server, const std::string& meant) {
+                   if (!in.Has("--keep-status")) {
+                     temporary.emplace(std::make_shared<internal::RemoteSession>(in.session()), "_tensord_status_");
+                   }
+                   request.set_keep_status_as(temporary ? temporary->text() : in.Get("--keep-status"));
+                   request.set_prefix(on_server);
+                   request.set_alias(meant);
+                   response = RestoreWithCounterIfNeeded(in, request);
+                 });
   v1::LoadStatus& status = *response.mutable_status();
   if (!status.next_page_token().empty()) {
     status = internal::CallSession<v1::GetLoadStatusResponse>(in.session(),
                                                               ForStatus<v1::GetLoadStatusRequest>(status.name()))
                  .status();
   }
-  status.set_prefix(prefix);
   if (temporary) status.clear_name();
 
   in.Shown(response);
   in.PrintLine(fmt::format("restored {} {} {}{}", Counted(status.restored_count(), "variable"),
                            response.created() ? "as" : "into", request.root(),
-                           prefix.empty() ? "" : " from " + prefix));
+                           status.prefix().empty() ? "" : " from " + status.prefix()));
   in.Print(Table(Leftovers(status)));
 }
 
@@ -207,6 +214,8 @@ CommandGroup CheckpointCommands() {
             {"--numbered", "Add 1 to save_counter, write PREFIX-N, and record it in the folder's state file"},
             {.name = "--keep", .help = "As --numbered, and delete all but the newest N", .value = "N"},
             {"--name-based", "Write variables under their own names, with no graph, as TensorFlow 1 does"},
+            {.name = "--for-keras", .help = "Give models and optimizers the keys of Keras 2 or 3", .value = "N"},
+            {"--drop-unsupported", "Save what was built from a checkpoint, without its strings and tables"},
             kOnServer},
            SaveCheckpoint},
           {"restore",
@@ -245,7 +254,7 @@ CommandGroup CheckpointCommands() {
              .occurs = Occurs::kOnce,
              .choices = kAssertionNames}},
            Assert},
-          {"expect-partial", "Mute a status's warning about unused values", {kStatus}, ExpectPartial},
+          {"expect-partial", "Mute a status's warning about missing and unused values", {kStatus}, ExpectPartial},
           {"initialize-or-restore", "Initialize the variables that were not restored", {kStatus}, InitializeOrRestore},
           {"cancel-deferred", "End the restores that wait on an object, and print how many", {kRoot}, CancelDeferred},
       }};

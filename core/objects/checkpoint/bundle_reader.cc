@@ -99,7 +99,8 @@ std::string DataFileName(std::string_view prefix, int64_t shard, int64_t shard_c
   return fmt::format("{}.data-{:05}-of-{:05}", prefix, shard, shard_count);
 }
 
-std::shared_ptr<const Bundle> Bundle::Open(std::string prefix, FindFile find_file, const Resources& resources) {
+std::shared_ptr<const Bundle> Bundle::Open(std::string prefix, FindFile find_file, const Resources& resources,
+                                           std::string_view alias) {
   const std::string index_name = IndexFileName(prefix);
   Blobs blobs{FindOrRefuse(find_file, index_name)};
   BundleIndex index;
@@ -114,7 +115,7 @@ std::shared_ptr<const Bundle> Bundle::Open(std::string prefix, FindFile find_fil
   }
 
   Bundle bundle;
-  bundle.prefix_ = std::move(prefix);
+  bundle.prefix_ = alias.empty() ? std::move(prefix) : Printable(alias);
   bundle.blobs_ = std::move(blobs);
   bundle.charge_ = std::move(index.charge);
   bundle.entries_ = std::move(index.entries);

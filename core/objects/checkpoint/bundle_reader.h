@@ -48,7 +48,9 @@ class Bundle {
   // Both read and check the whole index, and no data. They throw Error(kNotFound) if a file is missing,
   // Error(kDataLoss) if the index is damaged or a shard is too short for it, and Error(kInvalidArgument) if the bundle
   // is of a kind that we cannot read. Errors name the file, and the key if there is one.
-  static std::shared_ptr<const Bundle> Open(std::string prefix, FindFile find_file, const Resources& resources);
+  // Once it is open it goes by `alias`, if there is one.
+  static std::shared_ptr<const Bundle> Open(std::string prefix, FindFile find_file, const Resources& resources,
+                                            std::string_view alias = "");
   // From the blobs() of a bundle that was open before.
   static std::shared_ptr<const Bundle> Reopen(std::string prefix, const Blobs& blobs, const Resources& resources);
 

@@ -1,6 +1,11 @@
 #include "core/session/objects/builder.h"
 
+#include <algorithm>
 #include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "core/base/error.h"
@@ -30,6 +35,7 @@ class Builder {
     // NOLINTNEXTLINE(modernize-loop-convert): it grows meanwhile.
     for (size_t next = 0; next < made_.size(); ++next) AddEdges(made_[next]);
     for (const int64_t node : std::vector(made_)) AddSlots(node);
+    NoteLosses();
     return ids_[Manifest::kRoot];
   }
 
@@ -48,6 +54,39 @@ class Builder {
       if (ids_[link.variable] == kNoObject || objects_.objects().FindSlot(key) != kNoObject) continue;
       objects_.LinkSlot(key, Make(link.target, /*is_slot=*/true));
     }
+  }
+
+  // What was not built is noted on the object that had it, or else on the root.
+  void NoteLosses() {
+    const std::span<const Manifest::Value> values = manifest_.values();
+    std::vector<bool> is_placed(values.size());
+    // A table has several values, whose keys begin with its own.
+    const auto place = [&](std::string_view key) {
+      objects_.resources().cancellation.Check();
+      auto value = std::ranges::lower_bound(values, key, {}, &Manifest::Value::key);
+      for (; value != values.end() && value->key.starts_with(key); ++value) is_placed[value - values.begin()] = true;
+    };
+    for (const int64_t node : made_) {
+      for (const SavedNode::Attribute& attribute : manifest_.graph().nodes[node].attributes) {
+        place(attribute.key);
+        if (attribute.name != kVariableValue) NoteLoss(node, attribute.key);
+      }
+      for (const Manifest::Link& link : manifest_.LinksOf(node)) {
+        if (link.owner != node || !manifest_.IsSkipped(link.target)) continue;
+        place(manifest_.ValueOf(link.target)->key);
+        NoteLoss(node, manifest_.ValueOf(link.target)->key);
+      }
+    }
+    for (size_t i = 0; i < is_placed.size(); ++i) {
+      if (!is_placed[i]) NoteLoss(Manifest::kRoot, values[i].key);
+    }
+  }
+
+  void NoteLoss(int64_t node, const std::string& key) {
+    if (!objects_.objects()[ids_[node]].lost_key.empty()) return;
+    Object object = objects_.objects()[ids_[node]];
+    object.lost_key = key;
+    objects_.Replace(ids_[node], std::move(object));
   }
 
   ObjectId Make(int64_t node, bool is_slot) {

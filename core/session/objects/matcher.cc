@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/models/files/checkpoint_names.h"
 #include "core/objects/checkpoint/encoding.h"
 
 namespace tensord::core {
@@ -17,6 +18,14 @@ int64_t SavedSlot(const Loads& loads, Loads::Place optimizer, ObjectId variable,
     }
   }
   return Manifest::kNone;
+}
+
+int64_t SavedChild(Editor& editor, Loads::Place parent, ObjectId owner, std::string_view name, ObjectId child) {
+  const Manifest& manifest = *editor.loads()[parent.load].manifest;
+  if (const int64_t node = manifest.FindChild(parent.node, name); node != Manifest::kNone) return node;
+  const std::vector<Counterpart> counterparts = FindKerasCounterparts(manifest, parent.node, editor.objects(), owner);
+  const auto found = std::ranges::find(counterparts, child, &Counterpart::object);
+  return found != counterparts.end() ? found->node : Manifest::kNone;
 }
 
 }  // namespace
@@ -52,11 +61,11 @@ void Matcher::Claim(const BundleEntry& entry, ObjectId variable) {
 
 void Matcher::PairGraphs(int64_t node, ObjectId object) {
   const ObjectGraph& objects = editor_.objects();
-  std::vector<int64_t> paired;
-  if (Pair(node, object)) paired.push_back(node);
+  std::vector<Counterpart> paired;
+  if (Pair(node, object)) paired.push_back({node, object});
   size_t steps = 0;
   for (size_t next = 0; next < paired.size(); ++next) {
-    const int64_t from = paired[next];
+    const auto [from, live] = paired[next];
     for (const Manifest::Link& link : manifest_->LinksOf(from)) {
       editor_.resources().cancellation.CheckAtTimes(steps++);
       const auto start = link.target != from ? editor_.loads().StartOf(load_, link) : std::nullopt;
@@ -64,7 +73,11 @@ void Matcher::PairGraphs(int64_t node, ObjectId object) {
       const auto [owner, variable] = *start;
       const ObjectId target = variable == kNoObject ? objects.FindChild(owner, link.name)
                                                     : objects.FindSlot({owner, variable, std::string(link.name)});
-      if (target != kNoObject && Pair(link.target, target)) paired.push_back(link.target);
+      if (target != kNoObject && Pair(link.target, target)) paired.push_back({link.target, target});
+    }
+    for (const Counterpart& pair : FindKerasCounterparts(*manifest_, from, objects, live)) {
+      editor_.resources().cancellation.CheckAtTimes(steps++);
+      if (Pair(pair.node, pair.object)) paired.push_back(pair);
     }
   }
 }
@@ -102,7 +115,7 @@ int64_t RestoreDeferred(Editor& editor, ObjectId owner, ObjectId variable, std::
   int64_t filled = 0;
   for (const Loads::Place& place : loads.PlacesOf(owner)) {
     if (!loads.IsWaiting(place.load)) continue;
-    const int64_t node = variable == kNoObject ? loads[place.load].manifest->FindChild(place.node, name)
+    const int64_t node = variable == kNoObject ? SavedChild(editor, place, owner, name, target)
                                                : SavedSlot(loads, place, variable, name);
     if (node == Manifest::kNone) continue;
     Matcher matcher(editor, place.load, loads[place.load].bundle);

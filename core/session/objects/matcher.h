@@ -19,7 +19,8 @@ class Matcher {
   // Pairs these two, if the node is still free and they are of a kind, and no others. Throws Error(kInvalidArgument)
   // if a variable has another shape or dtype than the saved one.
   bool Pair(int64_t node, ObjectId object);
-  // The same, and then breadth first all that their edges and slots of equal name lead to.
+  // The same, and then breadth first all that their edges and slots of equal name lead to, or those that Keras has
+  // in their place.
   void PairGraphs(int64_t node, ObjectId object);
 
   // Reads and assigns the values, and says how many. Throws what BundleReader does.

@@ -69,7 +69,9 @@ ObjectId ObjectEditor::Freeze(ObjectId root) {
   std::vector<ObjectId> copies;
   copies.reserve(walk.size());
   for (int64_t node = 0; node < walk.size(); ++node) {
-    copies.push_back(walk.object(node).is_variable() ? walk.id(node) : Create(ObjectKind::kFrozenSaver));
+    const Object& object = walk.object(node);
+    copies.push_back(object.is_variable() ? walk.id(node)
+                                          : Create({.kind = ObjectKind::kFrozenSaver, .lost_key = object.lost_key}));
   }
   for (int64_t node = 0; node < walk.size(); ++node) {
     const SavedNode& saved = walk.graph().nodes[node];
@@ -183,7 +185,7 @@ std::optional<std::pair<size_t, std::string>> ObjectEditor::Capture(std::span<co
 }
 
 ObjectId ObjectEditor::SaveCounter(ObjectId root) {
-  const std::string name = "save_counter";
+  const std::string name(kSaveCounterEdge);
   const TensorType type{DType::kInt64, {}};
   ObjectId counter = objects_.FindChild(root, name);
   if (counter == kNoObject) {

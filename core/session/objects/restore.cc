@@ -36,6 +36,13 @@ void StopSupersededLoads(Loads& loads, ObjectId root, ObjectId newest) {
   }
 }
 
+std::shared_ptr<const Manifest> ManifestFor(const ObjectGraph& objects, ObjectId root, const Bundle& bundle,
+                                            const Resources& resources) {
+  if (root == kNoObject) return Manifest::Of(bundle, resources);
+  if (objects[root].kind == ObjectKind::kFrozenSaver) return Manifest::ByKey(bundle, resources);
+  return Manifest::WithKerasSlots(bundle, resources);
+}
+
 // Matches, checks and only then reads.
 std::unique_ptr<const LoadReport> Apply(ObjectEditor& objects, ObjectId load, ObjectId root, ObjectId save_counter,
                                         std::shared_ptr<const Bundle> bundle, const RestoreOptions& options) {
@@ -53,20 +60,23 @@ std::unique_ptr<const LoadReport> Apply(ObjectEditor& objects, ObjectId load, Ob
   }
   auto report = std::make_unique<const LoadReport>(objects.objects(), loads, load, root, resources);
   if (options.require) report->Assert(*options.require);
-  if (manifest->kind() != Manifest::Kind::kInitializeOnly) matcher.Fill();
+  if (manifest->kind() == Manifest::Kind::kInitializeOnly) return report;
+  report->AssertAnyVariableMatched();
+  matcher.Fill();
   return report;
 }
 
 }  // namespace
 
-std::shared_ptr<const Bundle> OpenCheckpoint(const Files& files, const std::string& prefix,
-                                             const Resources& resources) {
+std::shared_ptr<const Bundle> OpenCheckpoint(const Files& files, const std::string& prefix, const Resources& resources,
+                                             std::string_view alias) {
+  constexpr size_t kLongestAlias = 4096;
   CheckFileName(prefix);
   const auto find = [&](const std::string& name) {
     const Files::File* file = files.by_name().Find(name);
     return file != nullptr ? file->contents : nullptr;
   };
-  return Bundle::Open(prefix, find, resources);
+  return Bundle::Open(prefix, find, resources, alias.substr(0, kLongestAlias));
 }
 
 Restored RestoreCheckpoint(ObjectEditor& objects, ObjectId root, const RestoreOptions& options) {
@@ -78,9 +88,8 @@ Restored RestoreCheckpoint(ObjectEditor& objects, ObjectId root, const RestoreOp
   if (options.prefix.empty()) {
     load.manifest = Manifest::OfNothing(resources);
   } else {
-    bundle = OpenCheckpoint(editor.files(), options.prefix, resources);
-    const bool frozen = root != kNoObject && objects.objects()[root].kind == ObjectKind::kFrozenSaver;
-    load.manifest = frozen ? Manifest::ByKey(*bundle, resources) : Manifest::Of(*bundle, resources);
+    bundle = OpenCheckpoint(editor.files(), options.prefix, resources, options.alias);
+    load.manifest = ManifestFor(objects.objects(), root, *bundle, resources);
     if (options.defer && load.manifest->kind() == Manifest::Kind::kObjectBased) load.bundle = bundle;
     if (root == kNoObject) root = BuildObjects(objects, *load.manifest, *bundle);
   }
@@ -90,7 +99,11 @@ Restored RestoreCheckpoint(ObjectEditor& objects, ObjectId root, const RestoreOp
   objects.Link(status, kRootEdge, root);
   editor.loads().Put(status, std::move(load));
   Restored restored{root, status, Apply(objects, status, root, save_counter, std::move(bundle), options)};
-  editor.loads().Settle(status);
+  if (restored.report->Keys(LoadReport::Fate::kDeferred).empty()) {
+    editor.loads().StopWaiting(status);  // What was skipped is not worth holding the files for.
+  } else {
+    editor.loads().Settle(status);
+  }
   return restored;
 }
 

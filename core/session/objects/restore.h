@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "core/objects/load_report.h"
 #include "core/session/objects/object_editor.h"
@@ -11,7 +12,8 @@
 namespace tensord::core {
 
 // Throws what Bundle::Open does.
-std::shared_ptr<const Bundle> OpenCheckpoint(const Files& files, const std::string& prefix, const Resources& resources);
+std::shared_ptr<const Bundle> OpenCheckpoint(const Files& files, const std::string& prefix, const Resources& resources,
+                                             std::string_view alias = "");
 
 struct RestoreOptions {
   std::string prefix;  // Empty restores nothing.
@@ -20,6 +22,7 @@ struct RestoreOptions {
   bool keep_status = false;
   bool expect_partial = false;
   bool defer = true;
+  std::string alias;  // What messages call the checkpoint, if not its prefix.
 };
 
 struct Restored {
@@ -29,6 +32,7 @@ struct Restored {
 };
 
 // Restores a checkpoint into an object or a frozen saver. With kNoObject it builds a root, which the caller names.
+// Throws Error(kFailedPrecondition) if the root has variables and none of them matches.
 Restored RestoreCheckpoint(ObjectEditor& objects, ObjectId root, const RestoreOptions& options);
 
 // How the load of a status stands now.

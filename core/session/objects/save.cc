@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <chrono>
+#include <optional>
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/models/files/checkpoint_names.h"
 #include "core/objects/checkpoint/checkpoint_state.h"
 #include "core/objects/checkpoint/encoding.h"
 
@@ -30,6 +32,17 @@ std::vector<std::string> FilesOf(const Files& files, const std::string& prefix) 
     return true;
   });
   return names;
+}
+
+void CheckNothingIsLost(const ObjectWalk& walk) {
+  for (int64_t node = 0; node < walk.size(); ++node) {
+    if (const std::string& key = walk.object(node).lost_key; !key.empty()) {
+      throw FailedPrecondition(
+          "these objects were built from a checkpoint with {}, which a save would lose, since tensord holds no "
+          "strings, tables or complex numbers; give drop_unsupported to save without them",
+          QuotedName(key));
+    }
+  }
 }
 
 class Saver {
@@ -70,12 +83,20 @@ class Saver {
 
   void WriteBundle(ObjectId root) {
     ObjectWalk walk(objects_.objects(), root, resources_);
-    if (!options_.name_based) walk.AddKeys();
+    if (!options_.drop_unsupported) CheckNothingIsLost(walk);
+    std::optional<SavedGraph> for_keras;
+    if (options_.for_keras != 0) {
+      for_keras = LayOutForKeras(walk, objects_.objects(), options_.for_keras, resources_);
+    } else if (!options_.name_based) {
+      walk.AddKeys();
+    }
+    const SavedGraph& graph = for_keras ? *for_keras : walk.graph();
     const auto key_of = [&](int64_t node) -> std::string_view {
-      const SavedNode::Attribute& attribute = walk.graph().nodes[node].attributes.front();
+      const SavedNode::Attribute& attribute = graph.nodes[node].attributes.front();
       return options_.name_based ? attribute.full_name : attribute.key;
     };
     std::vector<int64_t> variables = walk.variables();
+    std::erase_if(variables, [&](int64_t node) { return graph.nodes[node].attributes.empty(); });
     std::ranges::sort(variables, {}, key_of);
     if (const auto twice = std::ranges::adjacent_find(variables, {}, key_of); twice != variables.end()) {
       throw InvalidArgument("two variables would be saved as {}; give each a name of its own",
@@ -92,7 +113,7 @@ class Saver {
       }
       writer.Add(key_of(node), ValueOf(walk.object(node)));
     }
-    if (!options_.name_based) WriteSavedGraph(walk.graph(), writer, resources_);
+    if (!options_.name_based) WriteSavedGraph(graph, writer, resources_);
     saved_.bytes += Keep(DataFileName(saved_.prefix, 0, 1), *data, options_.expiry);
 
     const std::unique_ptr<BlobWriter> index = new_blob_();
@@ -161,6 +182,9 @@ Saved SaveCheckpoint(ObjectEditor& objects, ObjectId root, const SaveOptions& op
   if (options.max_to_keep < 0 || (options.max_to_keep > 0 && !options.numbered)) {
     throw InvalidArgument("max_to_keep is {}; give a positive count with a numbered save, or else 0",
                           options.max_to_keep);
+  }
+  if (options.for_keras != 0 && options.name_based) {
+    throw InvalidArgument("a name-based checkpoint has no graph to lay out for Keras; choose one of the two");
   }
   objects.editor().files().DeleteExpired();
   return Saver(objects, options, new_blob).Save(root);

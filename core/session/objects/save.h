@@ -17,6 +17,8 @@ struct SaveOptions {
   int64_t max_to_keep = 0;  // Zero keeps all.
   bool name_based = false;
   Files::Time expiry = Files::kNever;
+  int for_keras = 0;              // Its major version.
+  bool drop_unsupported = false;  // Saves objects that have a `lost_key`.
 };
 
 struct Saved {

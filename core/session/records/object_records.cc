@@ -25,6 +25,7 @@ void EncodeObjects(Encoder& encoder) {
     if (is->initializer) message.set_initializer(is->initializer->text());
     if (is->initial_value.source) encoder.Encode(is->initial_value, *message.mutable_initial_value());
     message.set_restored_by(is->restored_by);
+    message.set_lost_key(is->lost_key);
     encoder.Put(NumberKey(id), message);
   };
   encoder.after().objects.by_id().VisitChangesSince(encoder.before().objects.by_id(), encode);
@@ -38,7 +39,8 @@ Object DecodeObject(const Decoder& decoder, const records::Object& message) {
                 .length = message.length(),
                 .own_name = message.own_name(),
                 .frozen = message.frozen(),
-                .restored_by = message.restored_by()};
+                .restored_by = message.restored_by(),
+                .lost_key = message.lost_key()};
   if (!message.definition().empty()) {
     object.definition = Definition::FromText(message.definition(), decoder.resources().memory);
   }

@@ -14,4 +14,5 @@ start_server
 export TENSORD_SERVER=$server_address KERAS_BACKEND=tensorflow KERAS_HOME=$scratch TF_CPP_MIN_LOG_LEVEL=2
 export PYTHONPATH=client/python/src
 "$python" "$interop/tensorflow_checkpoints/main.py" "$@"
+"$python" "$interop/tensorflow_checkpoints/keras_checkpoints.py" "$@"
 "$python" "$interop/keras_models/main.py" Exchange "$@"

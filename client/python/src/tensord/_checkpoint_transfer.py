@@ -24,8 +24,7 @@ _STAGING_SECONDS = 6 * 3600  # It outlasts any transfer, and bounds what a proce
 def _staging(remote: RemoteSession, local: str) -> Iterator[str]:
     """Gives a prefix among the session's files to stand in for a local one, which errors then name instead."""
     directory = f".tmp-{secrets.token_hex(8)}/"
-    # The error of a deferred restore comes too late to be translated, so the name should ring a bell. It is plain and
-    # short, since errors escape and cut what they quote.
+    # It is plain and short, since errors escape and cut what they quote.
     prefix = directory + (re.sub(r"[^\w.-]", "_", os.path.basename(local)[:21], flags=re.ASCII) or "_")
     try:
         yield prefix
@@ -42,10 +41,10 @@ def _staging(remote: RemoteSession, local: str) -> Iterator[str]:
 
 
 @contextmanager
-def on_server(remote: RemoteSession, prefix: PathLike, in_session: bool) -> Iterator[str]:
-    """Gives the prefix by which the server can read a checkpoint in the block."""
+def on_server(remote: RemoteSession, prefix: PathLike, in_session: bool) -> Iterator[tuple[str, bytes]]:
+    """Gives the prefix by which the server can read a checkpoint in the block, and what it should call that."""
     if in_session or not prefix:
-        yield os.fspath(prefix)
+        yield os.fspath(prefix), b""
         return
     local = find_checkpoint(os.fspath(prefix))
     with _staging(remote, local) as staged:
@@ -57,7 +56,7 @@ def on_server(remote: RemoteSession, prefix: PathLike, in_session: bool) -> Iter
                 meter.expect(file, size_of(file))
             for suffix, file in files.items():
                 upload_file(remote, file, staged + suffix, meter, _STAGING_SECONDS)
-        yield staged
+        yield staged, os.fsencode(local)
 
 
 def save_locally(request: Request[v1.SaveCheckpointRequest]) -> str:

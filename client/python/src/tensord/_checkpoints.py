@@ -1,6 +1,9 @@
 """Checkpoints in TensorFlow's format, and how a restore stands."""
 
 import os
+import traceback
+import warnings
+import weakref
 from typing import Literal, TypeAlias
 
 from tensord import v1
@@ -8,7 +11,7 @@ from tensord._checkpoint_transfer import on_server, save_locally
 from tensord._errors import InvalidArgumentError
 from tensord._local_files import PathLike
 from tensord._objects import Object
-from tensord._remote import RemoteSession
+from tensord._remote import RemoteSession, cleaning_up
 from tensord._tensor import Variable
 from tensord._terms import Reference
 from tensord._transport import random_name
@@ -23,16 +26,47 @@ _ASSERTIONS = {
 }
 
 
+class _PendingWarning:
+    """That a restore is partial. It waits for the end of the status, since the caller may expect it or add the rest."""
+
+    def __init__(self, remote: RemoteSession, status: v1.LoadStatus, caller: traceback.FrameSummary) -> None:
+        self._remote = remote
+        self._name = status.name
+        self._text = status.warning
+        self._caller = caller
+        self._call_count = remote.call_count
+
+    def give_if_current(self) -> None:
+        """Makes no call, and so suits a finalizer."""
+        if self._remote.call_count == self._call_count:
+            self._give(self._text)
+
+    def give_if_still_true(self) -> None:
+        if self._text:
+            with cleaning_up():
+                request = v1.GetLoadStatusRequest(status=self._name)
+                self._give(self._remote.call(request, v1.GetLoadStatusResponse).status.warning)
+
+    def _give(self, text: str) -> None:
+        self._text = ""
+        if text:
+            message = f"{text}; call expect_partial() if that is meant"
+            warnings.warn_explicit(message, UserWarning, self._caller.filename, self._caller.lineno or 0)
+
+
 class LoadStatus:
     """The outcome of a restore, which follows what is attached later.
 
     Its assertions raise FailedPreconditionError, with the reason. Deferred values go on waiting once it is gone.
+    If the restore is still partial by then, it warns, unless `expect_partial` was called.
     """
 
-    def __init__(self, remote: RemoteSession, name: str) -> None:
+    def __init__(self, remote: RemoteSession, status: v1.LoadStatus, caller: traceback.FrameSummary) -> None:
         self._remote = remote
-        self._name = name
-        remote.hold(name, self)
+        self._name = status.name
+        warning = _PendingWarning(remote, status, caller)
+        remote.hold(status.name, self, warning.give_if_still_true)
+        weakref.finalize(self, warning.give_if_current)
 
     def report(self) -> v1.LoadStatus:
         """The keys that are `restored`, `missing`, `unused`, `deferred` and `skipped`, and a `warning` for people."""
@@ -51,7 +85,7 @@ class LoadStatus:
         return self._assert("nontrivial_match")
 
     def expect_partial(self) -> "LoadStatus":
-        """Mutes the report's warning, and changes no assertion."""
+        """Mutes the warning about a partial restore, and changes no assertion."""
         self._remote.call(v1.ExpectPartialRequest(status=self._name), v1.ExpectPartialResponse)
         return self
 
@@ -79,17 +113,43 @@ class Checkpoint(Object, kind=v1.OBJECT_KIND_CHECKPOINT):
         counter: Variable = self["save_counter"]
         return counter
 
-    def write(self, prefix: PathLike, *, name_based: bool = False, in_session: bool = False) -> str:
-        """Writes exactly `prefix`, and changes no variable. `name_based` is the format of TensorFlow 1's Saver."""
-        return self._save(prefix, v1.SaveCheckpointRequest(name_based=name_based), in_session)
+    def write(
+        self,
+        prefix: PathLike,
+        *,
+        name_based: bool = False,
+        for_keras: Literal[2, 3] | None = None,
+        drop_unsupported: bool = False,
+        in_session: bool = False,
+    ) -> str:
+        """Writes exactly `prefix`, and changes no variable.
+
+        `name_based` is the format of TensorFlow 1's Saver. `for_keras` gives models and optimizers the keys of Keras 2
+        or 3. Objects that `load_checkpoint` built without their strings or tables need `drop_unsupported`.
+        """
+        fields = v1.SaveCheckpointRequest(name_based=name_based, for_keras=for_keras, drop_unsupported=drop_unsupported)
+        return self._save(prefix, fields, in_session)
 
     def save(
-        self, prefix: PathLike, *, max_to_keep: int | None = None, name_based: bool = False, in_session: bool = False
+        self,
+        prefix: PathLike,
+        *,
+        max_to_keep: int | None = None,
+        name_based: bool = False,
+        for_keras: Literal[2, 3] | None = None,
+        drop_unsupported: bool = False,
+        in_session: bool = False,
     ) -> str:
         """Writes PREFIX-N, lists it in the folder's state file, and gives that prefix."""
         if max_to_keep is not None and max_to_keep < 1:
             raise InvalidArgumentError(f"max_to_keep is {max_to_keep}; give 1 or more, or None to keep all")
-        fields = v1.SaveCheckpointRequest(numbered=True, max_to_keep=max_to_keep, name_based=name_based)
+        fields = v1.SaveCheckpointRequest(
+            numbered=True,
+            max_to_keep=max_to_keep,
+            name_based=name_based,
+            for_keras=for_keras,
+            drop_unsupported=drop_unsupported,
+        )
         return self._save(prefix, fields, in_session)
 
     def read(
@@ -97,8 +157,8 @@ class Checkpoint(Object, kind=v1.OBJECT_KIND_CHECKPOINT):
     ) -> LoadStatus:
         """Restores what `write` wrote; None restores nothing.
 
-        Nothing changes unless the assertion `require` holds. With `defer`, a saved value that nothing takes waits for
-        the variable that is later added in its place.
+        Nothing changes unless the assertion `require` holds, and if there are variables one of them must match. With
+        `defer`, a saved value that nothing takes waits for the variable that is later added in its place.
         """
         return self._load(prefix, v1.RestoreCheckpointRequest(defer=defer), require, in_session)
 
@@ -122,9 +182,9 @@ class Checkpoint(Object, kind=v1.OBJECT_KIND_CHECKPOINT):
             raise InvalidArgumentError(f"require is {require!r}; give one of {list(_ASSERTIONS)}")
         fields.root, fields.root_must_exist, fields.require = self.name, True, _ASSERTIONS[require]
         fields.keep_status_as = random_name("_tensord_status_")
-        with on_server(self._term.remote, prefix or "", in_session) as fields.prefix:
-            self._request(fields).send(v1.RestoreCheckpointResponse)
-        return LoadStatus(self._term.remote, fields.keep_status_as)
+        with on_server(self._term.remote, prefix or "", in_session) as (fields.prefix, fields.alias):
+            status = self._request(fields).send(v1.RestoreCheckpointResponse).status
+        return LoadStatus(self._term.remote, status, caller=traceback.extract_stack(limit=3)[0])
 
 
 class FrozenSaver:

@@ -3,7 +3,7 @@
 import atexit
 import weakref
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -33,7 +33,8 @@ class RemoteSession:
     def __init__(self, transport: Transport) -> None:
         self.transport = transport
         self.name = transport.session
-        self._held: set[str] = set()
+        self.call_count = 0
+        self._held: dict[str, Callable[[], None] | None] = {}
         self._abandoned: deque[str] = deque()
 
     def __str__(self) -> str:
@@ -49,13 +50,14 @@ class RemoteSession:
     def call(self, request: Message, response_type: type[Response], *, reads_only: bool = False) -> Response:
         if self._abandoned:
             self._release_abandoned()
+        self.call_count += 1
         fields: Any = request
         fields.session = self.name
         return self.transport.call(request, response_type, reads_only=reads_only)
 
-    def hold(self, name: str, owner: object) -> None:
+    def hold(self, name: str, owner: object, before_release: Callable[[], None] | None = None) -> None:
         """Has `name` released once `owner` is collected: by the next call, since a finalizer must make none."""
-        self._held.add(name)
+        self._held[name] = before_release
         _HOLDING_NAMES.add(self)
         weakref.finalize(owner, self._abandoned.append, name)
 
@@ -74,11 +76,14 @@ class RemoteSession:
         with suppress(IndexError):
             while True:
                 names.add(self._abandoned.popleft())
-        names &= self._held
-        self._held -= names
+        held = {name: self._held.pop(name, None) for name in names if name in self._held}
         if not self._held:
             _HOLDING_NAMES.discard(self)
-        self.release_quietly(names)
+        try:
+            for before_release in filter(None, held.values()):
+                before_release()
+        finally:
+            self.release_quietly(held)
 
 
 def release_held_names(transport: Transport | None = None) -> None:

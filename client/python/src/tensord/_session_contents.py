@@ -1,6 +1,7 @@
 """What a session holds besides tensors, and its names."""
 
 import os
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -136,8 +137,10 @@ class SessionContents(Backend):
         # A restore builds only under a free name, and under any other would overwrite variables.
         request = v1.RestoreCheckpointRequest(root=random_name("_tensord_loaded_"))
         try:
-            with on_server(self._remote, prefix, in_session) as request.prefix:
-                self._remote.call(request, v1.RestoreCheckpointResponse)
+            with on_server(self._remote, prefix, in_session) as (request.prefix, request.alias):
+                status = self._remote.call(request, v1.RestoreCheckpointResponse).status
+            if status.warning:
+                warnings.warn(status.warning, stacklevel=2)
             return Checkpoint(self.name_object(request.root, name))
         finally:
             self._remote.release_quietly([request.root])
@@ -180,7 +183,7 @@ class SessionContents(Backend):
 
     def _read_metadata(self, prefix: PathLike, in_session: bool, entries_only: bool) -> v1.ObjectMetadataResponse:
         request = v1.ObjectMetadataRequest(entries_only=entries_only)
-        with on_server(self._remote, prefix, in_session) as request.prefix:
+        with on_server(self._remote, prefix, in_session) as (request.prefix, _):
             return self._remote.call(request, v1.ObjectMetadataResponse)
 
 

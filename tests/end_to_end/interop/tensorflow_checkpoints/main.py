@@ -125,7 +125,7 @@ class Checkpoints(unittest.TestCase):
                 original = index.with_suffix("")
                 name_based = json.loads(index.with_suffix(".json").read_text())["objects"] is None
                 self.server.checkpoint("restore", original, "--as", f"m{number}")
-                prefix = self.write_with_tensord(f"m{number}", *["--name-based"] * name_based)
+                prefix = self.write_with_tensord(f"m{number}", "--drop-unsupported", *["--name-based"] * name_based)
                 self.assertEqual(saved_values(prefix), saved_values(original))
 
     def test_tensord_reads_shards_and_slices(self) -> None:

@@ -226,7 +226,8 @@ class ObjectMetadataResponse(_message.Message):
     def __init__(self, name_based: bool = ..., objects: _Optional[_Iterable[_Union[SavedObject, _Mapping]]] = ..., edges: _Optional[_Iterable[_Union[_object_service_pb2.ObjectEdge, _Mapping]]] = ..., slots: _Optional[_Iterable[_Union[_object_service_pb2.ObjectSlot, _Mapping]]] = ..., entries: _Optional[_Iterable[_Union[CheckpointEntry, _Mapping]]] = ..., lines: _Optional[_Iterable[str]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
 
 class RestoreCheckpointRequest(_message.Message):
-    __slots__ = ["create_save_counter", "defer", "expect_partial", "generation", "keep_status_as", "prefix", "request_id", "require", "root", "root_must_exist", "session"]
+    __slots__ = ["alias", "create_save_counter", "defer", "expect_partial", "generation", "keep_status_as", "prefix", "request_id", "require", "root", "root_must_exist", "session"]
+    ALIAS_FIELD_NUMBER: _ClassVar[int]
     CREATE_SAVE_COUNTER_FIELD_NUMBER: _ClassVar[int]
     DEFER_FIELD_NUMBER: _ClassVar[int]
     EXPECT_PARTIAL_FIELD_NUMBER: _ClassVar[int]
@@ -238,6 +239,7 @@ class RestoreCheckpointRequest(_message.Message):
     ROOT_FIELD_NUMBER: _ClassVar[int]
     ROOT_MUST_EXIST_FIELD_NUMBER: _ClassVar[int]
     SESSION_FIELD_NUMBER: _ClassVar[int]
+    alias: bytes
     create_save_counter: bool
     defer: bool
     expect_partial: bool
@@ -249,7 +251,7 @@ class RestoreCheckpointRequest(_message.Message):
     root: str
     root_must_exist: bool
     session: str
-    def __init__(self, session: _Optional[str] = ..., generation: _Optional[int] = ..., request_id: _Optional[str] = ..., root: _Optional[str] = ..., prefix: _Optional[str] = ..., create_save_counter: bool = ..., require: _Optional[_Union[LoadAssertion, str]] = ..., keep_status_as: _Optional[str] = ..., expect_partial: bool = ..., defer: bool = ..., root_must_exist: bool = ...) -> None: ...
+    def __init__(self, session: _Optional[str] = ..., generation: _Optional[int] = ..., request_id: _Optional[str] = ..., root: _Optional[str] = ..., prefix: _Optional[str] = ..., create_save_counter: bool = ..., require: _Optional[_Union[LoadAssertion, str]] = ..., keep_status_as: _Optional[str] = ..., expect_partial: bool = ..., defer: bool = ..., root_must_exist: bool = ..., alias: _Optional[bytes] = ...) -> None: ...
 
 class RestoreCheckpointResponse(_message.Message):
     __slots__ = ["created", "status"]
@@ -260,7 +262,9 @@ class RestoreCheckpointResponse(_message.Message):
     def __init__(self, status: _Optional[_Union[LoadStatus, _Mapping]] = ..., created: bool = ...) -> None: ...
 
 class SaveCheckpointRequest(_message.Message):
-    __slots__ = ["generation", "max_to_keep", "name_based", "numbered", "prefix", "request_id", "root", "session", "ttl_seconds"]
+    __slots__ = ["drop_unsupported", "for_keras", "generation", "max_to_keep", "name_based", "numbered", "prefix", "request_id", "root", "session", "ttl_seconds"]
+    DROP_UNSUPPORTED_FIELD_NUMBER: _ClassVar[int]
+    FOR_KERAS_FIELD_NUMBER: _ClassVar[int]
     GENERATION_FIELD_NUMBER: _ClassVar[int]
     MAX_TO_KEEP_FIELD_NUMBER: _ClassVar[int]
     NAME_BASED_FIELD_NUMBER: _ClassVar[int]
@@ -270,6 +274,8 @@ class SaveCheckpointRequest(_message.Message):
     ROOT_FIELD_NUMBER: _ClassVar[int]
     SESSION_FIELD_NUMBER: _ClassVar[int]
     TTL_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    drop_unsupported: bool
+    for_keras: int
     generation: int
     max_to_keep: int
     name_based: bool
@@ -279,7 +285,7 @@ class SaveCheckpointRequest(_message.Message):
     root: str
     session: str
     ttl_seconds: int
-    def __init__(self, session: _Optional[str] = ..., generation: _Optional[int] = ..., request_id: _Optional[str] = ..., root: _Optional[str] = ..., prefix: _Optional[str] = ..., numbered: bool = ..., max_to_keep: _Optional[int] = ..., name_based: bool = ..., ttl_seconds: _Optional[int] = ...) -> None: ...
+    def __init__(self, session: _Optional[str] = ..., generation: _Optional[int] = ..., request_id: _Optional[str] = ..., root: _Optional[str] = ..., prefix: _Optional[str] = ..., numbered: bool = ..., max_to_keep: _Optional[int] = ..., name_based: bool = ..., ttl_seconds: _Optional[int] = ..., for_keras: _Optional[int] = ..., drop_unsupported: bool = ...) -> None: ...
 
 class SaveCheckpointResponse(_message.Message):
     __slots__ = ["bytes", "deleted_files", "dropped_prefixes", "prefix", "save_counter", "variable_count", "written_files"]
