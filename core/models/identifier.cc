@@ -19,7 +19,11 @@ bool IsKerasModule(std::string_view module) {
 std::string_view NameIn(const Json& value) {
   if (const auto* text = value.get_ptr<const std::string*>()) return *text;
   const std::string_view class_name = TextOf(value, "class_name");
-  return class_name == "function" ? TextOf(value, "config") : class_name;
+  if (class_name != "function") return class_name;
+  // Of all that keras.ops and keras.activations both have, only this differs in its defaults.
+  const std::string_view module = TextOf(value, "module");
+  const bool is_op = module.starts_with("keras.ops") || module.starts_with("keras.src.ops");
+  return is_op && TextOf(value, "config") == "gelu" ? kApproximateGelu : TextOf(value, "config");
 }
 
 }  // namespace

@@ -9,6 +9,9 @@
 
 namespace tensord::core {
 
+// The name of `keras.ops.gelu` as an activation.
+inline constexpr std::string_view kApproximateGelu = "approximate_gelu";
+
 // How Keras names a class or a function in a config: by a string, or by an object with a `class_name`. Borrows it.
 struct Identifier {
   explicit Identifier(const Json& value);

@@ -17,6 +17,7 @@ void DefineApplicationLayers(LayerTable& table);
 void DefineAttentionLayers(LayerTable& table);
 void DefineConvolutionLayers(LayerTable& table);
 void DefineDenseLayers(LayerTable& table);
+void DefineImageLayers(LayerTable& table);
 void DefineMergingLayers(LayerTable& table);
 void DefineModels(LayerTable& table);
 void DefineNormalizationLayers(LayerTable& table);
@@ -63,8 +64,8 @@ const std::vector<LayerClass>& AllLayerClasses() {
     for (const auto define :
          {DefineDenseLayers, DefineConvolutionLayers, DefinePoolingLayers, DefineNormalizationLayers,
           DefineActivationLayers, DefineMergingLayers, DefineReshapingLayers, DefineRegularizationLayers,
-          DefineRecurrentLayers, DefineAttentionLayers, DefinePreprocessingLayers, DefineApplicationLayers,
-          DefineModels}) {
+          DefineRecurrentLayers, DefineAttentionLayers, DefinePreprocessingLayers, DefineImageLayers,
+          DefineApplicationLayers, DefineModels}) {
       define(table);
     }
     return std::move(table).Finish();

@@ -15,6 +15,17 @@
 namespace tensord::core {
 namespace {
 
+bool IsKnownInitializer(const Json& value) {
+  const Identifier identifier(value);
+  if (identifier.is_foreign) return false;
+  try {
+    Initializer::FromConfig(identifier.name, {});
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 class Checker {
  public:
   Checker(const Settings& settings, Problems& problems) : settings_(settings), problems_(problems) {}
@@ -54,8 +65,14 @@ class Checker {
     Json& config = description["config"];
     kind.options.Check(kind.name, config, problems_);
     for (const Options::Option& option : kind.options.all()) {
-      if (!MemberOf(config, option.name).is_null()) Try([&] { CheckNamed(option.kind, config[option.name]); });
+      if (MemberOf(config, option.name).is_null()) continue;
+      if (is_from_file() && option.kind == "initializer" && !IsKnownInitializer(config[option.name])) {
+        config.erase(option.name);  // A file's never runs, and Keras could not open the model again with it.
+      } else {
+        Try([&] { CheckNamed(option.kind, config[option.name]); });
+      }
     }
+    if (!is_from_file()) CheckCallersOptions(kind, config);
     Try([&] { config["dtype"] = PolicyName(MemberOf(config, "dtype")); });
     if (kind.options.Find("data_format") != nullptr && config["data_format"].is_null()) {
       config["data_format"] = Name(settings_.image_data_format);
@@ -72,19 +89,30 @@ class Checker {
       for (Json& item : value) CheckLayer(item);
     } else if (kind == "activation") {
       CheckFromKeras(identifier, kind);
-      // The function of that name in keras.ops is the approximate one.
-      if (!IsActivation(identifier.name) || (identifier.name == "gelu" && identifier.module.ends_with(".nn"))) {
-        throw InvalidArgument("{} is not one of Keras's activations", Excerpt(value));
+      if (!IsActivation(identifier.name)) throw InvalidArgument("{} is not one of Keras's activations", Excerpt(value));
+      if (identifier.name == kApproximateGelu) {  // Keras has no name for it.
+        value = {{"module", "keras.ops"}, {"class_name", "function"}, {"config", "gelu"}, {"registered_name", "gelu"}};
+      } else {
+        value = std::string(identifier.name);
       }
-      value = std::string(identifier.name);
-    } else if (kind == "initializer") {
+    } else if (kind == "initializer" && !is_from_file()) {
       CheckFromKeras(identifier, kind);
-      if (problems_.origin() == Problems::Origin::kCaller) ReadInitializer(value);  // A file's never runs.
+      ReadInitializer(value);
     } else if (kind == "regularizer" || kind == "constraint") {
-      CheckFromKeras(identifier, kind);
+      if (!is_from_file()) CheckFromKeras(identifier, kind);
       (kind == "regularizer" ? CheckRegularizer : CheckConstraint)(value, problems_);
     }
   }
+
+  // Rescaling follows Keras's setting without saving it, and is told of the session's in the same way as of a file's.
+  void CheckCallersOptions(const LayerClass& kind, Json& config) {
+    if (kind.name == "Rescaling" && Name(settings_.image_data_format) == "channels_first") {
+      config["likely_format"] = "channels_first";
+    }
+    if (!MemberOf(config, "lora_rank").is_null()) problems_.Add("'lora_rank' is supported only in model files");
+  }
+
+  bool is_from_file() const { return problems_.origin() == Problems::Origin::kFile; }
 
   std::string PolicyName(const Json& policy) const {
     if (policy.is_null()) return ToString(settings_.floatx);

@@ -4,14 +4,15 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <sstream>
 
-#include <cmath>
-#include <limits>
 #include "core/base/text.h"
 #include "core/models/problems.h"
+#include "core/models/python_values.h"
 
 namespace tensord::core {
 namespace {
@@ -52,6 +53,24 @@ bool IsFiniteFloat32(const Json& value) {
   return value.is_number() && std::abs(value.get<double>()) <= std::numeric_limits<float>::max();
 }
 
+// Keras saves what it was given, and Python is not particular about types.
+void NormalizeType(const Option& option, Json& value) {
+  const std::string& kind = option.kind;
+  const bool is_whole = kind == "count" || kind == "integer";
+  if (!is_whole && kind != "flag" && kind != "number" && kind != "float32" && kind != "fraction") return;
+  if (IsArray(value)) value = Json(MemberOf(MemberOf(value, "config"), "value"));
+  if (kind == "flag") {
+    if (value.is_number() || value.is_null()) value = value.is_number() && value != 0;
+  } else if (value.is_boolean()) {
+    value = value == true ? 1 : 0;
+  } else if (is_whole && value.is_array()) {
+    for (Json& item : value) NormalizeType(option, item);
+  } else if (is_whole && value.is_number_float()) {
+    const double number = value.get<double>();
+    if (std::abs(number) <= INT32_MAX && number == std::trunc(number)) value = static_cast<int64_t>(number);
+  }
+}
+
 // What the value should have been, unless it is.
 std::optional<std::string> Expectation(const Option& option, const Json& value) {
   if (option.default_value && (value == *option.default_value)) return std::nullopt;
@@ -77,6 +96,10 @@ std::optional<std::string> Expectation(const Option& option, const Json& value) 
 
 Options::Options(const std::string& list) {
   for (const std::string& text : Split(list, ' ')) {
+    if (text == "...") {
+      keeps_others_ = true;
+      continue;
+    }
     if (!text.starts_with('*')) {
       options_.push_back(ParseOption(text));
       continue;
@@ -105,6 +128,11 @@ void Options::Check(std::string_view class_name, Json& config, Problems& problem
   }
   for (auto item = config.begin(); item != config.end();) {
     const Option* option = Find(item.key());
+    if (option == nullptr && keeps_others_) {
+      ++item;
+      continue;
+    }
+    if (option != nullptr && problems.origin() == Problems::Origin::kFile) NormalizeType(*option, *item);
     const bool is_off = item->is_null() || *item == false;
     if (option == nullptr && (!is_off || problems.origin() == Problems::Origin::kCaller)) {
       NearestName nearest(item.key());

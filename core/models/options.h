@@ -20,6 +20,7 @@ class Problems;
 //   padding=valid|same       one of these, and by default the first
 //   stateful==false          supported only with this value
 //   *kernel=glorot_uniform   a weight, with kernel_initializer, kernel_regularizer and kernel_constraint
+//   ...                      any other option is kept, unchecked
 //
 // The kinds are count, integer, number, float32 (which is finite), fraction, text, activation, layer, layers and any.
 // A count or an integer may also be a list of them.
@@ -42,11 +43,13 @@ class Options {
   const Option* Find(std::string_view name) const;
 
   // Checks which options `config` has, and their numbers, flags and choices. Those that name other classes are left to
-  // the caller. An unknown one that may pass is erased, as is a fixed one.
+  // the caller. An unknown one that may pass is erased, as is a fixed one. A file may give a flag as a number,
+  // and a number as a tensor.
   void Check(std::string_view class_name, Json& config, Problems& problems) const;
 
  private:
   std::vector<Option> options_;
+  bool keeps_others_ = false;
 };
 
 }  // namespace tensord::core

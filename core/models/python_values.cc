@@ -1,5 +1,6 @@
 #include "core/models/python_values.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "core/base/error.h"
@@ -32,6 +33,10 @@ bool IsKerasTensor(const Json& value) { return TextOf(value, "class_name") == "_
 bool IsArray(const Json& value) {
   const std::string_view class_name = TextOf(value, "class_name");
   return class_name == "__tensor__" || class_name == "__numpy__";
+}
+
+bool HasTensor(const Json& value) {
+  return IsKerasTensor(value) || IsArray(value) || (value.is_structured() && std::ranges::any_of(value, HasTensor));
 }
 
 Argument FromJson(const Json& value, FunctionRef<Argument(const Json&)> tensor) {

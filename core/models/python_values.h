@@ -10,6 +10,7 @@ namespace tensord::core {
 
 bool IsKerasTensor(const Json& value);  // A reference to a node of a model.
 bool IsArray(const Json& value);        // A constant with a dtype.
+bool HasTensor(const Json& value);      // It is of either kind, or holds one.
 
 // A dict gives its values in the order of its keys, and `tensor` reads the two kinds above. Throws
 // Error(kInvalidArgument) for any other class.

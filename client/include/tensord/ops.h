@@ -355,7 +355,7 @@ Tensor StopGradient(const Argument& variable);
 // ---- Images ----
 
 namespace image {
-// Resamples at pixel centres to (height, width): nearest, bilinear, bicubic, lanczos3 or lanczos5.
+// Resamples at pixel centres to (height, width), by any of the eight methods of tf.image.resize.
 Tensor Resize(const Argument& images, const Argument& size, const Argument& interpolation = "bilinear",
               const Argument& antialias = false, const Argument& crop_to_aspect_ratio = false,
               const Argument& pad_to_aspect_ratio = false, const Argument& fill_mode = "constant",

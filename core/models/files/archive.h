@@ -15,6 +15,9 @@
 
 namespace tensord::core {
 
+// Ends the `keras_version` of a file that Keras wrote with Theano as its backend.
+inline constexpr std::string_view kTheanoMark = "+theano";
+
 // What a .keras or .h5 file holds, with no meaning given to it. Its texts may be any bytes.
 struct Archive {
   enum class Format : uint8_t { kKeras, kH5 };

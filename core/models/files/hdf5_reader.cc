@@ -122,7 +122,9 @@ class Reader {
     const std::optional<Strings> layers = config.empty() ? ReadList(file_.id(), "layer_names") : std::nullopt;
     const bool is_legacy = !config.empty() || layers || Checked(H5Lexists(file_.id(), group.c_str(), H5P_DEFAULT)) > 0;
     const Archive::Format format = is_legacy ? Archive::Format::kH5 : Archive::Format::kKeras;
-    sender_.SendHeader(format, ReadText(file_.id(), "keras_version"), config, ReadText(file_.id(), "training_config"));
+    std::string version = ReadText(file_.id(), "keras_version");
+    if (ReadText(file_.id(), "backend") == "theano") version += kTheanoMark;
+    sender_.SendHeader(format, version, config, ReadText(file_.id(), "training_config"));
     if (layers) sender_.SendNames(group, *layers);
     SendObjects(format, layers ? group + '/' : "");
   }

@@ -12,6 +12,7 @@
 #include "core/models/files/archive_stream.h"
 #include "core/models/files/hdf5_reader.h"
 #include "core/models/files/helper_process.h"
+#include "core/models/files/upgrade_weights.h"
 #include "core/models/files/zip_reader.h"
 
 namespace tensord::core {
@@ -68,7 +69,9 @@ Archive ReadWeightsArchive(const ModelFile& file, const Resources& resources) {
     if (Now() > deadline) throw TooSlow();
   });
   try {
-    return ReceiveArchive(channel, resources.memory);
+    Archive archive = ReceiveArchive(channel, resources.memory);
+    UpgradeWeights(archive, resources.memory);
+    return archive;
   } catch (const Channel::Closed&) {
     const int signal = helper.Stop();
     if (signal == SIGXCPU) throw TooSlow();

@@ -1,11 +1,17 @@
 #include "core/models/files/upgrade.h"
 
 #include <algorithm>
+#include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <string>
 #include <utility>
 
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/models/files/archive.h"
 #include "core/models/files/upgrade_nodes.h"
+#include "core/models/identifier.h"
 #include "core/models/keras_version.h"
 #include "core/models/network/network.h"
 #include "core/models/network/op_nodes.h"
@@ -28,6 +34,19 @@ void Rename(Json& config, std::string_view from, std::string_view to) {
   config.erase(from);
 }
 
+// A function of TensorFlow's is saved under its name in Python, which for these is not that of Keras's activation.
+void RenameActivations(Json& config) {
+  static const std::map<std::string_view, std::string_view> renamed{
+      {"softmax_v2", "softmax"}, {"log_softmax_v2", "log_softmax"}, {"exp", "exponential"}, {"identity", "linear"}};
+  for (const auto& [option, value] : config.items()) {
+    const Identifier function(value);
+    // Some releases give every function the module `builtins`, but nobody else would choose TensorFlow's odd names.
+    const bool is_known = !function.is_foreign || (function.module == "builtins" && function.name.ends_with("_v2"));
+    if (!option.ends_with("activation") || !is_known || !(function.is_function || value.is_string())) continue;
+    if (const auto found = renamed.find(function.name); found != renamed.end()) value = found->second;
+  }
+}
+
 void UpgradeOptions(Json& layer) {
   const std::string class_name(TextOf(layer, "class_name"));
   Json& config = layer["config"];
@@ -38,6 +57,9 @@ void UpgradeOptions(Json& layer) {
   if (class_name.starts_with("Depthwise") || class_name.starts_with("Separable")) config.erase("kernel_initializer");
   if (class_name == "BatchNormalization" && config["axis"].size() == 1) config["axis"] = Json(config["axis"].front());
   if (class_name == "GRU") config.emplace("reset_after", false);
+  if (class_name == "CuDNNLSTM" || class_name == "CuDNNGRU") {
+    layer["class_name"] = class_name.substr(std::string_view("CuDNN").size());  // With the defaults of Keras 3.
+  }
   if (class_name == "ThresholdedReLU") {
     layer["class_name"] = "ReLU";
     Rename(config, "theta", "threshold");
@@ -66,10 +88,38 @@ void AddInputLayer(Json& config) {
   layers.insert(layers.begin(), Json{{"class_name", "InputLayer"}, {"config", input}});
 }
 
+// Keras 2.2 leaves the input of a Sequential model to a nested model that comes first.
+void BorrowInputLayer(Json& layers) {
+  if (layers.empty()) return;
+  Json inputs = Json::array();
+  for (const Json& entry : MemberOf(MemberOf(layers.front(), "config"), "layers")) {
+    if (KindOfEntry(entry) == EntryKind::kInput) inputs.push_back(MemberOf(entry, "config"));
+  }
+  if (inputs.size() == 1) layers.insert(layers.begin(), Json{{"class_name", "InputLayer"}, {"config", inputs.front()}});
+}
+
+void CollectDataFormats(const Json& value, std::set<std::string>& formats) {
+  if (const std::string_view format = TextOf(value, "data_format"); format.starts_with("channels_")) {
+    formats.emplace(format);
+  }
+  if (!value.is_structured()) return;
+  for (const Json& item : value) CollectDataFormats(item, formats);
+}
+
+// Keras's image_data_format, as far as the layers tell that take theirs from it.
+std::string LikelyDataFormat(const Json& description) {
+  std::set<std::string> formats;
+  CollectDataFormats(description, formats);
+  return formats.size() == 1 ? *formats.begin() : "unknown";
+}
+
 class Upgrader {
  public:
-  explicit Upgrader(std::string_view version)
-      : version_text_(version), is_keras_2_(KerasVersion::Parse(version).is_keras_2()) {}
+  Upgrader(std::string_view version, std::string data_format)
+      : version_text_(version),
+        version_(KerasVersion::Parse(version)),
+        is_keras_2_(version_.is_keras_2()),
+        data_format_(std::move(data_format)) {}
 
   void Upgrade(Json& layer) const {
     if (!layer.is_object() || !layer.contains("class_name")) return;
@@ -77,6 +127,10 @@ class Upgrader {
     Json& config = layer["config"];
     if (layer["class_name"] == "Sequential" && config.is_array()) config = Json{{"layers", Json(config)}};
     if (!config.is_object()) return;
+    if (layer["class_name"] == "Pipeline" && !Identifier(layer).is_foreign) {
+      layer["class_name"] = "Sequential";
+      layer.erase("build_config");  // It has no dtype, so the first call tells of the input.
+    }
 
     if (KindOfEntry(layer) == EntryKind::kInput) return Rename(config, "batch_input_shape", "batch_shape");
     if (MemberOf(config, "layers").is_array()) UpgradeLayersOf(layer);
@@ -88,11 +142,40 @@ class Upgrader {
     }
     if (layer["class_name"] == "LeakyReLU") Rename(config, "alpha", "negative_slope");
     if (KindOfEntry(layer) != EntryKind::kLayer) return;
-    if (is_keras_2_) UpgradeOptions(layer);
+    RenameActivations(config);
+    if (is_keras_2_) {
+      UpgradeOptions(layer);
+      FollowBackend(TextOf(layer, "class_name"), config);
+    } else if (layer["class_name"] == "Rescaling" && MemberOf(config, "scale").is_structured()) {
+      config["likely_format"] = data_format_;
+    }
+    // Only an .h5 file names no modules.
+    if (!MemberOf(config, "lora_rank").is_null() && !layer.contains("module")) config["lora_factors"] = true;
     config["keras_version"] = version_text_;
   }
 
  private:
+  // Where the backends of old did not compute as TensorFlow 2 does.
+  void FollowBackend(std::string_view class_name, Json& config) const {
+    const bool is_padded_pooling = config.contains("pool_size") && MemberOf(config, "padding") == "same";
+    const bool is_bilinear = class_name == "UpSampling2D" && MemberOf(config, "interpolation") == "bilinear";
+    if (version_text_.ends_with(kTheanoMark) && (config.contains("kernel_size") || is_padded_pooling || is_bilinear)) {
+      throw InvalidArgument(
+          "the layer {} was saved with Theano, which flips convolution kernels and pads and resizes in its own way; "
+          "load the model in Keras 2 with TensorFlow, check its answers, and save it again",
+          Quoted(TextOf(config, "name")));
+    }
+    if (!is_bilinear || version_ >= KerasVersion(2, 4)) return;
+    if (version_.is_standalone()) {
+      config["interpolation"] = "legacy_bilinear";
+    } else if (version_ < KerasVersion(2, 3)) {
+      throw InvalidArgument(
+          "the layer {} does bilinear upsampling, which changed among the releases of TensorFlow that call their Keras "
+          "{}; load the model in a newer Keras, check its answers, and save it again",
+          Quoted(TextOf(config, "name")), Quoted(version_text_));
+    }
+  }
+
   void UpgradeLayersOf(Json& model) const {
     Json& config = model["config"];
     if (model["class_name"] == "Sequential") {
@@ -105,6 +188,7 @@ class Upgrader {
       if (!is_keras_2_) MarkIfOp(entry);
       Upgrade(entry);
     }
+    if (is_keras_2_ && model["class_name"] == "Sequential") BorrowInputLayer(config["layers"]);
   }
 
   // An .h5 file names no modules, and some ops have the names of layers. But only a layer can be frozen.
@@ -118,7 +202,9 @@ class Upgrader {
   }
 
   std::string_view version_text_;
+  KerasVersion version_;
   bool is_keras_2_;
+  std::string data_format_;
 };
 
 }  // namespace
@@ -126,7 +212,7 @@ class Upgrader {
 void UpgradeModel(Json& description, std::string_view keras_version) {
   constexpr size_t kLongestVersion = 32;  // Every layer gets a copy.
   UnwrapTuples(description);
-  Upgrader(keras_version.substr(0, kLongestVersion)).Upgrade(description);
+  Upgrader(keras_version.substr(0, kLongestVersion), LikelyDataFormat(description)).Upgrade(description);
 }
 
 }  // namespace tensord::core

@@ -1,7 +1,6 @@
 #include "core/models/files/upgrade_nodes.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -9,58 +8,12 @@
 #include <utility>
 
 #include "core/base/function_ref.h"
+#include "core/models/files/added_losses.h"
+#include "core/models/files/upgrade_tensorflow.h"
 #include "core/models/network/network.h"
-#include "core/models/network/op_nodes.h"
 
 namespace tensord::core {
 namespace {
-
-using Renaming = std::pair<std::string_view, std::string_view>;
-
-// The functions of TFOpLambda and SlicingOpLambda layers, and Keras 3's classes for them.
-constexpr auto kTensorFlowOps = std::to_array<Renaming>({
-    {"__operators__.add", "Add"},
-    {"math.add", "Add"},
-    {"math.subtract", "Subtract"},
-    {"math.multiply", "Multiply"},
-    {"math.truediv", "TrueDivide"},
-    {"math.divide", "Divide"},
-    {"math.pow", "Power"},
-    {"math.maximum", "Maximum"},
-    {"math.minimum", "Minimum"},
-    {"math.negative", "Negative"},
-    {"math.abs", "Absolute"},
-    {"math.square", "Square"},
-    {"math.sqrt", "Sqrt"},
-    {"math.exp", "Exp"},
-    {"math.log", "Log"},
-    {"math.tanh", "Tanh"},
-    {"math.sigmoid", "Sigmoid"},
-    {"nn.relu", "Relu"},
-    {"nn.relu6", "Relu6"},
-    {"nn.silu", "Silu"},
-    {"nn.softmax", "Softmax"},
-    {"math.reduce_mean", "Mean"},
-    {"math.reduce_sum", "Sum"},
-    {"math.reduce_max", "Max"},
-    {"math.reduce_min", "Min"},
-    {"concat", "Concatenate"},
-    {"stack", "Stack"},
-    {"reshape", "Reshape"},
-    {"expand_dims", "ExpandDims"},
-    {"compat.v1.squeeze", "Squeeze"},
-    {"compat.v1.transpose", "Transpose"},
-    {"clip_by_value", "Clip"},
-    {"cast", "Cast"},
-    {"__operators__.getitem", "GetItem"},
-});
-constexpr auto kTensorFlowOptions = std::to_array<Renaming>(
-    {{"shape", "newshape"}, {"perm", "axes"}, {"clip_value_min", "x_min"}, {"clip_value_max", "x_max"}});
-
-std::string_view Renamed(const auto& renamings, std::string_view name) {
-  const auto* found = std::ranges::find(renamings, name, &Renaming::first);
-  return found != renamings.end() ? found->second : name;
-}
 
 // [layer, call, output], and among the first arguments also the call's keyword arguments.
 bool IsReference(const Json& value) {
@@ -110,9 +63,10 @@ void Renumber(Json& config) {
   });
 }
 
-Json UpgradeCall(Json arguments) {
+// A single input comes in a list, except to a function.
+Json UpgradeCall(Json arguments, bool is_function) {
   Json keywords = Json::object();
-  const bool is_wrapped = arguments.is_array() && arguments.size() == 1;
+  const bool is_wrapped = !is_function && arguments.is_array() && arguments.size() == 1;
   VisitReferences(arguments, [&](Json& reference) {
     if (reference.size() == 4 && reference[3].is_object()) keywords = reference[3];
     if (reference[0] == "_CONSTANT_VALUE") {
@@ -135,33 +89,6 @@ void SplitStates(const Json& entry, Json& call) {
   inputs = Json(inputs.front());
 }
 
-void TagSlices(Json& key) {
-  if (key.is_array()) std::ranges::for_each(key, TagSlices);
-  if (key.contains("start")) key = Json{{"class_name", "__slice__"}, {"config", Json(key)}};
-}
-
-void UpgradeTensorFlowOp(Json& entry) {
-  const std::string function(TextOf(MemberOf(entry, "config"), "function"));
-  if (!TextOf(entry, "class_name").ends_with("OpLambda") || entry["inbound_nodes"].size() != 1) return;
-  const std::string_view class_name = Renamed(kTensorFlowOps, function);
-  const bool is_known = class_name != function;
-  entry["class_name"] = is_known ? std::string(class_name) : "tf." + function;
-  entry["module"] = is_known ? ModuleOfOpClass(class_name) : "keras.src.ops";
-
-  Json& call = entry["inbound_nodes"].front();
-  Json options{{"name", NameOfEntry(entry)}};
-  for (const auto& [keyword, value] : call["kwargs"].items()) {
-    if (keyword == "slice_spec") TagSlices(value);
-    if (keyword == "y" || keyword == "slice_spec") {
-      call["args"].push_back(value);
-    } else if (keyword != "name") {
-      options[Renamed(kTensorFlowOptions, keyword)] = value;
-    }
-  }
-  call["kwargs"] = Json::object();
-  entry["config"] = std::move(options);
-}
-
 }  // namespace
 
 void UpgradeNodes(Json& config) {
@@ -174,11 +101,12 @@ void UpgradeNodes(Json& config) {
   for (Json& entry : config["layers"]) {
     if (!MemberOf(entry, "inbound_nodes").is_array()) continue;
     for (Json& call : entry["inbound_nodes"]) {
-      call = UpgradeCall(std::move(call));
+      call = UpgradeCall(std::move(call), IsTensorFlowFunction(entry));
       SplitStates(entry, call);
     }
     UpgradeTensorFlowOp(entry);
   }
+  DropAddedLosses(config);
 }
 
 }  // namespace tensord::core

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/models/layer.h"
+#include "core/models/layers/lora.h"
 
 namespace tensord::core {
 namespace {
@@ -50,8 +51,9 @@ Expr Conv(Layer& layer, const Expr& x) {
     throw InvalidArgument("groups is {}, but must divide both the {} channels and the {} filters", groups, channels,
                           filters);
   }
-  const Expr kernel = layer.Weight("kernel", KernelShape(layer, channels / groups, filters));
-  return Finish(layer, Convolve(layer, "conv", {x, kernel}));
+  const Expr kernel = AdaptableWeight(layer, "kernel", KernelShape(layer, channels / groups, filters));
+  if (layer.config().Flag("lora_factors")) layer.WeightIf("use_bias", "bias", {filters});  // It comes before them.
+  return Finish(layer, Convolve(layer, "conv", {x, Adapted(layer, "kernel", kernel)}));
 }
 
 Expr ConvTranspose(Layer& layer, const Expr& x) {
@@ -88,9 +90,7 @@ void DefineConvolutionLayers(LayerTable& table) {
   for (int rank = 1; rank <= 3; ++rank) {
     table
         .Define(fmt::format("Conv{}D", rank),
-                fmt::format("{}{} {} groups:count=1 lora_rank==null lora_alpha==null", common,
-                            rank == 1 ? "|causal" : "", kFull),
-                Conv)
+                fmt::format("{}{} {} groups:count=1{}", common, rank == 1 ? "|causal" : "", kFull, kLoraOptions), Conv)
         .alias = fmt::format("Convolution{}D", rank);
     table.Define(fmt::format("Conv{}DTranspose", rank),
                  fmt::format("{} {} output_padding:integer=null groups==1", common, kFull), ConvTranspose);

@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/models/layer.h"
+#include "core/models/layers/lora.h"
 
 namespace tensord::core {
 namespace {
@@ -13,8 +14,9 @@ namespace {
 Expr Dense(Layer& layer, const Expr& x) {
   layer.CheckRank(x, 2, kMaxRank);
   const int64_t units = layer.config().Int("units");
-  const Expr y = Op("matmul", {x, layer.Weight("kernel", {x.dim(-1), units})});
+  const Expr kernel = AdaptableWeight(layer, "kernel", {x.dim(-1), units});
   const Expr bias = layer.WeightIf("use_bias", "bias", {units});
+  const Expr y = Op("matmul", {x, Adapted(layer, "kernel", kernel)});
   return layer.Activate(bias ? y + bias : y);
 }
 
@@ -68,10 +70,11 @@ Expr EinsumDense(Layer& layer, const Expr& x) {
     if (equation.output.find(letter) == std::string::npos) summed.push_back(std::ssize(kernel));
     kernel.push_back(size_of(letter));
   }
-  const Expr y = Op("einsum", {config.Text("equation"), x, layer.Weight("kernel", kernel, {.input_axes = summed})});
+  const Expr weight = AdaptableWeight(layer, "kernel", kernel, {.input_axes = summed});
+  const auto product = [&] { return Op("einsum", {config.Text("equation"), x, Adapted(layer, "kernel", weight)}); };
 
   const std::string_view biased = config.Text("bias_axes");
-  if (biased.empty()) return layer.Activate(y);
+  if (biased.empty()) return layer.Activate(product());
   if (biased.find_first_not_of(equation.output) != std::string_view::npos) {
     throw InvalidArgument("bias_axes {} must be among the output's, {}", Quoted(biased), Quoted(equation.output));
   }
@@ -80,33 +83,35 @@ Expr EinsumDense(Layer& layer, const Expr& x) {
     bias.push_back(biased.find(letter) != std::string_view::npos ? size_of(letter) : 1);
   }
   if (!equation.elided_first) bias.insert(bias.end(), x.rank() - equation.input.size(), 1);
-  return layer.Activate(y + layer.Weight("bias", bias));
+  const Expr offset = layer.Weight("bias", bias);
+  return layer.Activate(product() + offset);
 }
 
 Expr Embedding(Layer& layer, const Expr& tokens) {
   const Config& config = layer.config();
-  const Expr table = layer.Weight("embeddings", {config.Int("input_dim"), config.Int("output_dim")}, {.cast = false});
+  const Shape shape{config.Int("input_dim"), config.Int("output_dim")};
+  const Expr table = Adapted(layer, "embeddings", AdaptableWeight(layer, "embeddings", shape, {.cast = false}));
   const Expr rows = Op("take", {table, tokens.dtype() == DType::kInt64 ? tokens : Cast(tokens, DType::kInt32), 0});
   return layer.WithMask(Cast(rows, layer.dtype()), config.Flag("mask_zero") ? Op("not_equal", {tokens, 0}) : Expr());
 }
 
 Expr Masking(Layer& layer, const Expr& x) {
-  const Expr mask = Op("any", {Op("not_equal", {x, layer.config().Number("mask_value")}), -1});
+  const Expr mask = Op("any", {Op("not_equal", {x, layer.config().Value("mask_value")}), -1});
   return layer.WithMask(Where(ExpandDims(mask, -1), x, 0), mask);
 }
 
 }  // namespace
 
 void DefineDenseLayers(LayerTable& table) {
-  const std::string unadapted = " lora_rank==null lora_alpha==null quantization_config==null";
-  const std::string affine = " activation:activation=null *kernel=glorot_uniform *bias=zeros" + unadapted;
+  const std::string adaptable = std::string(kLoraOptions) + "quantization_config==null";
+  const std::string affine = " activation:activation=null *kernel=glorot_uniform *bias=zeros" + adaptable;
   table.Define("Dense", "units:count use_bias=true" + affine, Dense).PassesMask();
   table.Define("EinsumDense", "equation:text output_shape bias_axes:text=null" + affine, EinsumDense);
   table
-      .Define("Embedding", "input_dim:count output_dim:count *embeddings=uniform mask_zero=false" + unadapted,
+      .Define("Embedding", "input_dim:count output_dim:count *embeddings=uniform mask_zero=false" + adaptable,
               Embedding)
       .KeepsInputDType();
-  table.Define("Masking", "mask_value=0.0", Masking);
+  table.Define("Masking", "mask_value:any=0.0", Masking);
   table.Define("Identity", "", [](Layer&, const Expr& x) { return x; }).PassesMask();
 }
 

@@ -1,8 +1,12 @@
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <string>
+#include <utility>
 
 #include "core/base/error.h"
+#include "core/models/definition.h"
 #include "core/models/layer.h"
+#include "core/models/python_values.h"
 
 namespace tensord::core {
 namespace {
@@ -11,8 +15,49 @@ Expr Constant(const Layer& layer, std::string_view option) {
   return Op(layer.tracing().context, "array", {layer.config().Value(option), layer.dtype()});
 }
 
+// Set to channels_first, Keras gives the scale three axes by adding some at its end. No file records that setting, so
+// where the input's shape does not tell, the other layers have to.
+bool ScalesFromFirstAxis(const Layer& layer, const Shape& scale, const Expr& x) {
+  const int64_t rank = std::ssize(scale);
+  if (rank == 0 || rank > 2 || ElementCount(scale) == 1 || x.rank() < 3) return false;
+  const auto fits_from = [&](int64_t axis) {
+    return std::ranges::equal(scale, SubShape(x.shape(), axis, axis + rank),
+                              [](Dim own, Dim theirs) { return own == 1 || own == theirs; });
+  };
+  const bool fits_first = fits_from(x.rank() - 3);
+  if (fits_first != fits_from(x.rank() - rank)) return fits_first;
+  const std::string_view likely = layer.config().Text("likely_format");
+  if (likely != "unknown") return likely == "channels_first";
+  if (Name(x.context()->settings.image_data_format) == "channels_first") return true;
+  if (!fits_first || x.rank() == 3) return false;
+  throw InvalidArgument(
+      "its scale of shape {} fits both ends of images of shape {}, and the file does not say whether Keras was set to "
+      "channels_first. If so, set the session's image_data_format to that; or else save it with a scale of three axes",
+      scale, x.shape());
+}
+
+// Gives the scale, and leaves it in the config with a shape that needs no setting.
+Expr SettleScale(const Layer& layer, const Expr& x) {
+  Expr scale = Constant(layer, "scale");
+  Json definition = layer.tracing().objects[layer.id()].definition->json();
+  Json& config = definition["config"];
+  config.erase("likely_format");
+  if (ScalesFromFirstAxis(layer, scale.shape(), x)) {
+    Json rows = IsArray(config["scale"]) ? config["scale"]["config"]["value"] : config["scale"];
+    for (Json& row : rows) {
+      if (!row.is_array()) row = Json::array({row});
+      for (Json& number : row) number = Json::array({number});
+    }
+    config["scale"] = std::move(rows);
+    scale = ExpandDims(scale, AxisRange(scale.rank(), 3));
+  }
+  layer.tracing().builder().Redefine(layer.id(), std::move(definition));
+  return scale;
+}
+
 Expr Rescaling(Layer& layer, const Expr& x) {
-  return Cast(x, layer.dtype()) * Constant(layer, "scale") + Constant(layer, "offset");
+  const Expr scale = layer.config().Has("likely_format") ? SettleScale(layer, x) : Constant(layer, "scale");
+  return Cast(x, layer.dtype()) * scale + Constant(layer, "offset");
 }
 
 Expr Normalization(Layer& layer, const Expr& inputs) {
@@ -40,60 +85,13 @@ Expr Normalization(Layer& layer, const Expr& inputs) {
   return config.Flag("invert") ? moments[0] + x * deviation : (x - moments[0]) / deviation;
 }
 
-Expr Resizing(Layer& layer, const Expr& x) {
-  const Config& config = layer.config();
-  return Op("image.resize",
-            {Cast(x, layer.dtype()), List({config.Int("height"), config.Int("width")}), config.Text("interpolation"),
-             config.Flag("antialias"), config.Flag("crop_to_aspect_ratio"), config.Flag("pad_to_aspect_ratio"),
-             "constant", config.Number("fill_value"), config.Text("data_format")});
-}
-
-// An image that is too small is cropped to the aspect ratio and enlarged.
-Expr CenterCrop(Layer& layer, const Expr& inputs) {
-  layer.CheckRank(inputs, 3, 4);
-  const Expr x = Cast(inputs, layer.dtype());
-  const Ints size{layer.config().Int("height"), layer.config().Int("width")};
-  const int64_t first = x.rank() - (layer.channels_first() ? 2 : 3);
-  if (x.dim(first) < size[0] || x.dim(first + 1) < size[1]) {
-    return Op("image.resize", {x, size},
-              {{"crop_to_aspect_ratio", true}, {"data_format", layer.config().Text("data_format")}});
-  }
-  std::vector<Expr> starts(x.rank(), 0);
-  std::vector<Expr> sizes = x.Sizes();
-  for (int64_t axis = first; const int64_t wanted : size) {
-    const Dim spare = x.dim(axis) - wanted;
-    starts[axis] = spare.known() ? Expr(spare.value() / 2) : Op("floor_divide", {x.Size(axis) - wanted, 2});
-    sizes[axis++] = wanted;
-  }
-  return Op("slice", {x, starts, sizes});
-}
-
-// These do nothing in inference, so a model with them can be served, and trained once they are frozen.
-Expr Augmentation(Layer& layer, const Expr& x) {
-  if (!layer.training() || layer.frozen()) return Cast(x, layer.dtype());
-  throw InvalidArgument("random augmentation is not supported in training; freeze this layer to train without it");
-}
-
 }  // namespace
 
 void DefinePreprocessingLayers(LayerTable& table) {
-  const std::string format = kDataFormatOption;
-  table.Define("Rescaling", "scale offset:any=0", Rescaling).PassesMask();
+  // `likely_format` is ours, and lasts until the first call. It says what Keras's image_data_format seems to have been.
+  table.Define("Rescaling", "scale offset:any=0 likely_format=null|channels_last|channels_first|unknown", Rescaling)
+      .PassesMask();
   table.Define("Normalization", "axis:any=-1 mean=null variance=null invert=false", Normalization).PassesMask();
-  table.Define("Resizing",
-               "height:count width:count interpolation=bilinear|nearest|bicubic|lanczos3|lanczos5 antialias=false "
-               "crop_to_aspect_ratio=false pad_to_aspect_ratio=false fill_mode==constant fill_value=0.0" +
-                   format,
-               Resizing);
-  table.Define("CenterCrop", "height:count width:count" + format, CenterCrop);
-
-  const std::string random =
-      "mode=null factor=null height_factor=null width_factor=null value_range=null fill_mode=null fill_value=null "
-      "interpolation=null seed=null data_format:text=null";
-  for (const char* name :
-       {"RandomBrightness", "RandomContrast", "RandomFlip", "RandomRotation", "RandomTranslation", "RandomZoom"}) {
-    table.Define(name, random, Augmentation);
-  }
 }
 
 }  // namespace tensord::core

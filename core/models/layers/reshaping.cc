@@ -3,6 +3,7 @@
 #include <string>
 
 #include "core/base/error.h"
+#include "core/models/corner_resize.h"
 #include "core/models/layer.h"
 #include "core/ops/families/shapes.h"
 
@@ -57,7 +58,12 @@ Expr UpSampling(Layer& layer, const Expr& x) {
   const int64_t first = FirstSpatialAxis(layer, x);
   const Ints factors = config.List("size", layer.kind().spatial_rank);
   if (const std::string_view method = config.Text("interpolation"); !method.empty() && method != "nearest") {
-    const Expr size = List({Product({x.Size(first), factors[0]}), Product({x.Size(first + 1), factors[1]})});
+    const std::vector size{Product({x.Size(first), factors[0]}), Product({x.Size(first + 1), factors[1]})};
+    layer.tracing().differs_from_keras_3 |=
+        method != "bilinear" && method != "bicubic" && !method.starts_with("lanczos");
+    if (method == "legacy_bilinear") {
+      return ResizeFromCorners(ResizeFromCorners(x, first, size[0], {}), first + 1, size[1], {});
+    }
     return Op("image.resize", {x, size, method}, {{"data_format", config.Text("data_format")}});
   }
   Expr y = x;
@@ -113,7 +119,10 @@ void DefineReshapingLayers(LayerTable& table) {
   table.Define("Cropping2D", "cropping=0" + format, Cropping);
   table.Define("Cropping3D", "cropping=1" + format, Cropping);
   table.Define("UpSampling1D", "size:count=2", UpSampling);
-  table.Define("UpSampling2D", "size:count=2 interpolation=nearest|bilinear|bicubic|lanczos3|lanczos5" + format,
+  table.Define("UpSampling2D",
+               "size:count=2 "
+               "interpolation=nearest|bilinear|bicubic|lanczos3|lanczos5|area|gaussian|mitchellcubic|legacy_bilinear" +
+                   format,
                UpSampling);
   table.Define("UpSampling3D", "size:count=2" + format, UpSampling);
 }

@@ -8,6 +8,7 @@
 
 #include "core/base/error.h"
 #include "core/models/identifier.h"
+#include "core/models/network/tensorflow_ops.h"
 #include "core/models/python_values.h"
 
 namespace tensord::core {
@@ -97,7 +98,7 @@ const OpClass* ClassOf(const OpDef& op) {
 
 const OpDef& OpOf(const Json& entry) {
   const std::string_view name = TextOf(entry, "class_name");
-  if (TextOf(entry, "module") == "tensord.ops") return FindOp(name);
+  if (TextOf(entry, "module") == kOwnOpsModule) return FindOp(name);
   if (const OpClass* kind = FindOpClass(name)) return *kind->op;
   throw InvalidArgument("{} is not a supported op", Quoted(name));
 }
@@ -108,16 +109,66 @@ bool IsOperand(const OpClass& kind, size_t position) {
          kind.later_operands.find(fmt::format("+{}", parameter.name)) != std::string::npos;
 }
 
-bool CanExpress(const OpClass& kind, const Source& call) {
-  for (size_t i = 0; i < call.arguments.size(); ++i) {
-    if (call.arguments[i].HasSymbol() && !IsOperand(kind, i)) return false;
+bool CanExpress(const OpClass& kind, const Json& values) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (HasTensor(values[i]) && !IsOperand(kind, i)) return false;
   }
   return true;
 }
 
+// From the values of the op's first parameters. Without `kind`, it is a node of our own.
+Json DescribeCall(const OpDef& op, const OpClass* kind, Json values) {
+  Json options = Json::object();
+  Json args = Json::array();
+  Json kwargs = Json::object();
+  bool by_position = true;
+  for (size_t i = 0; i < values.size(); ++i) {
+    const Parameter& parameter = op.parameters[i];
+    Json& value = values[i];
+    if (parameter.variadic) {
+      args.insert(args.end(), value.begin(), value.end());
+    } else if (kind != nullptr && !IsOperand(*kind, i)) {
+      options[parameter.name] = std::move(value);
+    } else if (by_position) {
+      args.push_back(std::move(value));
+    } else {
+      kwargs[parameter.name] = std::move(value);
+    }
+    by_position = by_position && !parameter.variadic && !options.contains(parameter.name);
+  }
+  return {{"module", kind != nullptr ? kind->module : std::string(kOwnOpsModule)},
+          {"class_name", kind != nullptr ? kind->name : std::string(op.name)},
+          {"config", std::move(options)},
+          {"inbound_nodes", Json::array({{{"args", std::move(args)}, {"kwargs", std::move(kwargs)}}})}};
+}
+
+const TensorFlowOp* TensorFlowOpOf(const Json& entry) {
+  const std::string_view name = TextOf(entry, "class_name");
+  return name.starts_with(kTensorFlowPrefix) ? &FindTensorFlowOp(name) : nullptr;
+}
+
+void CheckTensorFlowNode(const TensorFlowOp& op, Json& entry) {
+  Json& calls = entry["inbound_nodes"];
+  if (!calls.is_array() || calls.size() != 1) throw InvalidArgument("a node of tf.{} must have one call", op.name);
+  Json values = BindTensorFlowArguments(op, calls.front());
+  const OpClass* kind = IsPlainCall(op, values) ? ClassOf(FindOp(op.op)) : nullptr;
+  if (kind == nullptr || !CanExpress(*kind, Json(values.begin(), values.begin() + static_cast<int64_t>(op.shared)))) {
+    calls.front() = {{"args", std::move(values)}, {"kwargs", Json::object()}};
+    return;
+  }
+  values.erase(values.begin() + static_cast<int64_t>(op.shared), values.end());
+  Json plain = DescribeCall(*kind->op, kind, std::move(values));
+  plain["config"]["name"] = MemberOf(MemberOf(entry, "config"), "name");
+  entry.update(plain);
+}
+
 }  // namespace
 
+bool IsAddedLossOrMetric(std::string_view class_name) { return class_name == "AddLoss" || class_name == "AddMetric"; }
+
 void CheckOpNode(Json& entry) {
+  if (IsAddedLossOrMetric(TextOf(entry, "class_name")) && !entry.contains("inbound_nodes")) return;
+  if (const TensorFlowOp* op = TensorFlowOpOf(entry)) return CheckTensorFlowNode(*op, entry);
   const OpDef& op = OpOf(entry);
   Json options = Json::object();
   for (const auto& [option, value] : MemberOf(entry, "config").items()) {
@@ -133,6 +184,7 @@ void CheckOpNode(Json& entry) {
 }
 
 Expr CallOpNode(const OpContext& context, const Json& entry, CallArguments operands) {
+  if (const TensorFlowOp* op = TensorFlowOpOf(entry)) return CallTensorFlowOp(context, *op, operands.positional);
   const OpDef& op = OpOf(entry);
   const Json& options = MemberOf(entry, "config");
   CallArguments call{.keywords = std::move(operands.keywords)};
@@ -164,35 +216,15 @@ Expr CallOpNode(const OpContext& context, const Json& entry, CallArguments opera
 }
 
 Json DescribeOpNode(const Source& call, FunctionRef<Json(const Symbol&)> tensor) {
-  const OpClass* kind = ClassOf(*call.op);
-  if (kind != nullptr && !CanExpress(*kind, call)) kind = nullptr;
-  const OpDef& op = kind != nullptr ? *kind->op : *call.op;
-
-  Json options = Json::object();
-  Json args = Json::array();
-  Json kwargs = Json::object();
-  bool by_position = true;
-  for (size_t i = 0; i < op.parameters.size(); ++i) {
-    const Parameter& parameter = op.parameters[i];
-    Json value = ToJson(call.arguments[i], tensor);
-    const auto* list = call.arguments[i].get<Argument::List>();
-    if (op.meaning == Meaning::kSubscript && i == 1 && list != nullptr && !list->is_tuple) value = Json::array({value});
-
-    if (parameter.variadic) {
-      args.insert(args.end(), value.begin(), value.end());
-    } else if (kind != nullptr && !IsOperand(*kind, i)) {
-      options[parameter.name] = std::move(value);
-    } else if (by_position) {
-      args.push_back(std::move(value));
-    } else {
-      kwargs[parameter.name] = std::move(value);
-    }
-    by_position = by_position && !parameter.variadic && !options.contains(parameter.name);
+  Json values = Json::array();
+  for (const Argument& argument : call.arguments) values.push_back(ToJson(argument, tensor));
+  if (call.op->meaning == Meaning::kSubscript) {
+    const auto* list = call.arguments[1].get<Argument::List>();
+    if (list != nullptr && !list->is_tuple) values[1] = Json::array({values[1]});
   }
-  return {{"module", kind != nullptr ? kind->module : "tensord.ops"},
-          {"class_name", kind != nullptr ? kind->name : std::string(op.name)},
-          {"config", std::move(options)},
-          {"inbound_nodes", Json::array({{{"args", std::move(args)}, {"kwargs", std::move(kwargs)}}})}};
+  const OpClass* kind = ClassOf(*call.op);
+  if (kind != nullptr && !CanExpress(*kind, values)) kind = nullptr;
+  return DescribeCall(kind != nullptr ? *kind->op : *call.op, kind, std::move(values));
 }
 
 std::string ModuleOfOpClass(std::string_view class_name) {

@@ -1,5 +1,7 @@
 #include "core/models/training/penalties.h"
 
+#include <nlohmann/json.hpp>
+
 #include "core/models/training/keras_class.h"
 
 namespace tensord::core {
@@ -50,13 +52,35 @@ const Module& Constraints() {
   return module;
 }
 
-void Check(const Module& module, Json& value, Problems& problems) {
+void CheckStrictly(const Module& module, Json& value, Problems& problems) {
   const Module::Class& kind = module.Find(Identifier(value));
   CheckKerasObject(value, fmt::format("keras.{}s", module.noun), kind.name, kind.options, problems);
 }
 
+// Throws Error(kInvalidArgument) unless it is supported.
+Json CheckedFromFile(const Module& module, Json value) {
+  Problems problems(Problems::Origin::kFile);
+  CheckStrictly(module, value, problems);
+  problems.ThrowIfAny();
+  return value;
+}
+
+void Check(const Module& module, Json& value, Problems& problems) {
+  if (problems.origin() == Problems::Origin::kCaller) return CheckStrictly(module, value, problems);
+  try {
+    value = CheckedFromFile(module, value);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): Apply says it, if the model is ever trained.
+  }
+}
+
 Expr Apply(const Module& module, const Json& value, const Expr& x) {
-  const Identifier identifier(value);
+  Json checked;
+  try {
+    checked = CheckedFromFile(module, value);
+  } catch (const Error& error) {
+    throw error.At(fmt::format("the model can only predict with this {}", module.noun));
+  }
+  const Identifier identifier(checked);
   const Module::Class& kind = module.Find(identifier);
   return kind.behaviour(Config(identifier.config, kind.options), x);
 }

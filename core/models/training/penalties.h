@@ -7,7 +7,8 @@
 // Keras's regularizers and constraints.
 namespace tensord::core {
 
-// Each throws Error(kInvalidArgument) for an unknown class.
+// Each throws Error(kInvalidArgument) for an unknown class. But one from a file that is not supported stays as it
+// is, to be refused where it would be applied.
 void CheckRegularizer(Json& regularizer, Problems& problems);
 void CheckConstraint(Json& constraint, Problems& problems);
 

@@ -102,6 +102,7 @@ struct NamedActivation {
 
 // Keras also lists `threshold`, which has no defaults and so cannot be called by name.
 constexpr auto kActivations = std::to_array<NamedActivation>({
+    {"approximate_gelu", [](Value x) { return InFloat<Gelu>(x, true); }},
     {"celu", [](Value x) { return InFloat<Celu>(x, 1.0); }},
     {"elu", [](Value x) { return InFloat<Elu>(x, 1.0); }},
     {"exponential", Exp},

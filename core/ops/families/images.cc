@@ -15,8 +15,9 @@ using enum ScalarOp;
 
 // How much a pixel counts for a sample, by their distance. From `radius` on it does not.
 struct Filter {
-  int radius;
-  Value (*weight)(Value distance);
+  double radius;
+  Value (*weight)(Value distance);  // Null for the part of the sample that the pixel covers.
+  bool blurs = false;               // Also where the size stays.
 };
 
 Value Tent(Value d) { return 1 - d; }
@@ -30,19 +31,30 @@ Value Lanczos(Value d) {
   return Where(d > 1e-3, kRadius * Apply(kSin, {angle}) * Apply(kSin, {angle / kRadius}) / (angle * angle), 1);
 }
 
+Value Gaussian(Value d) { return Exp(-2 * d * d); }
+
+// Mitchell and Netravali's cubic, with B = C = 1/3.
+Value Mitchell(Value d) {
+  return Where(d < 1, (7.0 / 6 * d - 2) * d * d + 8.0 / 9, ((2 - 7.0 / 18 * d) * d - 10.0 / 3) * d + 16.0 / 9);
+}
+
 // Nothing for the nearest pixel.
 std::optional<Filter> ReadFilter(const Arg& interpolation) {
-  const std::string_view name = interpolation.OneOf({"nearest", "bilinear", "bicubic", "lanczos3", "lanczos5"});
+  const std::string_view name = interpolation.OneOf(
+      {"nearest", "bilinear", "bicubic", "lanczos3", "lanczos5", "area", "gaussian", "mitchellcubic"});
   if (name == "bilinear") return Filter{1, Tent};
   if (name == "bicubic") return Filter{2, Cubic};
   if (name == "lanczos3") return Filter{3, Lanczos<3>};
   if (name == "lanczos5") return Filter{5, Lanczos<5>};
+  if (name == "area") return Filter{0.5, nullptr};
+  if (name == "gaussian") return Filter{1.5, Gaussian, true};
+  if (name == "mitchellcubic") return Filter{2, Mitchell, true};
   return std::nullopt;
 }
 
 // Each sample is a weighted sum of a few neighbouring pixels. A filter with `antialias` widens as the axis shrinks.
 Value Resample(Value x, int64_t axis, Dim size, const std::optional<Filter>& filter, bool antialias) {
-  if (size == x.size(axis)) return x;
+  if (size == x.size(axis) && !(filter && filter->blurs)) return x;
   Graph& graph = x.graph();
   // During inference any number will do for an unknown one, since nothing is computed.
   const int64_t pixels = x.size(axis).value_or(1);
@@ -50,14 +62,18 @@ Value Resample(Value x, int64_t axis, Dim size, const std::optional<Filter>& fil
   const Value positions = (Iota(graph, size, DType::kFloat64) + 0.5) * pixels / samples;
   if (!filter) return Gather(x, Minimum(Cast(positions, DType::kInt64), pixels - 1), axis);
 
-  const double stretch = antialias ? std::max(static_cast<double>(pixels) / static_cast<double>(samples), 1.0) : 1.0;
-  const double reach = filter->radius * stretch;
+  const double width = static_cast<double>(pixels) / static_cast<double>(samples);  // Of a sample, in pixels.
+  const double stretch = antialias ? std::max(width, 1.0) : 1.0;
+  const double reach = filter->weight != nullptr ? filter->radius * stretch : filter->radius + width / 2;
   const int64_t taps = std::min(Scalar(std::ceil(2 * reach)).ToInt64(), pixels);
   const Value centres = InsertAxis(positions - 0.5, 1);
   const Value first = Minimum(Maximum(Apply(kFloor, {centres - reach}) + 1, 0), pixels - taps);
   const Value indices = first + Iota(graph, taps, DType::kFloat64);
-  const Value distances = Abs(indices - centres) / stretch;
-  const Value weights = Where(distances < filter->radius, filter->weight(distances), 0);
+  const Value distances = Abs(indices - centres);
+  const Value weights = Where(distances < reach,
+                              filter->weight != nullptr ? filter->weight(distances / stretch)
+                                                        : Minimum(reach - distances, std::min(width, 1.0)),
+                              0);
 
   const Value shares = Cast(weights / Reduce(kAdd, weights, {1}), x.dtype());
   const Value terms = Gather(x, Cast(indices, DType::kInt64), axis) *
@@ -122,7 +138,7 @@ void DefineImageOps(OpTable& table) {
   table.Define(
       "image.resize(images, size, interpolation='bilinear', antialias=False, crop_to_aspect_ratio=False, "
       "pad_to_aspect_ratio=False, fill_mode='constant', fill_value=0.0, data_format=None)",
-      "Resamples at pixel centres to (height, width): nearest, bilinear, bicubic, lanczos3 or lanczos5.", Resize);
+      "Resamples at pixel centres to (height, width), by any of the eight methods of tf.image.resize.", Resize);
 }
 
 }  // namespace tensord::core
