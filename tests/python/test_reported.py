@@ -46,6 +46,7 @@ PREDICTING = {
     KINDS / "keras3_custom_regularizer.keras": None,
     KINDS / "keras3_lora.h5": "checkpoint",
     KINDS / "keras3_lora.keras": None,
+    KINDS / "keras3_mosaic.keras": "checkpoint",
     KINDS / "keras3_pipeline.h5": None,
     KINDS / "keras3_pipeline.keras": None,
     KINDS / "keras3_renorm.keras": None,
@@ -143,3 +144,11 @@ def test_the_session_decides_a_rescaling_that_the_file_leaves_open(s):
     record = record_of(file)
     assert_predicts(s.load_model(file), record)
     assert_same(s.eval(s.layer("Rescaling", scale=[1.0, 2.0, 3.0])(record["x0"])), record["y0"], atol=1e-6)
+
+
+def test_a_damaged_model_with_an_added_loss_is_refused(s, tmp_path):
+    calls = b'[[["input_1", 0, 0, {}]]]'
+    damaged = (REPORTED / "add_loss_add_metric.h5").read_bytes().replace(calls, b"-1".ljust(len(calls)))
+    (tmp_path / "model.h5").write_bytes(damaged)
+    with pytest.raises(tensord.InvalidArgumentError, match="no call of any of its layers"):
+        s.load_model(tmp_path / "model.h5")

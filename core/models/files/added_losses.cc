@@ -70,9 +70,10 @@ void DropAddedLosses(Json& config) {
       continue;
     }
     bool is_needed = KindOfEntry(entry) == EntryKind::kInput;
-    for (size_t place = 0; Json & call : entry["inbound_nodes"]) {
-      const bool is_read = needed.contains({name, place++});
-      if (!is_read) call = {{"args", Json::array()}};  // The later calls keep their numbers.
+    Json& calls = entry["inbound_nodes"];
+    for (size_t place = 0; calls.is_array() && place < calls.size(); ++place) {
+      const bool is_read = needed.contains({name, place});
+      if (!is_read) calls[place] = {{"args", Json::array()}};  // The later calls keep their numbers.
       is_needed |= is_read;
     }
     if (is_needed) kept.push_back(std::move(entry));

@@ -107,6 +107,11 @@ void UpgradeNodes(Json& config) {
     UpgradeTensorFlowOp(entry);
   }
   DropAddedLosses(config);
+  // Keras 3 would take and give a list of one tensor.
+  for (const char* side : {"input_layers", "output_layers"}) {
+    Json& tensors = config[side];
+    if (tensors.is_array() && tensors.size() == 1 && IsReference(tensors.front())) tensors = Json(tensors.front());
+  }
 }
 
 }  // namespace tensord::core

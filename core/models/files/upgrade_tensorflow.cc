@@ -17,6 +17,7 @@ namespace {
 
 void TagSlices(Json& key) {
   if (key.is_array()) std::ranges::for_each(key, TagSlices);
+  if (TextOf(key, "class_name") == "__ellipsis__") key["config"] = Json::object();
   if (key.contains("start")) key = Json{{"class_name", "__slice__"}, {"config", Json(key)}};
 }
 

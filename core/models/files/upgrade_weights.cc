@@ -108,6 +108,13 @@ void UnlistDroppedLayers(Json description, Archive& archive) {
 }  // namespace
 
 void UpgradeWeights(Archive& archive, MemoryBudget& memory) {
+  const auto is_kernel = [](const auto& dataset) { return dataset.second.sizes().size() > 2; };
+  if (archive.config.empty() && archive.keras_version.ends_with(kTheanoMark) &&
+      std::ranges::any_of(archive.datasets, is_kernel)) {
+    throw InvalidArgument(
+        "the weights were saved with Theano, which flips convolution kernels; load them in Keras 2 with TensorFlow, "
+        "and save them again");
+  }
   ConvertCuDnnWeights(archive, memory);
   const auto mentions = [&](std::string_view word) { return archive.config.find(word) != std::string::npos; };
   Charge charge(memory);

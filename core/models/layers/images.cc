@@ -79,7 +79,8 @@ Expr Augmentation(Layer& layer, const Expr& x) {
   throw InvalidArgument("random augmentation is not supported in training; freeze this layer to train without it");
 }
 
-Expr AugmentationOfKeras2(Layer& layer, const Expr& x) {
+// For the classes that Keras 3.15 lacks.
+Expr UnsavableAugmentation(Layer& layer, const Expr& x) {
   layer.tracing().differs_from_keras_3 = true;
   return Augmentation(layer, x);
 }
@@ -133,7 +134,6 @@ void DefineImageLayers(LayerTable& table) {
                            "CutMix",
                            "Equalization",
                            "MixUp",
-                           "Mosaic",
                            "RandAugment",
                            "RandomBrightness",
                            "RandomColorDegeneration",
@@ -157,7 +157,7 @@ void DefineImageLayers(LayerTable& table) {
                            "Solarization"}) {
     table.Define(name, "...", Augmentation);
   }
-  for (const char* name : {"RandomHeight", "RandomWidth"}) table.Define(name, "...", AugmentationOfKeras2);
+  for (const char* name : {"Mosaic", "RandomHeight", "RandomWidth"}) table.Define(name, "...", UnsavableAugmentation);
 }
 
 }  // namespace tensord::core

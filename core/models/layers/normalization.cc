@@ -180,8 +180,10 @@ Expr GroupNormalization(Layer& layer, const Expr& x) {
 }
 
 Expr UnitNormalization(Layer& layer, const Expr& x) {
-  // Keras 2 puts its floor under the square of the norm.
-  return Op("normalize", {x, layer.config().Value("axis")}, {{"epsilon", layer.version().is_keras_2() ? 1e-6 : 1e-12}});
+  // Keras 2 puts its floor under the square of the norm. That shows only in vectors that are all but zero, and is no
+  // reason to refuse saving, so the dialect is not asked.
+  const bool is_keras_2 = KerasVersion::Parse(layer.config().Text("keras_version")).is_keras_2();
+  return Op("normalize", {x, layer.config().Value("axis")}, {{"epsilon", is_keras_2 ? 1e-6 : 1e-12}});
 }
 
 }  // namespace

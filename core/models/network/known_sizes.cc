@@ -77,7 +77,7 @@ class SizeFolder {
     const Argument& first = call.arguments.front();
     if (op == "shape") return first.is<Symbol>() ? Expr(Expr(context_, first).Sizes()).value() : Argument();
     if (op == "concatenate") return JoinedSizes(Fold(first));
-    if (op == "stack") return Fold(first);
+    if (op == "stack" || (op == "array" && !first.HasSymbol())) return Fold(first);
     if (op == "unstack" || op == "get_item") {
       // An item that is a list would be the row of a matrix.
       if (!first.is<Symbol>() || first.get<Symbol>()->type().shape.size() != 1) return {};

@@ -147,6 +147,26 @@ const TensorFlowOp* TensorFlowOpOf(const Json& entry) {
   return name.starts_with(kTensorFlowPrefix) ? &FindTensorFlowOp(name) : nullptr;
 }
 
+bool HasFloat(const Json& value) {
+  return value.is_array() ? std::ranges::any_of(value, HasFloat) : value.is_number_float();
+}
+
+// Keras 2 writes a constant as a list, which the ops of Keras 3 do not take.
+void TagConstants(Json& operands) {
+  for (Json& operand : operands) {
+    if (!operand.is_array()) continue;
+    if (HasTensor(operand)) {
+      TagConstants(operand);
+      continue;
+    }
+    const Json* first = &operand;
+    while (first->is_array() && !first->empty()) first = &first->front();
+    const char* whole = first->is_boolean() ? "bool" : "int32";
+    const Json config{{"value", operand}, {"dtype", HasFloat(operand) ? "float32" : whole}};
+    operand = {{"class_name", "__tensor__"}, {"config", config}};
+  }
+}
+
 void CheckTensorFlowNode(const TensorFlowOp& op, Json& entry) {
   Json& calls = entry["inbound_nodes"];
   if (!calls.is_array() || calls.size() != 1) throw InvalidArgument("a node of tf.{} must have one call", op.name);
@@ -158,6 +178,7 @@ void CheckTensorFlowNode(const TensorFlowOp& op, Json& entry) {
   }
   values.erase(values.begin() + static_cast<int64_t>(op.shared), values.end());
   Json plain = DescribeCall(*kind->op, kind, std::move(values));
+  if (kind->op->meaning != Meaning::kSubscript) TagConstants(plain["inbound_nodes"].front()["args"]);
   plain["config"]["name"] = MemberOf(MemberOf(entry, "config"), "name");
   entry.update(plain);
 }

@@ -45,9 +45,9 @@ augmentations += [
     layers.RandomPosterization(4),
     layers.RandomTranslation(0.2, 0.2),
     layers.RandomCrop(3, 3),
-    layers.Mosaic(),
 ]
 record("keras3_augmentation.keras", side_by_side((4, 4, 3), augmentations), 100 + 30 * draw(2, 4, 4, 3))
+record("keras3_mosaic.keras", side_by_side((4, 4, 3), [layers.Mosaic()]), draw(4, 4, 4, 3))
 
 crops = [layers.CenterCrop(*size) for size in [(3, 4), (9, 4), (4, 12), (11, 13)]]
 record("keras3_crop.keras", side_by_side((6, 7, 2), crops), draw(2, 6, 7, 2))
