@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <ranges>
+#include <set>
 #include <span>
 #include <string>
 #include <utility>
@@ -148,6 +149,23 @@ std::vector<std::string_view> ExtraEdgesOf(const SavedGraph& graph, const SavedN
   return {"_current_learning_rate", "_random_generator"};
 }
 
+// An export of Keras 3.15 has each variable twice.
+std::vector<int64_t> ExportedCopies(const SavedGraph& graph) {
+  std::set<int64_t> originals;
+  std::set<std::string_view> names;
+  for (const SavedNode::Child& item : ItemsOf(graph, graph.nodes.front(), "variables")) {
+    originals.insert(item.node);
+    names.insert(FullNameOf(graph.nodes[item.node]));
+  }
+  std::vector<int64_t> copies;
+  for (const SavedNode::Child& item : ItemsOf(graph, graph.nodes.front(), "_all_variables")) {
+    if (!originals.contains(item.node) && names.contains(FullNameOf(graph.nodes[item.node]))) {
+      copies.push_back(item.node);
+    }
+  }
+  return copies;
+}
+
 }  // namespace
 
 void AddKerasSlots(SavedGraph& graph, const Resources& resources) {
@@ -166,6 +184,7 @@ std::vector<bool> FindKerasExtras(const SavedGraph& graph, const Resources& reso
     if (!extras[node]) pending.push_back(node);
     extras[node] = true;
   };
+  std::ranges::for_each(ExportedCopies(graph), mark);
   for (int64_t id = 0; id < std::ssize(graph.nodes); ++id) {
     resources.cancellation.CheckAtTimes(id);
     const SavedNode& node = graph.nodes[id];

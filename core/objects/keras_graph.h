@@ -36,7 +36,7 @@ inline bool IsSeedState(std::string_view variable_name) { return variable_name.e
 void AddKerasSlots(SavedGraph& graph, const Resources& resources);
 
 // For each node, whether Keras keeps it where tensord may need no variable: the state of random generators and metrics,
-// and an optimizer's settings.
+// an optimizer's settings, and copies.
 std::vector<bool> FindKerasExtras(const SavedGraph& graph, const Resources& resources);
 
 }  // namespace tensord::core
