@@ -49,8 +49,9 @@ class Backpropagation {
     if (!y.node().results.empty()) return PassAllResultsToInputs(y.node());
     const Value dy = Total(y);
     if (!dy) return;
-    if (y.node().primitive.kind == Primitive::Kind::kProjection)
+    if (y.node().primitive.kind == Primitive::Kind::kProjection) {
       return AddToResult(y.input(0).node(), y.attributes()[0], dy);
+    }
     for (size_t i = 0; i < y.node().inputs.size(); ++i) {
       if (!Wants(y.input(i))) continue;
       if (const Value part = y.node().primitive.gradient(y, dy, i)) Add(y.input(i), part);

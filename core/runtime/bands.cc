@@ -91,8 +91,9 @@ class BandMaker {
     const std::optional<RowRead> read = ReadByRows(layout, bands_.rows);
     if (!read) return {};
     if (const std::optional<size_t> maker = MakerOf(slot)) {
-      if (!read->keeps_to_its_row || read->stride * bands_.rows != ElementCount(steps_[*maker].result().sizes))
+      if (!read->keeps_to_its_row || read->stride * bands_.rows != ElementCount(steps_[*maker].result().sizes)) {
         return {};
+      }
       return Bands::Place{true, scratch_of_[*maker], 0};
     }
     if (std::ranges::count(inputs_, slot) == 0) inputs_.push_back(slot);

@@ -76,8 +76,9 @@ void Respond(core::Scope& scope, core::Editor* editor, const core::Computation& 
   const uint64_t max_bytes = form.max_bytes == 0 && editor != nullptr ? kStockClientLimit : form.max_bytes;
   ValueEncoder encoder(form.raw, max_bytes, scope.resources());
   encoder.Foresee(computation.outputs);
-  for (const core::AnyTensor& output : RunComputation(computation, scope, editor))
+  for (const core::AnyTensor& output : RunComputation(computation, scope, editor)) {
     encoder.Encode(output, *values.Add());
+  }
 }
 
 void CheckDeliverable(const google::protobuf::MessageLite& response) {

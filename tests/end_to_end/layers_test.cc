@@ -69,7 +69,7 @@ TEST_F(Layers, ListAllThatIsWrongWithAConfig) {
     EXPECT_THAT(TryLayer("Dense", config), FailsWith(grpc::INVALID_ARGUMENT)) << config;
   }
   EXPECT_THAT(TryLayer("Dense", std::string(100'000, '[')), FailsWith(grpc::INVALID_ARGUMENT, {"nests"}));
-  EXPECT_THAT(TryLayer("LSTM", R"({"units": 2, "stateful": true})"), FailsWith(grpc::INVALID_ARGUMENT, {"stateful"}));
+  EXPECT_THAT(TryLayer("Dense", R"({"units": 2, "autocast": false})"), FailsWith(grpc::INVALID_ARGUMENT, {"autocast"}));
   EXPECT_THAT(api_.describe_session().objects(), IsEmpty());
 }
 

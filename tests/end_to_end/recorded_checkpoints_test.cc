@@ -46,8 +46,9 @@ std::map<std::string, std::string> Expressions(const OrderedJson& recorded, cons
   std::map<std::string, std::string> by_key;
   const OrderedJson& objects = recorded["objects"];
   if (objects.is_null()) {
-    for (const auto& [key, tensor] : recorded["tensors"].items())
+    for (const auto& [key, tensor] : recorded["tensors"].items()) {
       by_key[key] = root + "[" + OrderedJson(key).dump() + "]";
+    }
     return by_key;
   }
   std::map<int, std::string> by_id;

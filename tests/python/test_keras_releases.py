@@ -25,7 +25,7 @@ def saved_by(version, file, folder):
 
 def masked(s, *layers):
     embedding = s.layer("Embedding", input_dim=4, output_dim=3, mask_zero=True)
-    return s.sequential([s.placeholder((None, 4), "int32"), embedding, *layers])
+    return s.sequential([s.placeholder((None, None), "int32"), embedding, *layers])
 
 
 def test_a_node_in_training_mode_drops_in_prediction(s):

@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "core/base/error.h"
+#include "core/models/definition.h"
 #include "core/models/layer.h"
+#include "core/models/network/network.h"
 #include "core/models/weights.h"
 
 namespace tensord::core {
@@ -46,14 +48,20 @@ Expr CallInner(const Layer& layer, ObjectId inner, const Expr& x, const Expr& ma
 // Whether it makes a difference that Keras 3 calls the inner layer once for each step.
 bool DependsOnBatching(const Layer& layer, ObjectId inner) {
   Tracing& tracing = layer.tracing();
-  return std::ranges::any_of(LayersWithin(tracing.objects, inner), [&](ObjectId id) {
-    if (!tracing.objects[id].definition) return false;
+  bool may_train = tracing.training;
+  bool has_batch_statistics = false;
+  for (const ObjectId id : LayersWithin(tracing.objects, inner)) {
+    if (!tracing.objects[id].definition) continue;
     const Layer part(tracing, id);
     const std::string& name = part.kind().name;
     const bool has_activity = name == "ActivityRegularization" || part.config().Has("activity_regularizer");
-    return (name == "BatchNormalization" && part.training() && !part.frozen()) ||
-           (has_activity && id != inner && tracing.wants_penalties);
-  });
+    if (has_activity && id != inner && tracing.wants_penalties) return true;
+    if (part.kind().is_model() && part.dialect().node_mode != Dialect::NodeMode::kIgnored) {
+      may_train = may_train || Network(tracing.objects[id].definition->json()).has_modes();
+    }
+    has_batch_statistics = has_batch_statistics || (name == "BatchNormalization" && !part.frozen());
+  }
+  return may_train && has_batch_statistics;
 }
 
 Expr StepByStep(const Layer& layer, ObjectId inner, const Expr& x, const Expr& mask) {

@@ -207,6 +207,12 @@ std::vector<size_t> Network::OrderByDepth() const {
   return met;
 }
 
+bool Network::has_modes() const {
+  return std::ranges::any_of(nodes_, [](const Node& node) {
+    return node.call != nullptr && MemberOf(MemberOf(*node.call, "kwargs"), "training").is_boolean();
+  });
+}
+
 TensorType Network::TypeOfInput(size_t index) const { return TypeOfInputLayer(*EntryOf(inputs_[index].node).json); }
 
 }  // namespace tensord::core

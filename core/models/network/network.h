@@ -62,6 +62,8 @@ class Network {
   // The keys of a dict, and otherwise the layers' names.
   const std::vector<std::string>& output_names() const { return output_names_; }
 
+  // Whether a node gives its own `training=`.
+  bool has_modes() const;
   const Entry& EntryOf(size_t node) const { return entries_[nodes_[node].entry]; }
   Port Find(const Json& keras_tensor) const;
   bool has_input_types() const { return EntryOf(inputs_.front().node).json != nullptr; }

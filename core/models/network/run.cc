@@ -38,6 +38,15 @@ CallArguments ArgumentsOf(const Tracing& tracing, const Network& network, const 
   return arguments;
 }
 
+// Keras's cast to the dtype that a tensor has gives back that very tensor, and so keeps its mask.
+Expr SourceOfIdleCast(const Json& entry, const Expr& result) {
+  const std::string_view class_name = TextOf(entry, "class_name");
+  if ((class_name != "Cast" && class_name != "ConvertToTensor") || !result.is_tensor()) return {};
+  const Source& call = *result.symbol().source;
+  if (call.inputs.size() != 1 || call.inputs.front()->type().dtype != result.dtype()) return {};
+  return call.arguments.front().is<Symbol>() ? Expr(*result.context(), call.arguments.front()) : Expr();
+}
+
 Expr CallInMode(Tracing& tracing, Dialect::NodeMode rule, ObjectId layer, CallArguments arguments) {
   using enum Dialect::NodeMode;
   const std::optional<Argument> mode =
@@ -114,13 +123,15 @@ NodeResults RunNetwork(Tracing& tracing, ObjectId model, const Network& network,
   for (size_t i = 0; i < inputs.size(); ++i) {
     results[network.inputs()[network.is_sequential() ? 0 : i].node].push_back(inputs[i]);
   }
-  const bool by_depth = Layer(tracing, model).dialect().runs_nodes_by_depth;
-  for (const size_t node : by_depth ? network.OrderByDepth() : network.order()) {
+  const Dialect dialect = Layer(tracing, model).dialect();
+  for (const size_t node : dialect.runs_nodes_by_depth ? network.OrderByDepth() : network.order()) {
     const Network::Entry& entry = network.EntryOf(node);
     CallArguments arguments = ArgumentsOf(tracing, network, results, network.nodes()[node]);
     if (entry.kind == EntryKind::kOp) {
       std::erase_if(arguments.keywords, [](const auto& keyword) { return keyword.first == "training"; });
-      results[node] = CallOpNode(tracing.context, *entry.json, std::move(arguments)).Leaves();
+      const Expr result = CallOpNode(tracing.context, *entry.json, std::move(arguments));
+      const Expr same = dialect.version ? SourceOfIdleCast(*entry.json, result) : Expr();
+      results[node] = (same ? same : result).Leaves();
     } else {
       const ObjectId layer = tracing.objects.FindChild(model, std::to_string(entry.place));
       results[node] = call(layer, std::move(arguments)).Leaves();

@@ -57,7 +57,7 @@ LoadedModel LoadModel(ObjectEditor& objects, const Archive& archive, bool with_c
                     "check its answers",
                     Quoted(archive.keras_version)));
   }
-  if (with_compilation) LoadCompilation(objects, archive, std::move(compile_config), model);
+  if (with_compilation) LoadCompilation(objects, archive, std::move(compile_config), model.id, model.warnings);
   return model;
 }
 

@@ -75,10 +75,7 @@ void CheckExpressible(const ObjectGraph& objects, ObjectId model, bool with_loss
 bool CanBeCaptured(const Definition& model) {
   const Json& config = model.config();
   if (MemberOf(config, "input_layers").is_object() || MemberOf(config, "output_layers").is_object()) return false;
-  return Dialect::Of(config).node_mode == Dialect::NodeMode::kIgnored ||
-         std::ranges::none_of(Network(model.json()).nodes(), [](const Network::Node& node) {
-           return node.call != nullptr && MemberOf(MemberOf(*node.call, "kwargs"), "training").is_boolean();
-         });
+  return Dialect::Of(config).node_mode == Dialect::NodeMode::kIgnored || !Network(model.json()).has_modes();
 }
 
 // A Functional model of the same layers, as CallWithExplicitMasks connects them, or kNoObject.

@@ -95,11 +95,12 @@ void AssignStored(ObjectEditor& objects, const Symbol& variable, const Tensor& v
 }
 
 // A model whose training settings are not supported still predicts.
-void LoadCompilation(ObjectEditor& objects, const Archive& archive, Json stored, LoadedModel& model) {
+void LoadCompilation(ObjectEditor& objects, const Archive& archive, Json stored, ObjectId model,
+                     std::vector<std::string>& warnings) {
   Charge charge(objects.resources().memory);
   Json compilation;
   std::vector<Tensor> state;
-  CompiledModel described = DescribeForCompiling(objects.scope(), model.id);
+  CompiledModel described = DescribeForCompiling(objects.scope(), model);
   try {
     if (!archive.training_config.empty()) stored = ParseJson(archive.training_config, charge);
     if (stored.empty()) return;
@@ -109,19 +110,19 @@ void LoadCompilation(ObjectEditor& objects, const Archive& archive, Json stored,
     if (archive.format == Archive::Format::kH5 || !state.empty()) {
       described.wants_loss_scale = HasInnerOptimizer(archive);
     }
-    compilation = ReadCompilation(stored, described, model.warnings);
+    compilation = ReadCompilation(stored, described, warnings);
   } catch (const Error& error) {
     if (error.code() != Code::kInvalidArgument) throw;
-    model.warnings.push_back(fmt::format("the model is left uncompiled: {}", error.what()));
+    warnings.push_back(fmt::format("the model is left uncompiled: {}", error.what()));
     return;
   }
-  const Optimizer optimizer(objects.objects(), CompileModel(objects, model.id, std::move(compilation)));
+  const Optimizer optimizer(objects.objects(), CompileModel(objects, model, std::move(compilation)));
   if (state.empty() || !optimizer.setting("untrainable").is_null()) return;
-  const Slots slots = optimizer.SlotsFor(TrainableWeights(objects.objects(), model.id));
+  const Slots slots = optimizer.SlotsFor(TrainableWeights(objects.objects(), model));
   const SavedState saved = described.version().is_keras_2() ? StateOfKeras2(optimizer, slots, std::move(state))
                                                             : StateOfKeras3(optimizer, slots, std::move(state));
   if (!RestoreOptimizer(objects, optimizer, saved)) {
-    model.warnings.emplace_back("the optimizer starts afresh, since its saved state is not for the trainable weights");
+    warnings.emplace_back("the optimizer starts afresh, since its saved state is not for the trainable weights");
   }
 }
 

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "core/models/files/archive.h"
 #include "core/models/json.h"
-#include "core/session/models/loading.h"
 #include "core/session/objects/object_editor.h"
 #include "core/session/scope.h"
 
@@ -13,7 +15,8 @@ namespace tensord::core {
 void AssignStored(ObjectEditor& objects, const Symbol& variable, const Tensor& value);
 
 // `stored` is the `compile_config` of the file's model, or null.
-void LoadCompilation(ObjectEditor& objects, const Archive& archive, Json stored, LoadedModel& model);
+void LoadCompilation(ObjectEditor& objects, const Archive& archive, Json stored, ObjectId model,
+                     std::vector<std::string>& warnings);
 
 // Gives `description` its `compile_config`, and `archive` the state of the optimizer `id`, unless that stands in for
 // one that is not supported. Throws Error(kFailedPrecondition) if Keras 3 would make other steps.

@@ -54,9 +54,11 @@ def _serialized(value: object) -> dict[str, Any]:
         raise TypeError(
             f"{value!r} cannot run on the server; give the name of one of Keras's classes, or a KerasObject"
         )
-    # Keras's losses and metrics also list the function that they wrap.
-    config = {name: setting for name, setting in value.get_config().items() if name != "fn"}
-    return {"class_name": getattr(value, "class_name", type(value).__name__), "config": config}
+    class_name = getattr(value, "class_name", type(value).__name__)
+    # Keras's losses and metrics also list the function that they wrap, though only a wrapper takes one.
+    is_wrapper = class_name.endswith("Wrapper")
+    config = {name: setting for name, setting in value.get_config().items() if name != "fn" or is_wrapper}
+    return {"class_name": class_name, "config": config}
 
 
 def _plain(value: object) -> object:

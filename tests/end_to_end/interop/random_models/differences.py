@@ -5,6 +5,7 @@ from cases import Answers, Arrays, Case, Logs, Trait
 
 RELATIVE = 1e-4  # Of an array's largest element, or of the largest change that training makes to a weight.
 ABSOLUTE = 1e-5
+ROUNDING = 1e-6  # A constraint changes the last bits of weights at each step, which is no randomness.
 
 
 def in_arrays(got: np.ndarray, want: np.ndarray, scale: float | None = None) -> str:
@@ -20,7 +21,7 @@ def in_arrays(got: np.ndarray, want: np.ndarray, scale: float | None = None) -> 
 
 def in_randomness(got: list, want: list) -> str | None:
     """Compares whether repeated calls vary. None if neither side does, so that values are left to compare."""
-    ours, theirs = (any(not np.array_equal(each, calls[0]) for each in calls[1:]) for calls in (got, want))
+    ours, theirs = (any(not np.allclose(each, calls[0], ROUNDING, 0) for each in calls[1:]) for calls in (got, want))
     if ours != theirs:
         return "it is random here and not in Keras" if ours else "it is random in Keras and not here"
     return "" if ours else None
