@@ -10,6 +10,7 @@ Dialect DialectOfKeras2(KerasVersion version) {
           .is_keras_2 = true,
           .node_mode = Dialect::NodeMode::kScoped,
           .runs_nodes_by_depth = true,
+          .frozen_weights_are_penalized = true,
           .attention_detaches_masks = false,
           .attention_has_masks = version >= KerasVersion(2, 10),
           .attention_is_fused = false,

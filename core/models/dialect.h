@@ -26,6 +26,7 @@ struct Dialect {
 
   NodeMode node_mode = NodeMode::kIgnored;
   bool runs_nodes_by_depth = false;
+  bool frozen_weights_are_penalized = false;
   bool activity_is_per_sample = true;
 
   // MultiHeadAttention takes the masks off its inputs. Keras 3.15 notes beforehand which layers get them as arguments.

@@ -61,7 +61,7 @@ class Checker {
 
     description["class_name"] = kind.name;
     description["module"] = kind.module;
-    for (const char* unused : {"build_config", "shared_object_id", "registered_name"}) description.erase(unused);
+    for (const char* unused : {"build_config", "registered_name"}) description.erase(unused);
     Json& config = description["config"];
     kind.options.Check(kind.name, config, problems_);
     for (const Options::Option& option : kind.options.all()) {

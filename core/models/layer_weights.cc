@@ -34,7 +34,8 @@ Expr Layer::Weight(std::string_view name, const Shape& shape, const WeightOption
   }
 
   const Expr weight = tracing_.Tensor(variable);
-  if (tracing_.wants_penalties && options.trainable && !frozen() && tracing_.penalized.insert(variable).second) {
+  const bool counts = !frozen() || dialect_.frozen_weights_are_penalized;
+  if (tracing_.wants_penalties && options.trainable && counts && tracing_.penalized.insert(variable).second) {
     if (const Json& regularizer = option("regularizer"); !regularizer.is_null()) {
       tracing_.penalties.push_back(Penalty(regularizer, AtLeastFloat32(weight)));
     }

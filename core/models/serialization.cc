@@ -19,8 +19,9 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kInnerLay
     {{"layer", "layer"}, {"forward_layer", "layer"}, {"backward_layer", "backward_layer"}, {"cell", "cell"}}};
 
 // Ours and Keras 2's. A model in which the latter make a difference is not saved.
-constexpr std::array kOwnOptions{"keras_2",    "keras_version",  "untrainable",           "causal",
-                                 "time_major", "robust_masking", "softmax_robust_masking"};
+constexpr std::array kOwnOptions{"keras_2",        "keras_version",         "untrainable", "lora_factors",
+                                 "likely_format",  "shared_object_id",      "causal",      "time_major",
+                                 "robust_masking", "softmax_robust_masking"};
 
 // Keras 3.16 would obey them.
 void EraseModes(Json& entry) {

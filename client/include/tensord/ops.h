@@ -355,7 +355,8 @@ Tensor StopGradient(const Argument& variable);
 // ---- Images ----
 
 namespace image {
-// Resamples at pixel centres to (height, width), by any of the eight methods of tf.image.resize.
+// Resamples at pixel centres to (height, width), by any of the eight methods of tf.image.resize. Its bicubic without
+// antialias is table_bicubic.
 Tensor Resize(const Argument& images, const Argument& size, const Argument& interpolation = "bilinear",
               const Argument& antialias = false, const Argument& crop_to_aspect_ratio = false,
               const Argument& pad_to_aspect_ratio = false, const Argument& fill_mode = "constant",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <unordered_set>
 #include <utility>
 
 #include "core/base/error.h"
@@ -31,7 +32,9 @@ class GroupWalk {
   GroupWalk(const ObjectGraph& objects, const Archive* archive, FunctionRef<void(const Group&)> visit)
       : objects_(objects), archive_(archive), visit_(visit) {}
 
-  void Walk(ObjectId layer, ObjectId owner, const std::string& path) const {
+  void Walk(ObjectId layer, ObjectId owner, const std::string& path) {
+    // Keras keeps the weights of a shared layer only where it first comes to it.
+    if (!seen_.insert(layer).second && archive_ != nullptr && !HasGroup(path)) return;
     Group group{objects_[layer].definition ? layer : owner, path};
     std::map<std::string, int64_t> counts;
     for (const ObjectGraph::Child& child : objects_.Children(layer)) {
@@ -69,6 +72,7 @@ class GroupWalk {
   const ObjectGraph& objects_;
   const Archive* archive_;
   FunctionRef<void(const Group&)> visit_;
+  std::unordered_set<ObjectId> seen_;
 };
 
 void Pair(const Object& layer, const std::vector<Symbol>& variables, const std::vector<Tensor>& values, Take take) {

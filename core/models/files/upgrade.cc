@@ -60,6 +60,7 @@ void UpgradeOptions(Json& layer) {
   if (class_name == "CuDNNLSTM" || class_name == "CuDNNGRU") {
     layer["class_name"] = class_name.substr(std::string_view("CuDNN").size());  // With the defaults of Keras 3.
   }
+  if (class_name == "Custom>CustomScaleLayer") layer["class_name"] = "CustomScaleLayer";
   if (class_name == "ThresholdedReLU") {
     layer["class_name"] = "ReLU";
     Rename(config, "theta", "threshold");

@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/models/layer.h"
+#include "core/models/layers/images.h"
 
 namespace tensord::core {
 namespace {
@@ -18,7 +19,7 @@ int64_t HeightAxis(const Layer& layer, const Expr& x) {
 
 Expr Resizing(Layer& layer, const Expr& x) {
   const Config& config = layer.config();
-  const std::string_view method = config.Text("interpolation");
+  const std::string_view method = InterpolationOf(layer);
   // Keras 3 has the first only on TensorFlow.
   layer.tracing().differs_from_keras_3 |= method == "area" || method == "gaussian" || method == "mitchellcubic";
   return Op("image.resize", {Cast(x, layer.dtype()), WantedSize(layer), method, config.Flag("antialias"),
@@ -117,6 +118,12 @@ Expr RandomCrop(Layer& layer, const Expr& inputs) {
 }
 
 }  // namespace
+
+std::string_view InterpolationOf(const Layer& layer) {
+  const Config& config = layer.config();
+  const std::string_view method = config.Text("interpolation");
+  return method == "bicubic" && config.Has("keras_version") && !config.Flag("antialias") ? "table_bicubic" : method;
+}
 
 void DefineImageLayers(LayerTable& table) {
   const std::string frame = std::string("height:count width:count") + kDataFormatOption;

@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/models/corner_resize.h"
 #include "core/models/layer.h"
+#include "core/models/layers/images.h"
 #include "core/ops/families/shapes.h"
 
 namespace tensord::core {
@@ -64,7 +65,7 @@ Expr UpSampling(Layer& layer, const Expr& x) {
     if (method == "legacy_bilinear") {
       return ResizeFromCorners(ResizeFromCorners(x, first, size[0], {}), first + 1, size[1], {});
     }
-    return Op("image.resize", {x, size, method}, {{"data_format", config.Text("data_format")}});
+    return Op("image.resize", {x, size, InterpolationOf(layer)}, {{"data_format", config.Text("data_format")}});
   }
   Expr y = x;
   for (int64_t axis = first; const int64_t factor : factors) y = Op("repeat", {y, factor, axis++});

@@ -18,6 +18,7 @@ struct Filter {
   double radius;
   Value (*weight)(Value distance);  // Null for the part of the sample that the pixel covers.
   bool blurs = false;               // Also where the size stays.
+  double positions_per_pixel = 0;   // To which those of samples are rounded, unless it is zero.
 };
 
 Value Tent(Value d) { return 1 - d; }
@@ -41,9 +42,10 @@ Value Mitchell(Value d) {
 // Nothing for the nearest pixel.
 std::optional<Filter> ReadFilter(const Arg& interpolation) {
   const std::string_view name = interpolation.OneOf(
-      {"nearest", "bilinear", "bicubic", "lanczos3", "lanczos5", "area", "gaussian", "mitchellcubic"});
+      {"nearest", "bilinear", "bicubic", "lanczos3", "lanczos5", "area", "gaussian", "mitchellcubic", "table_bicubic"});
   if (name == "bilinear") return Filter{1, Tent};
   if (name == "bicubic") return Filter{2, Cubic};
+  if (name == "table_bicubic") return Filter{2, Cubic, false, 1024};
   if (name == "lanczos3") return Filter{3, Lanczos<3>};
   if (name == "lanczos5") return Filter{5, Lanczos<5>};
   if (name == "area") return Filter{0.5, nullptr};
@@ -66,7 +68,8 @@ Value Resample(Value x, int64_t axis, Dim size, const std::optional<Filter>& fil
   const double stretch = antialias ? std::max(width, 1.0) : 1.0;
   const double reach = filter->weight != nullptr ? filter->radius * stretch : filter->radius + width / 2;
   const int64_t taps = std::min(Scalar(std::ceil(2 * reach)).ToInt64(), pixels);
-  const Value centres = InsertAxis(positions - 0.5, 1);
+  Value centres = InsertAxis(positions - 0.5, 1);
+  if (const double grid = filter->positions_per_pixel; grid > 0) centres = Apply(kFloor, {centres * grid + 0.5}) / grid;
   const Value first = Minimum(Maximum(Apply(kFloor, {centres - reach}) + 1, 0), pixels - taps);
   const Value indices = first + Iota(graph, taps, DType::kFloat64);
   const Value distances = Abs(indices - centres);
@@ -138,7 +141,9 @@ void DefineImageOps(OpTable& table) {
   table.Define(
       "image.resize(images, size, interpolation='bilinear', antialias=False, crop_to_aspect_ratio=False, "
       "pad_to_aspect_ratio=False, fill_mode='constant', fill_value=0.0, data_format=None)",
-      "Resamples at pixel centres to (height, width), by any of the eight methods of tf.image.resize.", Resize);
+      "Resamples at pixel centres to (height, width), by any of the eight methods of tf.image.resize. Its bicubic "
+      "without antialias is table_bicubic.",
+      Resize);
 }
 
 }  // namespace tensord::core

@@ -121,12 +121,25 @@ ObjectId LayerEditor::CreateTree(Json description, bool is_in_frozen_layer) {
       std::string name(NameOfEntry(entry));
       if (name.empty()) name = objects_.editor().GenerateName(ToSnakeCase(TextOf(entry, "class_name")));
       entry["name"] = entry["config"]["name"] = name;
-      layers.push_back(CreateTree({{"class_name", entry["class_name"]}, {"config", std::move(entry["config"])}},
-                                  is_in_frozen_layer));
-      entry.erase("config");
+      layers.push_back(CreateEntry(entry, is_in_frozen_layer));
     }
   }
   return CreateObject(description, layers, is_in_frozen_layer || MemberOf(config, "trainable") == false);
+}
+
+// Keras describes a layer in full in each model that shares it, under one id.
+ObjectId LayerEditor::CreateEntry(Json& entry, bool is_in_frozen_layer) {
+  Json description{{"class_name", entry["class_name"]}, {"config", std::move(entry["config"])}};
+  const Json shared_id = MemberOf(entry, "shared_object_id");
+  for (const char* taken : {"config", "shared_object_id"}) entry.erase(taken);
+  if (shared_id.is_null()) return CreateTree(std::move(description), is_in_frozen_layer);
+
+  std::string key = ToText(shared_id) + ToText(description);
+  if (const auto known = shared_.find(key); known != shared_.end()) return known->second;
+  shared_charge_.Grow(std::ssize(key));
+  const ObjectId layer = CreateTree(std::move(description), is_in_frozen_layer);
+  shared_.emplace(std::move(key), layer);
+  return layer;
 }
 
 ObjectId LayerEditor::CreateObject(const Json& description, std::span<const ObjectId> layers, bool frozen) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -49,6 +50,7 @@ class LayerEditor final : public Builder {
 
  private:
   ObjectId CreateTree(Json description, bool is_in_frozen_layer);
+  ObjectId CreateEntry(Json& entry, bool is_in_frozen_layer);
   ObjectId CreateObject(const Json& description, std::span<const ObjectId> layers, bool frozen);
   Named CreateModel(std::string_view name, std::string_view class_name, Json config, std::span<const ObjectId> layers);
   void ReserveName(const Object& layer);
@@ -57,6 +59,8 @@ class LayerEditor final : public Builder {
 
   ObjectEditor& objects_;
   Weights weights_;
+  std::map<std::string, ObjectId> shared_;
+  Charge shared_charge_{objects_.resources().memory};
 };
 
 }  // namespace tensord::core

@@ -13,6 +13,7 @@ __all__ = ['resize']
 def resize(images: Argument, size: Argument, interpolation: Argument = 'bilinear', antialias: bool = False,
            crop_to_aspect_ratio: bool = False, pad_to_aspect_ratio: bool = False, fill_mode: Argument = 'constant',
            fill_value: Argument = 0.0, data_format: Argument = None) -> Tensor:
-    """Resamples at pixel centres to (height, width), by any of the eight methods of tf.image.resize."""
+    """Resamples at pixel centres to (height, width), by any of the eight methods of tf.image.resize. Its bicubic
+    without antialias is table_bicubic."""
     return Tensor(op_call('image.resize', images, size, interpolation, antialias, crop_to_aspect_ratio,
                           pad_to_aspect_ratio, fill_mode, fill_value, data_format))
