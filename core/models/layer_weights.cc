@@ -51,10 +51,8 @@ Expr Layer::WeightIf(std::string_view flag, std::string_view name, const Shape& 
 }
 
 void Layer::UpdateAverage(const Expr& variable, const Expr& target, double momentum) {
-  std::vector<Tracing::Update>& updates = tracing_.updates;
-  auto update = std::ranges::find(updates, variable.symbol(), [](const auto& made) { return made.variable.symbol(); });
-  if (update == updates.end()) update = updates.insert(update, {variable, variable});
-  update->value = Cast(AtLeastFloat32(update->value) * momentum + target * (1 - momentum), variable.dtype());
+  Expr& average = tracing_.UpdateOf(variable).value;
+  average = Cast(AtLeastFloat32(average) * momentum + target * (1 - momentum), variable.dtype());
 }
 
 Layer Layer::Part(std::string_view name) const {

@@ -19,9 +19,9 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kInnerLay
     {{"layer", "layer"}, {"forward_layer", "layer"}, {"backward_layer", "backward_layer"}, {"cell", "cell"}}};
 
 // Ours and Keras 2's. A model in which the latter make a difference is not saved.
-constexpr std::array kOwnOptions{"keras_2",        "keras_version",         "untrainable", "lora_factors",
-                                 "likely_format",  "shared_object_id",      "causal",      "time_major",
-                                 "robust_masking", "softmax_robust_masking"};
+constexpr std::array kOwnOptions{"keras_2",       "keras_version",    "untrainable",
+                                 "likely_format", "shared_object_id", "causal",
+                                 "time_major",    "robust_masking",   "softmax_robust_masking"};
 
 // Keras 3.16 would obey them.
 void EraseModes(Json& entry) {
@@ -84,7 +84,10 @@ Json SerializeLayer(const ObjectGraph& objects, ObjectId layer, const Cancellati
     const Dialect dialect = Dialect::Of(object.definition->config());
     if (dialect.is_keras_2) UnwrapSolePorts(config);
     for (int64_t place = 0; Json & entry : config["layers"]) {
-      if (KindOfEntry(entry) != EntryKind::kLayer) continue;
+      if (KindOfEntry(entry) != EntryKind::kLayer) {
+        entry.erase("build_config");  // In Keras 2 an op was a layer.
+        continue;
+      }
       entry.update(SerializeLayer(objects, objects.FindChild(layer, std::to_string(place++)), cancellation, charge));
       if (dialect.node_mode == Dialect::NodeMode::kIgnored) EraseModes(entry);
     }

@@ -226,7 +226,7 @@ def test_metrics_are_saved_in_a_form_that_keras_3_has(s, tmp_path):
     with zipfile.ZipFile(tmp_path / "m.keras") as file:
         [metric] = json.loads(file.read("config.json"))["compile_config"]["metrics"]
     assert (metric["class_name"], metric["config"]["name"]) == ("MeanMetricWrapper", "log_cosh")
-    assert (metric["config"]["fn"]["module"], metric["config"]["fn"]["config"]) == ("keras.losses", "log_cosh")
+    assert (metric["config"]["fn"]["module"], metric["config"]["fn"]["config"]) == ("builtins", "log_cosh")
     model.compile("sgd", "mse", metrics=["ce"])
     with pytest.raises(tensord.FailedPreconditionError, match="no metric 'ce'"):
         model.save(tmp_path / "m.keras")

@@ -47,15 +47,18 @@ PREDICTING = {
     KINDS / "keras2_raw_other_ops.h5": "no node",
     KINDS / "keras2_raw_plain_ops.h5": "no node",
     KINDS / "keras2_resizing.h5": "Keras 3",
+    KINDS / "keras2_shared_batchnorm.keras": "Keras 3",
     KINDS / "keras3_activations.h5": None,
     KINDS / "keras3_activations.keras": None,
     KINDS / "keras3_augmentation.keras": None,
+    KINDS / "keras3_bicubic.keras": None,
     KINDS / "keras3_crop.keras": None,
     KINDS / "keras3_crop_any_size.keras": None,
     KINDS / "keras3_custom_constraint.keras": None,
     KINDS / "keras3_custom_regularizer.keras": None,
+    KINDS / "keras3_idle_cast.keras": None,
     KINDS / "keras3_lora.h5": "checkpoint",
-    KINDS / "keras3_lora.keras": None,
+    KINDS / "keras3_lora.keras": "checkpoint",
     KINDS / "keras3_mosaic.keras": "checkpoint",
     KINDS / "keras3_pipeline.h5": None,
     KINDS / "keras3_pipeline.keras": None,
@@ -63,6 +66,8 @@ PREDICTING = {
     KINDS / "keras3_rescaling_by_layers.keras": None,
     KINDS / "keras3_rescaling_by_shape.keras": None,
     KINDS / "keras3_rescaling_last.keras": None,
+    KINDS / "keras3_shared_with_nested.keras": None,
+    KINDS / "keras3_unrolled_backwards.keras": "3.15 and 3.16 differ",
 }
 
 

@@ -24,6 +24,7 @@ struct Group {
   ObjectId owner;  // The nearest layer with a name.
   std::string path;
   std::vector<Symbol> variables;
+  std::vector<Symbol> lora_factors;  // The file has only their product, added to the kernel.
 };
 
 // Goes through the groups of a .keras file. Given the file, it also finds them where Keras 2 put them.
@@ -39,7 +40,9 @@ class GroupWalk {
     std::map<std::string, int64_t> counts;
     for (const ObjectGraph::Child& child : objects_.Children(layer)) {
       const Object& object = objects_[child.id];
-      if (IsWeight(objects_, child)) group.variables.push_back(object.variable);
+      if (IsWeight(objects_, child)) {
+        (child.name.starts_with("lora_") ? group.lora_factors : group.variables).push_back(object.variable);
+      }
       if (!object.is_layer()) continue;
       if (ListPosition(child.name)) {
         const std::string stem = ToSnakeCase(object.definition->class_name());
@@ -115,10 +118,15 @@ void MatchH5Weights(const ObjectGraph& objects, ObjectId model, const Archive& a
 
 }  // namespace
 
-void MatchWeights(const ObjectGraph& objects, ObjectId model, const Archive& archive, Take take) {
+void MatchWeights(const ObjectGraph& objects, ObjectId model, const Archive& archive, MemoryBudget& memory, Take take) {
   if (archive.format == Archive::Format::kH5) return MatchH5Weights(objects, model, archive, take);
   const auto match = [&](const Group& group) {
     Pair(objects[group.owner], group.variables, NumberedValues(archive, group.path), take);
+    for (const Symbol& factor : group.lora_factors) {
+      Tensor zeros(memory, factor.type().dtype, ToInts(factor.type().shape));
+      std::ranges::fill(zeros.mutable_span(), std::byte{0});
+      take(factor, zeros);
+    }
   };
   GroupWalk(objects, &archive, match).Walk(model, model, "");
 }

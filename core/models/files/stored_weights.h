@@ -11,7 +11,7 @@
 namespace tensord::core {
 
 // Shows `take` each weight with its value. Throws Error(kInvalidArgument) if a layer has more or fewer in the file.
-void MatchWeights(const ObjectGraph& objects, ObjectId model, const Archive& archive,
+void MatchWeights(const ObjectGraph& objects, ObjectId model, const Archive& archive, MemoryBudget& memory,
                   FunctionRef<void(const Symbol& variable, const Tensor& value)> take);
 
 // Shows `visit` the path of each weight in a .keras file.

@@ -150,8 +150,6 @@ class Upgrader {
     } else if (layer["class_name"] == "Rescaling" && MemberOf(config, "scale").is_structured()) {
       config["likely_format"] = data_format_;
     }
-    // Only an .h5 file names no modules.
-    if (!MemberOf(config, "lora_rank").is_null() && !layer.contains("module")) config["lora_factors"] = true;
     config["keras_version"] = version_text_;
   }
 

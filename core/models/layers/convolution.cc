@@ -52,7 +52,7 @@ Expr Conv(Layer& layer, const Expr& x) {
                           filters);
   }
   const Expr kernel = AdaptableWeight(layer, "kernel", KernelShape(layer, channels / groups, filters));
-  if (layer.config().Flag("lora_factors")) layer.WeightIf("use_bias", "bias", {filters});  // It comes before them.
+  if (layer.config().Has("lora_rank")) layer.WeightIf("use_bias", "bias", {filters});  // Before the factors.
   return Finish(layer, Convolve(layer, "conv", {x, Adapted(layer, "kernel", kernel)}));
 }
 

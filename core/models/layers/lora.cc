@@ -11,7 +11,7 @@ Expr AdaptableWeight(Layer& layer, std::string_view name, const Shape& shape, La
 
 Expr Adapted(Layer& layer, std::string_view name, const Expr& weight) {
   const Config& config = layer.config();
-  if (!config.Has("lora_rank") || !config.Flag("lora_factors")) return weight;
+  if (!config.Has("lora_rank")) return weight;
   layer.tracing().differs_from_keras_3 = true;  // Its .keras files have no place for them.
   const int64_t rank = config.Int("lora_rank");
   const Layer::WeightOptions options{.cast = false, .initializer = Zeros, .options_of = name};

@@ -133,6 +133,9 @@ Expr BatchNormalization(Layer& layer, const Expr& inputs) {
     } else {
       layer.UpdateAverage(moving_variance, VarianceToAverage(layer, x, axes, moments[1]), config.Number("momentum"));
     }
+  } else {  // An earlier call of a shared layer may have moved them.
+    used.mean = LatestValue(layer, used.mean);
+    used.variance = LatestValue(layer, used.variance);
   }
   if (axes.size() == 1) {
     return Cast(Op("batch_normalization", {x, used.mean, used.variance, axes.front(), used.beta, used.gamma, epsilon}),

@@ -126,7 +126,7 @@ Json SerializeMetric(Json metric) {
   if (!NeedsWrapper(class_name, MemberOf(metric, "config"))) return metric;
   Json config = ConfigOf(metric, kMetricModule);
   config["name"] = NameOfMetric(metric);
-  config["fn"] = KerasObject(kLossModule, "function", ToSnakeCase(class_name));
+  config["fn"] = KerasObject("builtins", "function", ToSnakeCase(class_name));  // Keras then looks in each module.
   return KerasObject(kMetricModule, "MeanMetricWrapper", std::move(config));
 }
 

@@ -49,7 +49,7 @@ LoadedModel LoadModel(ObjectEditor& objects, const Archive& archive, bool with_c
   Json description = ReadDescription(archive, charge);
   Json compile_config = std::move(description["compile_config"]);
   LoadedModel model{LayerEditor(objects, LayerEditor::Weights::kAssignedByCaller).Create(std::move(description))};
-  MatchWeights(objects.objects(), model.id, archive,
+  MatchWeights(objects.objects(), model.id, archive, objects.resources().memory,
                [&](const Symbol& variable, const Tensor& value) { AssignStored(objects, variable, value); });
   if (KerasVersion::Parse(archive.keras_version) >= kUnknownKeras) {
     model.warnings.push_back(

@@ -51,7 +51,7 @@ std::vector<std::string> LoadWeights(ObjectEditor& objects, ObjectId model, cons
   }
   std::unordered_set<const Buffer*> taken;
   try {
-    MatchWeights(graph, model, archive, [&](const Symbol& variable, const Tensor& value) {
+    MatchWeights(graph, model, archive, objects.resources().memory, [&](const Symbol& variable, const Tensor& value) {
       taken.insert(&value.buffer());
       AssignStored(objects, variable, value);
     });

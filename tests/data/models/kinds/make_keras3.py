@@ -84,6 +84,11 @@ for name, option in {"regularizer": Flat(), "constraint": Small()}.items():
     model = Sequential([Input((3,)), layers.Dense(2, **{f"kernel_{name}": option})])
     record(f"keras3_custom_{name}.keras", model, draw(2, 3))
 
+shared, inner, outer = layers.Dense(3), Input((3,)), Input((3,))
+model = Model(outer, Model(inner, layers.Dense(3)(shared(inner)))(shared(outer)))
+randomize(model)
+record("keras3_shared_with_nested.keras", model, draw(2, 3))
+
 scale = [1.0, 2.0, 3.0]
 record(
     "keras3_rescaling_last.keras",
