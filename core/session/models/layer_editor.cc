@@ -33,6 +33,14 @@ int NestingOf(const ObjectGraph& objects, ObjectId layer, std::unordered_map<Obj
   return known[layer] = deepest + 1;
 }
 
+// Keras gives the parts of a shared layer ids only from their second mention on.
+Json WithoutSharedIds(Json value) {
+  if (value.is_object()) value.erase("shared_object_id");
+  if (!value.is_structured()) return value;
+  for (Json& item : value) item = WithoutSharedIds(std::move(item));
+  return value;
+}
+
 }  // namespace
 
 LayerEditor::Named LayerEditor::CreateLayer(std::string_view name, std::string_view class_name,
@@ -134,7 +142,7 @@ ObjectId LayerEditor::CreateEntry(Json& entry, bool is_in_frozen_layer) {
   for (const char* taken : {"config", "shared_object_id"}) entry.erase(taken);
   if (shared_id.is_null()) return CreateTree(std::move(description), is_in_frozen_layer);
 
-  std::string key = ToText(shared_id) + ToText(description);
+  std::string key = ToText(shared_id) + ToText(WithoutSharedIds(description));
   if (const auto known = shared_.find(key); known != shared_.end()) return known->second;
   shared_charge_.Grow(std::ssize(key));
   const ObjectId layer = CreateTree(std::move(description), is_in_frozen_layer);
