@@ -21,6 +21,7 @@ FAMILIES = [
     *("MobileNet", "MobileNetV2", "MobileNetV3Small", "NASNetMobile", "ResNet50", "ResNet50V2", "VGG16", "Xception"),
 ]
 UNLIKE_KERAS_3 = {"keras2_translation"}  # It merges masks, which Keras 3 does differently.
+UNLIKE_KERAS_3_16 = {"parallel_attention"}  # Its masks are passed otherwise there.
 BATCH = 4
 STEPS = 5
 
@@ -77,7 +78,7 @@ class ModelTest(unittest.TestCase):
 
 
 class Layers(ModelTest):
-    """For Keras 3.15, whose way of passing masks is ours, on JAX, which also has channels_first."""
+    """For Keras 3.15 on JAX, which also has channels_first."""
 
     def test_variants_predict_train_and_return_alike(self) -> None:
         for name, build in VARIANTS.items():
@@ -90,14 +91,17 @@ class Layers(ModelTest):
                 self.assertEqual(len(remote.trainable_weights), len(model.trainable_weights))
                 self.assertEqual([w.shape for w in remote.weights], [tuple(w.shape) for w in model.weights])
                 self.assert_same(remote.predict(x), want)
-                self.assert_same(predict(remote.to_keras(), x), want)
+                if name in UNLIKE_KERAS_3_16:
+                    self.assertRaisesRegex(tensord.Error, "3.15 and 3.16 differ", remote.to_keras)
+                else:
+                    self.assert_same(predict(remote.to_keras(), x), want)
                 if model.trainable_weights and all(output.dtype == "float32" for output in want):
                     model.compile(optimizers.SGD(0.01), ["mse"] * len(want), run_eagerly=True)
                     y = [self.random.standard_normal(output.shape, "float32") for output in want]
                     self.assert_trains_alike(model, RemoteModel.of(self.session, model), x, y)
 
     def test_h5_files_list_frozen_weights_last(self) -> None:
-        for name in ("partly_frozen", "masks_in_a_sequential", "cells", "attention", "dense_options"):
+        for name in ("partly_frozen", "masks_in_a_sequential", "cells", "attention", "parallel_attention", "dense_options"):
             with self.subTest(name):
                 model = self.randomized(VARIANTS[name]())
                 x = self.inputs_for(model)

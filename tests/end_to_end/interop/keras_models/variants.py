@@ -191,13 +191,18 @@ def attention() -> Model:
         layers.MultiHeadAttention(1, 2, attention_axes=(1, 2))(image, image),
         layers.MultiHeadAttention(2, 2, attention_axes=2, use_bias=False, use_gate=True)(image, image),
     ]
+    return Model([left, right, image], unmasked(outputs))
+
+
+@variant
+def parallel_attention() -> Model:
     (third, c), (fourth, d) = masked("third"), masked("fourth")
-    outputs += [
+    outputs = [
         layers.Attention(use_scale=True)([c, d], use_causal_mask=True),
         layers.Attention(score_mode="concat")([c, d, d], return_attention_scores=True),
         layers.AdditiveAttention()([c, d]),
     ]
-    return Model([left, right, image, third, fourth], unmasked(outputs))
+    return Model([third, fourth], unmasked(outputs))
 
 
 @variant
