@@ -166,8 +166,6 @@ class Exchange(ModelTest):
                     [np.array(value["values"], value["dtype"]).reshape(value["shape"]) for value in values]
                     for values in (given, record["expect"])
                 )
-                if not file.stem.startswith("keras2"):  # This Keras may pass masks unlike the one that was recorded.
-                    want = predict(keras.saving.load_model(file, compile=False), x)
                 self.assert_same(predict(model, x), want, record["rtol"])
 
     def test_keras_opens_a_fine_tuned_model_and_trains_on_alike(self) -> None:
