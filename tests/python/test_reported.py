@@ -47,6 +47,7 @@ PREDICTING = {
     KINDS / "keras2_raw_other_ops.h5": "no node",
     KINDS / "keras2_raw_plain_ops.h5": "no node",
     KINDS / "keras2_resizing.h5": "Keras 3",
+    KINDS / "keras2_nested_mode.keras": "Keras 3",
     KINDS / "keras2_shared_batchnorm.keras": "Keras 3",
     KINDS / "keras3_activations.h5": None,
     KINDS / "keras3_activations.keras": None,

@@ -54,7 +54,8 @@ Expr CallInMode(Tracing& tracing, Dialect::NodeMode rule, ObjectId layer, CallAr
   const bool before = tracing.training;
   if (mode && (rule == kLasting || !mode->is<Argument::None>())) tracing.training = IsTraining(*mode);
   Expr outputs = CallLayer(tracing, layer, std::move(arguments));
-  if (rule != kLasting) tracing.training = before;
+  // In Keras 3.16 a mode that is set inside a nested model also outlasts a caller that has none.
+  if ((tracing.as_if ? tracing.as_if->node_mode : rule) != kLasting) tracing.training = before;
   return outputs;
 }
 
