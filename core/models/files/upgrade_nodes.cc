@@ -83,9 +83,12 @@ Json UpgradeCall(Json arguments, bool is_function) {
 void SplitStates(const Json& entry, Json& call) {
   const bool is_recurrent =
       MemberOf(entry, "config").contains("return_sequences") || TextOf(entry, "class_name") == "Bidirectional";
+  Json& keywords = call["kwargs"];
+  // Keras 3 has no such argument.
+  if (keywords.contains("constants") && keywords["constants"].is_null()) keywords.erase("constants");
   Json& inputs = call["args"].front();
   if (!is_recurrent || !inputs.is_array() || inputs.empty()) return;
-  call["kwargs"]["initial_state"] = Json(inputs.begin() + 1, inputs.end());
+  keywords["initial_state"] = Json(inputs.begin() + 1, inputs.end());
   inputs = Json(inputs.front());
 }
 
