@@ -101,7 +101,8 @@ class Layers(ModelTest):
                     self.assert_trains_alike(model, RemoteModel.of(self.session, model), x, y)
 
     def test_h5_files_list_frozen_weights_last(self) -> None:
-        for name in ("partly_frozen", "masks_in_a_sequential", "cells", "attention", "parallel_attention", "dense_options"):
+        names = "partly_frozen", "masks_in_a_sequential", "cells", "attention", "parallel_attention", "dense_options"
+        for name in names:
             with self.subTest(name):
                 model = self.randomized(VARIANTS[name]())
                 x = self.inputs_for(model)
