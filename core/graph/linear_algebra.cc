@@ -7,6 +7,7 @@
 #include "core/graph/matmul.h"
 #include "core/graph/primitive.h"
 #include "core/graph/reduce.h"
+#include "core/graph/surrogate.h"
 #include "core/graph/views.h"
 
 namespace tensord::core {
@@ -73,12 +74,39 @@ constexpr Primitive kCholesky{
     .kernel = [](const KernelCall& call) { FactorCholesky(call.context, call.inputs[0], call.result()); },
 };
 
+// One number for each matrix, so that it broadcasts with them.
+Value AsMatrices(Value x) { return Reshape(x, Splice(x.shape(), x.rank(), x.rank(), {1, 1})); }
+
+// Matrices of rank 1, whose rows and columns are about as large as those of `a`. They are made of sines, which no
+// vector of simple numbers is orthogonal to.
+Value RankOneLike(Value a) {
+  const int64_t last = a.rank() - 1;
+  const auto largest = [](Value x, Ints axes, const Operand& in_place_of_zero) {
+    const Value size = Reduce(ScalarOp::kMaximum, Abs(x), std::move(axes));
+    return Where(size > 0, size, in_place_of_zero);
+  };
+  const Value rows = largest(a, {last}, largest(a, {last - 1, last}, 1));
+  const Value columns = largest(a / rows, {last - 1}, 1);
+  const Value sines = Apply(ScalarOp::kSin, {Cast(Iota(a.graph(), a.size(-1)), a.dtype()) + 1});
+  return rows * InsertAxis(sines, 1) * (columns * sines);
+}
+
+// A singular `a` has no inverse to take them from. But they change linearly along a step of rank 1, and so are the mean
+// of those a step to either side. If it is singular there too, it lacks two ranks, and they are zero.
+Value Cofactors(Value a, Value determinant) {
+  const auto by_inverse = [](Value x, Value of_x) { return of_x * MatrixTranspose(Inverse(x)); };
+  const Value step = Where(Equal(determinant, 0), RankOneLike(a), 0);
+  const Value ahead = a + step;
+  const Value behind = a - step;
+  const Value of_ahead = AsMatrices(Determinant(ahead));
+  const Value of_behind = AsMatrices(Determinant(behind));
+  const Value mean = 0.5 * by_inverse(ahead, of_ahead) + 0.5 * by_inverse(behind, of_behind);
+  return WithGradientOf(by_inverse(a, determinant), Where(Equal(of_ahead, 0) | Equal(of_behind, 0), 0, mean));
+}
+
 constexpr Primitive kDeterminant{
     .name = "determinant",
-    .gradient =
-        [](Value y, Value dy, size_t) {
-          return Reshape(dy * y, Splice(y.shape(), y.rank(), y.rank(), {1, 1})) * MatrixTranspose(Inverse(y.input(0)));
-        },
+    .gradient = [](Value y, Value dy, size_t) { return AsMatrices(dy) * Cofactors(y.input(0), AsMatrices(y)); },
     .kernel = [](const KernelCall& call) { FindDeterminants(call.context, call.inputs[0], call.result()); },
 };
 

@@ -139,3 +139,26 @@ def test_classifies_digits(s):
     scores = ops.softmax(ops.relu(ops.cast(images, "float32") / 16 @ w1 + b1) @ w2 + b2)
     got = scores.numpy({images: np.load(DATA / "digits/images.npy")})
     assert_same(got, np.load(DATA / "digits/probabilities.npy"), rtol=1e-4, atol=1e-6)
+
+
+@pytest.mark.parametrize("scale", [1, 1e-30, 1e30])
+@pytest.mark.parametrize(
+    "matrix",
+    [
+        [[0]],
+        [[1, 2], [2, 4]],
+        [[0, 0], [0, 0]],
+        [[1, 2, 3], [0, 0, 0], [4, 5, 7]],
+        [[1, 0, 3], [2, 0, 1], [4, 0, 7]],
+        [[1, 2, 3], [2, 4, 6], [4, 8, 12]],
+        [[1, 1, 0, 2], [1, 1, 0, 2], [0, 3, 1, 1], [5, 1, 2, 0]],
+    ],
+)
+def test_the_gradient_of_a_singular_determinant_is_its_cofactors(s, matrix, scale):
+    size = len(matrix)
+    stack = np.array([matrix, matrix + np.eye(size)], "float64")
+    cofactors = np.zeros_like(stack)
+    for k, i, j in np.ndindex(stack.shape):
+        cofactors[k, i, j] = (-1) ** (i + j) * np.linalg.det(np.delete(np.delete(stack[k], i, 0), j, 1))
+    gradient = s.eval("gradients(det(a), [a])[0]", {"a": stack * scale})
+    np.testing.assert_allclose(gradient / scale ** (size - 1), cofactors, atol=1e-10)
