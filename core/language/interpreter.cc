@@ -11,11 +11,15 @@
 #include "core/language/numbers.h"
 #include "core/language/parser.h"
 #include "core/ops/families/subscripts.h"
+#include "core/ops/registry.h"
 
 namespace tensord::core {
 namespace {
 
 using Instruction = Postfix::Instruction;
+
+constexpr std::string_view kFloatWord = "float";
+constexpr std::string_view kCallWord = "__call__";
 
 // Keras offers each op under several modules: `keras.ops.nn.relu`, `ops.relu` and `relu` are one.
 std::string_view WithoutModules(std::string_view name) {
@@ -164,18 +168,23 @@ Argument Names::ChildOf(ObjectRef /*object*/, const Argument& /*key*/) {
 // NOLINTNEXTLINE(performance-unnecessary-value-param): overriders keep the arguments.
 Argument Names::CallObject(ObjectRef object, CallArguments /*arguments*/) { return ChildOf(object, {}); }
 
+bool IsBuiltIn(std::string_view name) { return name == kFloatWord || name == kCallWord || AllOps().contains(name); }
+
 Argument Interpreter::Evaluate(std::string_view text) const {
   Postfix code = Parse(text, resources_);
   return Machine(*this, names_, resources_.cancellation).Run(code);
 }
 
 Argument Interpreter::Call(std::string_view name, CallArguments arguments) const {
-  if (const Callable* callable = names_.FindCallable(name)) return callable->Call(std::move(arguments), resources_);
-  if (const std::optional<ObjectRef> layer = names_.FindCallableObject(name)) {
+  const auto may_hide = [&] { return !IsBuiltIn(name) || !names_.IsGenerated(name); };
+  if (const Callable* callable = names_.FindCallable(name); callable != nullptr && may_hide()) {
+    return callable->Call(std::move(arguments), resources_);
+  }
+  if (const std::optional<ObjectRef> layer = names_.FindCallableObject(name); layer && may_hide()) {
     return names_.CallObject(*layer, std::move(arguments));
   }
-  if (name == "float") return PythonFloat(arguments);
-  if (WithoutModules(name) == "__call__") {
+  if (name == kFloatWord) return PythonFloat(arguments);
+  if (WithoutModules(name) == kCallWord) {
     const ObjectRef callee = TakeCallee(arguments.positional);
     return names_.CallObject(callee, std::move(arguments));
   }

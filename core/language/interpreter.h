@@ -18,12 +18,17 @@ class Names {
   virtual Argument ValueOf(std::string_view name) = 0;
   // Null unless the name means something callable, which then hides an op of that name.
   virtual const Callable* FindCallable(std::string_view name) = 0;
+  // Such a name hides no op, whatever it means.
+  virtual bool IsGenerated(std::string_view /*name*/) const { return false; }
 
   // Only names that can mean objects need these: `object[key]`, the layer that a name means, and `object(...)`.
   virtual Argument ChildOf(ObjectRef object, const Argument& key);
   virtual std::optional<ObjectRef> FindCallableObject(std::string_view /*name*/) { return std::nullopt; }
   virtual Argument CallObject(ObjectRef object, CallArguments arguments);
 };
+
+// Whether `name(...)` has a meaning without any session: it is an op, or a word such as `float`.
+bool IsBuiltIn(std::string_view name);
 
 // Turns both ways of writing a graph, text and structured calls, into the same op calls. Borrows `names`.
 class Interpreter {

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "core/base/function_ref.h"
 #include "core/models/definition.h"
 #include "core/models/dialect.h"
 #include "core/models/layer_class.h"
@@ -33,7 +34,8 @@ void EraseModes(Json& entry) {
   }
 }
 
-// Keras 2 lists a sole input or output, for which Keras 3 would then take or give a list.
+// Keras 2 lists a sole input or output, for which Keras 3 would then take or give a list. Loading unwraps it, but had
+// not for the models in stores of format 1.
 void UnwrapSolePorts(Json& config) {
   for (const char* side : {"input_layers", "output_layers"}) {
     const Json& ports = MemberOf(config, side);
@@ -41,14 +43,19 @@ void UnwrapSolePorts(Json& config) {
   }
 }
 
-void EraseOwnOptions(Json& value) {
+// Each object comes before those in it.
+void ForEachObjectWithin(Json& value, FunctionRef<void(Json&)> visit) {
   if (!value.is_structured()) return;
-  if (value.is_object()) {
+  if (value.is_object()) visit(value);
+  for (Json& item : value) ForEachObjectWithin(item, visit);
+}
+
+void EraseOwnOptions(Json& config) {
+  ForEachObjectWithin(config, [](Json& object) {
     // It changes nothing in a layer that was made here, and would in Keras.
-    if (!value.contains("keras_version") && MemberOf(value, "unroll") == true) value["unroll"] = false;
-    for (const char* own : kOwnOptions) value.erase(own);
-  }
-  for (Json& item : value) EraseOwnOptions(item);
+    if (!object.contains("keras_version") && MemberOf(object, "unroll") == true) object["unroll"] = false;
+  });
+  EraseKeysWithin(config, kOwnOptions);
 }
 
 // Keras builds a Sequential model, and an activation that has weights, only if it is told the shape of their input.
@@ -63,6 +70,12 @@ void DescribeBuiltActivation(const ObjectGraph& objects, ObjectId layer, Json& c
 }
 
 }  // namespace
+
+void EraseKeysWithin(Json& value, std::span<const char* const> keys) {
+  ForEachObjectWithin(value, [&](Json& object) {
+    for (const char* key : keys) object.erase(key);
+  });
+}
 
 Json SerializeLayer(const ObjectGraph& objects, ObjectId layer, const Cancellation& cancellation, Charge& charge) {
   cancellation.Check();

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
+#include <span>
 
 #include "core/base/resources.h"
 #include "core/models/json.h"
@@ -11,5 +11,8 @@ namespace tensord::core {
 
 // A layer or a model as Keras serialises it, with all that is in it. Grows `charge` by what the result takes.
 Json SerializeLayer(const ObjectGraph& objects, ObjectId layer, const Cancellation& cancellation, Charge& charge);
+
+// Erases those members from `value` and from every object in it.
+void EraseKeysWithin(Json& value, std::span<const char* const> keys);
 
 }  // namespace tensord::core

@@ -11,6 +11,7 @@
 #include "core/models/network/history.h"
 #include "core/ops/function.h"
 #include "core/ops/registry.h"
+#include "core/session/generated_names.h"
 
 namespace tensord::core {
 namespace {
@@ -53,7 +54,7 @@ std::string Editor::GenerateName(std::string_view prefix) {
 std::string Editor::ClaimName(std::string_view wanted, std::string_view prefix) {
   state_.CheckFree(wanted);
   std::string name(wanted);
-  while (name.empty() || state_.names.Find(name) != nullptr) name = GenerateName(prefix);
+  while (name.empty() || state_.names.Find(name) != nullptr) name = AvoidingOps(GenerateName(prefix));
   return name;
 }
 
@@ -161,6 +162,9 @@ Symbol Editor::CreateUnnamedVariable(std::string own_name, TensorType type, bool
 
 std::string Editor::Name(std::string_view name, std::string_view prefix, Argument value) {
   std::string claimed = ClaimName(name, prefix);
+  if (const auto* object = value.get<ObjectRef>(); object != nullptr && !name.empty()) {
+    NoteChosenName(state_.objects, object->id, name, resources_.memory);
+  }
   Bind(claimed, std::move(value));
   return claimed;
 }

@@ -65,8 +65,8 @@ TEST_F(Models, LayersTakeListsAndKeywordsAndGiveLists) {
 }
 
 TEST_F(Models, LayersHideNoOpFromTheLibrary) {
-  for (const char* kind : {"Add", "Softmax", "Multiply"}) session_.CreateLayer(kind);
-  EXPECT_EQ(session_.CreateLayer("Reshape", {{"target_shape", {7}}}).name(), "reshape");
+  for (const char* name : {"add", "softmax", "multiply"}) session_.CreateLayer("Flatten", {}, name);
+  EXPECT_EQ(session_.CreateLayer("Reshape", {{"target_shape", {7}}}, "reshape").name(), "reshape");
   EXPECT_EQ(session_.Eval(Softmax(Zeros({2}) + 1).Reshape({1, 2}) * 4), Array({1, 2}, {2.0F, 2.0F}));
 }
 

@@ -43,7 +43,7 @@ TEST_F(Layers, AreNamedThroughTheSessionsUids) {
   EXPECT_EQ(models_.Layer("Flatten", R"({"name": "flat"})"), "flat");
 
   api_.define("expression: 'dense(ones((1, 3)))'");
-  EXPECT_EQ(models_.Layer("Add"), "add") << "the addition of the bias is no op of the session's";
+  EXPECT_EQ(models_.Layer("Add"), "add_0") << "the addition of the bias is no op of the session's";
 }
 
 TEST_F(Layers, AreBuiltByTheirFirstCallWhichMayBeAnEval) {

@@ -1,6 +1,7 @@
 #include "core/session/models/layer_editor.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -15,7 +16,9 @@
 #include "core/models/layer_description.h"
 #include "core/models/network/capture.h"
 #include "core/models/network/run.h"
+#include "core/models/serialization.h"
 #include "core/models/weights.h"
+#include "core/session/generated_names.h"
 
 namespace tensord::core {
 namespace {
@@ -35,9 +38,7 @@ int NestingOf(const ObjectGraph& objects, ObjectId layer, std::unordered_map<Obj
 
 // Keras gives the parts of a shared layer ids only from their second mention on.
 Json WithoutSharedIds(Json value) {
-  if (value.is_object()) value.erase("shared_object_id");
-  if (!value.is_structured()) return value;
-  for (Json& item : value) item = WithoutSharedIds(std::move(item));
+  EraseKeysWithin(value, std::array{"shared_object_id"});
   return value;
 }
 
@@ -55,7 +56,9 @@ LayerEditor::Named LayerEditor::CreateLayer(std::string_view name, std::string_v
   Problems problems(Problems::Origin::kCaller);
   CheckLayerDescription(description, objects_.editor().state().settings, problems);
   problems.ThrowIfAny();
-  const std::string own_name(TextOf(description["config"], "name"));
+  std::string own_name(TextOf(description["config"], "name"));
+  // A config that came from `get_config` has the name that Keras or this server generated.
+  if (own_name == ToSnakeCase(TextOf(description, "class_name"))) own_name = AvoidingOps(std::move(own_name));
   const Named layer = Name(name.empty() ? own_name : name, CreateTree(std::move(description), false));
   BuildIfPossible(layer.id);
   return layer;
@@ -113,7 +116,7 @@ ObjectId LayerEditor::Create(Json description) {
 // If it is like a generated one, later layers get others, and so can be in one model with it.
 void LayerEditor::ReserveName(const Object& layer) {
   if (!layer.definition) return;
-  const std::string prefix = ToSnakeCase(layer.definition->class_name());
+  const std::string prefix = PrefixOfLayer(layer);
   const std::string_view name = layer.own_name;
   int32_t number = 0;
   if (name.starts_with(prefix + '_')) std::from_chars(name.begin() + prefix.size() + 1, name.end(), number);
@@ -175,10 +178,11 @@ void LayerEditor::BuildIfPossible(ObjectId layer) {
 }
 
 LayerEditor::Named LayerEditor::Name(std::string_view name, ObjectId layer) {
-  Object object = objects_.objects()[layer];
-  std::string claimed = objects_.editor().Name(name, ToSnakeCase(object.definition->class_name()), ObjectRef{layer});
-  if (object.own_name.empty()) {
-    object.own_name = claimed;
+  const std::string prefix = PrefixOfLayer(objects_.objects()[layer]);
+  std::string claimed = objects_.editor().Name(name, prefix, ObjectRef{layer});
+  if (Object object = objects_.objects()[layer]; object.own_name.empty()) {
+    // Within a model it hides nothing, and so has the name that Keras would give it.
+    object.own_name = name.empty() && claimed == AvoidingOps(prefix) ? prefix : claimed;
     objects_.Replace(layer, std::move(object));
   }
   return {layer, std::move(claimed)};

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <string_view>
 #include <utility>
 
 #include "core/session/editor.h"
+#include "core/session/generated_names.h"
 #include "core/session/models/calling.h"
 #include "core/session/scope.h"
 
@@ -18,6 +20,7 @@ class ModelScope final : public Scope {
       : Scope(editor.state(), engine, resources), editor_(&editor) {}
 
  private:
+  bool IsGenerated(std::string_view name) const override { return IsGeneratedName(state(), name); }
   Argument CallObject(ObjectRef layer, CallArguments arguments) override {
     return CallLayerObject(*this, editor_, layer.id, std::move(arguments));
   }
