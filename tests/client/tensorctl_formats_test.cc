@@ -113,14 +113,18 @@ TEST_F(Formats, ACommaMaySeparateOrBePartOfANumber) {
 }
 
 TEST_F(Formats, AMarkMayBeDecimalOrGroupThousands) {
-  for (const char* text : {"1.250;7\n", "1,250;7\n", "\"1,250\",7\n", "1.250\n7\n", "1.250\t1\n7\t2\n"}) {
+  for (const char* text : {"1.250;7\n", "1,250;7\n", "\"1,250\",7\n", "1.250\n7\n", "1.250\t1\n7\t2\n",
+                           "1.250\n2.125\n", "1.250\t2.125\n", "1.250|2.125\n"}) {
     ExpectRefused(text, "line 1, column 1: ", ":decimal=point or :decimal=comma");
   }
   EXPECT_EQ(Csv("1.250;7\n", ":decimal=comma"), Array({2}, {1250, 7}));
   EXPECT_EQ(Csv("1.250;7\n", ":decimal=point"), Array({2}, {1.25F, 7.0F}));
   EXPECT_EQ(Csv("1.250;0.125\n"), Array({2}, {1.25F, 0.125F}));
   EXPECT_EQ(Csv("1.250;1.000.000\n"), Array({2}, {1250, 1'000'000}));
-  EXPECT_EQ(Csv("1.250\n2.125\n"), Array({2}, {1.25F, 2.125F}));
+  EXPECT_EQ(Csv("1.250\n2.125\n", ":decimal=comma"), Array({2}, {1250, 2125}));
+  for (const char* text : {"1.250\n2.1250\n", "1.250,2.125\n", "1.250 2.125\n"}) {
+    EXPECT_EQ(Csv(text), Array({2}, {1.25F, 2.125F})) << text;
+  }
   ExpectRefused("1.5;2\n3;4,5\n", "line 2, column 2: '4,5'", "decimal point");
 }
 
@@ -163,11 +167,27 @@ TEST_F(Formats, GapsAreRefusedOrFilled) {
   ExpectRefused("1\0\n\0"s, "a.csv", "not text");
 }
 
+TEST_F(Formats, ABlankLineInASingleColumnIsAnEmptyCell) {
+  for (const char* text : {"1\n\n3\n", "a\r\n1\r\n \r\n3\r\n\r\n", "Title\n\na\n1\n\n# A note\n3", "1\r\r3\r",
+                           "\nsep=;\n1;\n\n3;\n", "1\r\r\n\r\r\n3\r\r\n"}) {
+    EXPECT_EQ(Csv(text, ":missing=7"), Array({3}, {1, 7, 3})) << text;
+    EXPECT_EQ(Csv(text, ":empty-rows=skip"), Array({2}, {1, 3})) << text;
+    ExpectRefused(text, "it is blank, in a table of one column", ":empty-rows=skip or such as :missing=nan");
+  }
+  for (const char* text : {"\n2\n3\n", "a\n\n2\n3\n", "a,\n,\n2,\n3,\n"}) {
+    EXPECT_EQ(Csv(text, ":missing=7"), Array({3}, {7, 2, 3})) << text;
+  }
+  EXPECT_EQ(Csv("1,5\n\n2,5\n", ":missing=nan:decimal=comma"), Array({3}, {1.5F, kNan, 2.5F}));
+  EXPECT_EQ(Csv("a\n1\n\n3\n\n5\n", ":missing=7:lines=3-5"), Array({3}, {7, 3, 7}));
+  EXPECT_EQ(Csv("a,b\n1,2\n\n3,4\n", ":missing=7:columns=b"), Array({2}, {2, 4}));
+}
+
 TEST_F(Formats, ColumnsAreChosenByNameOrNumber) {
   const std::string text = "day,net weight,size,kind\n2024-01-01 12:00,1.5,2,\"a, b\"\n2024-01-02 12:00,3,4,c\n";
   ExpectRefused(text, "line 2, column 1", ":columns=");
   EXPECT_EQ(Csv(text, ":columns=2-3"), Array({2, 2}, {1.5F, 2.0F, 3.0F, 4.0F}));
   EXPECT_EQ(Csv(text, ":columns=size,net weight"), Array({2, 2}, {2.0F, 1.5F, 4.0F, 3.0F}));
+  EXPECT_EQ(Csv("a,b\n1,2\n3,4\n", ":columns=b,a:lines=3-"), Array({2}, {4, 3}));
   ExpectRefused(text, "named 'Size'", "the names are day, net weight, size, kind", ":columns=Size");
   ExpectRefused(text, "no column 5", "the last is 4", ":columns=2-5");
   ExpectRefused(text, "no column '0'", "from 1", ":columns=0");
@@ -305,7 +325,8 @@ TEST_F(Formats, WhatIsWrittenReadsBackExactly) {
 TEST_F(Formats, AWrittenTableIsPlainAndNeverInDoubt) {
   EXPECT_EQ(Written(Format::kCsv, {Sample()}), "1.5,-2.25,3.0\n4000.5,5.0,0.125\n");
   for (const Array& array :
-       {Array({2, 2}, {1, 5, 2, 5}), Array({2, 3}, {0, 1, 2, 7, 8, 9}), Array({2}, {1.125F, 2.0F})}) {
+       {Array({2, 2}, {1, 5, 2, 5}), Array({2, 3}, {0, 1, 2, 7, 8, 9}), Array({2}, {1.125F, 2.0F}), Array(1.125F),
+        Array({2}, {1.125F, kNan}), Array({2, 2}, {1.125F, -2.375F, kInfinity, 999.625F})}) {
     EXPECT_EQ(Csv(Written(Format::kCsv, {array})), array);
     EXPECT_EQ(Csv(Written(Format::kTsv, {array})), array);
   }

@@ -51,6 +51,11 @@ std::vector<Row> Leftovers(const v1::LoadStatus& status) {
   return rows;
 }
 
+std::vector<Row> WithWarning(std::vector<Row> rows, const v1::LoadStatus& status) {
+  if (!status.warning().empty()) rows.push_back({"warning", status.warning()});
+  return rows;
+}
+
 int ParseKeep(const std::string& text) {
   int count = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
@@ -100,8 +105,9 @@ void Restore(const Invocation& in) {
   v1::RestoreCheckpointRequest request;
   request.set_root(in.Get(in.Has("--into") ? "--into" : "--as"));
   request.set_root_must_exist(in.Has("--into"));
-  if (!in.Has("--partial") && !in.Has("--no-checkpoint")) request.set_require(v1::LOAD_ASSERTION_CONSUMED);
-  request.set_expect_partial(in.Has("--partial") && !in.Has("--keep-status"));
+  const bool may_be_partial = in.Has("--partial") || in.Has("--expect-partial");
+  if (!may_be_partial && !in.Has("--no-checkpoint")) request.set_require(v1::LOAD_ASSERTION_CONSUMED);
+  request.set_expect_partial(in.Has("--expect-partial"));
   request.set_defer(!in.Has("--no-defer"));
 
   // Only a status that is kept can give the later pages of its lists.
@@ -129,7 +135,9 @@ void Restore(const Invocation& in) {
   in.PrintLine(fmt::format("restored {} {} {}{}", Counted(status.restored_count(), "variable"),
                            response.created() ? "as" : "into", request.root(),
                            status.prefix().empty() ? "" : " from " + status.prefix()));
-  in.Print(Table(Leftovers(status)));
+  // As in the libraries, the warning comes when the status goes. One that is kept shows it, for as long as it holds.
+  in.Print(Table(temporary ? Leftovers(status) : WithWarning(Leftovers(status), status)));
+  if (temporary && !status.warning().empty()) Invocation::Warn(status.warning() + " (--expect-partial mutes this)");
 }
 
 void Latest(const Invocation& in) {
@@ -170,8 +178,7 @@ void Status(const Invocation& in) {
       in.Call<v1::GetLoadStatusResponse>(ForStatus<v1::GetLoadStatusRequest>(in.Get("STATUS"))).status();
   std::vector<Row> rows = Leftovers(status);
   for (const std::string& key : status.restored()) rows.push_back({"restored", key});
-  if (!status.warning().empty()) rows.push_back({"warning", status.warning()});
-  in.Print(Table(rows));
+  in.Print(Table(WithWarning(std::move(rows), status)));
 }
 
 void Assert(const Invocation& in) {
@@ -223,8 +230,9 @@ CommandGroup CheckpointCommands() {
            {{"PREFIX", kPrefixHelp},
             {.name = "--into", .help = "The object, which must exist", .value = "NAME"},
             {.name = "--as", .help = "In place of --into: build the object if there is no such name", .value = "NAME"},
-            {"--partial", "Restore what matches; the other saved values wait for their edges to be added"},
-            {"--no-defer", "With --partial: let nothing wait"},
+            {"--partial", "Restore what matches, and warn of the rest; saved values wait for their edges to be added"},
+            {"--expect-partial", "As --partial, but without the warning"},
+            {"--no-defer", "With either: let nothing wait"},
             {.name = "--keep-status", .help = "Keep the load status under this name", .value = "STATUS"},
             {"--no-checkpoint", "In place of PREFIX: restore nothing, for a status that only initializes"},
             kOnServer},

@@ -49,8 +49,8 @@ void Call(const Invocation& in) {
   std::vector<Array> args;
   for (const std::string& file : in.GetAll("FILE")) {
     const std::size_t i = args.size();
-    args.push_back(ReadValue(
-        file, [&] { return i < function.inputs.size() ? DestinationOf(function.inputs[i]) : Destination(); }));
+    args.push_back(
+        in.Read(file, [&] { return i < function.inputs.size() ? DestinationOf(function.inputs[i]) : Destination(); }));
   }
 
   SessionCall<v1::CallRequest> call(in.session());

@@ -1,6 +1,5 @@
 // The commands that make, describe, load and save layers and models.
 
-#include <iostream>
 #include <string>
 #include <utility>
 #include <vector>
@@ -106,7 +105,7 @@ v1::LoadModelResponse SendModel(const Invocation& in) {
 }
 
 void PrintWarningsOf(const auto& response) {
-  for (const std::string& warning : response.warnings()) std::cerr << "tensorctl: warning: " << warning << '\n';
+  for (const std::string& warning : response.warnings()) Invocation::Warn(warning);
 }
 
 void Load(const Invocation& in) {

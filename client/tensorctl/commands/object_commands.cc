@@ -63,7 +63,7 @@ void SendVariable(const Invocation& in, SessionCall<Request>& call, const std::f
   }
   if (in.Has("--initializer")) call->mutable_initial()->set_initializer(in.Get("--initializer"));
   if (in.Has("--value")) call->mutable_initial()->set_expression(in.Get("--value"));
-  if (in.Has("--file")) call.Place(ReadValue(in.Get("--file"), destination), *call->mutable_initial()->mutable_value());
+  if (in.Has("--file")) call.Place(in.Read(in.Get("--file"), destination), *call->mutable_initial()->mutable_value());
   if (in.Has("--as")) call->set_keep_as(in.Get("--as"));
   const auto response = in.Shown(call.template Send<Response>());
   Row row = Cells(response.variable());

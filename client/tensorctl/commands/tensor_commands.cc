@@ -33,7 +33,7 @@ Request WithExpression(const Invocation& in) {
 template <class Request>
 void SetValue(const Invocation& in, SessionCall<Request>& call, const std::function<Destination()>& destination) {
   if (in.Has("EXPR") == in.Has("--file")) Refuse("give the value either as EXPR or as --file FILE");
-  call.SetValue(in.Has("EXPR") ? Expression(in.Get("EXPR")) : Expression(ReadValue(in.Get("--file"), destination)));
+  call.SetValue(in.Has("EXPR") ? Expression(in.Get("EXPR")) : Expression(in.Read(in.Get("--file"), destination)));
 }
 
 // For a call that leaves one new tensor in the session.
@@ -73,7 +73,7 @@ void Explain(const Invocation& in) {
 
 void CastToFloatx(const Invocation& in) {
   SessionCall<v1::CastToFloatxRequest> call(in.session());
-  call.SetValue(ReadValue(in.Get("FILE"), [&] { return Destination{.dtype = AnyDestination(in).floatx}; }));
+  call.SetValue(in.Read(in.Get("FILE"), [&] { return Destination{.dtype = AnyDestination(in).floatx}; }));
   call->set_raw(WantsRaw(in));
   auto response = in.Shown(call.Send<v1::CastToFloatxResponse>());
   if (WantsRaw(in)) Deliver(in, {internal::Decode(*response.mutable_value())});

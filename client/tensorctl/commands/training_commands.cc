@@ -53,7 +53,7 @@ std::vector<Expression> DataOf(const Invocation& in, const std::string& flag,
   std::vector<Expression> data;
   for (const std::string& word : in.GetAll(flag)) {
     const auto index = static_cast<int>(data.size());
-    data.push_back(LooksLikeFile(word) ? Expression(ReadValue(word, [&] { return destination(in, index); }))
+    data.push_back(LooksLikeFile(word) ? Expression(in.Read(word, [&] { return destination(in, index); }))
                                        : Expression(word));
   }
   return data;
@@ -97,12 +97,14 @@ void Compile(const Invocation& in) {
 }
 
 void TrainOnBatch(const Invocation& in) {
-  const auto response = in.Shown(internal::TrainOnBatch(in.session(), in.Get("MODEL"), DatasetOf(in),
+  const Dataset data = DatasetOf(in);
+  const auto response = in.Shown(internal::TrainOnBatch(in.session(), in.Get("MODEL"), data,
                                                         {.feeds = FeedsOf(in), .request_id = in.Get("--request-id")}));
   in.PrintLine(Figures(response.logs()));
 }
 
 void Fit(const Invocation& in) {
+  const Dataset data = DatasetOf(in);  // It is read first, and so sets the order of the columns.
   FitOptions options{.epochs = ParseInteger(in.Get("--epochs", "1")),
                      .initial_epoch = ParseInteger(in.Get("--initial-epoch", "0")),
                      .batch_size = ParseInteger(in.Get("--batch-size", "32")),
@@ -113,7 +115,6 @@ void Fit(const Invocation& in) {
   if (in.Has("--validation-x") || in.Has("--validation-y") || in.Has("--validation-sample-weight")) {
     options.validation_data = DatasetOf(in, "--validation-");
   }
-  const Dataset data = DatasetOf(in);
   ProgressDisplay display("training");
   internal::Fit(in.session(), in.Get("MODEL"), data, options, [&](const v1::FitResponse& report) {
     const std::string epoch = fmt::format("epoch {}/{}", report.epoch() + 1, options.epochs);
@@ -127,8 +128,9 @@ void Fit(const Invocation& in) {
 }
 
 void Evaluate(const Invocation& in) {
+  const Dataset data = DatasetOf(in);
   const EvaluateOptions options{.batch_size = ParseInteger(in.Get("--batch-size", "32")), .feeds = FeedsOf(in)};
-  const auto response = in.Shown(internal::EvaluateModel(in.session(), in.Get("MODEL"), DatasetOf(in), options));
+  const auto response = in.Shown(internal::EvaluateModel(in.session(), in.Get("MODEL"), data, options));
   in.PrintLine(Figures(response.logs()));
 }
 

@@ -104,6 +104,10 @@ void CheckHeadings(std::span<const CsvRow> headings, std::span<const CsvRow> dat
   }
 }
 
+bool NamesAnyOf(const CsvRow& row, std::span<const std::size_t> columns) {
+  return std::ranges::any_of(columns, [&](std::size_t column) { return IsName(row[column]) && !IsValue(row[column]); });
+}
+
 void CheckFirstRowIsData(std::span<const CsvRow> data, std::span<const std::size_t> columns, char separator) {
   const CsvRow& first = data.front();
   for (std::size_t column = 0; data.size() > 1 && column < first.cells.size(); ++column) {

@@ -15,6 +15,9 @@ std::size_t CountHeadings(std::span<const CsvRow> rows);
 // `headings` are all that was skipped above `data`, which are `width` cells wide.
 void CheckHeadings(std::span<const CsvRow> headings, std::span<const CsvRow> data, std::size_t width);
 
+// Whether it has a word in one of those columns, as no row of data does.
+bool NamesAnyOf(const CsvRow& row, std::span<const std::size_t> columns);
+
 // For a table without a header, whose `columns` may be named by numbers.
 void CheckFirstRowIsData(std::span<const CsvRow> data, std::span<const std::size_t> columns, char separator);
 

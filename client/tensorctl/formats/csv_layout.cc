@@ -3,7 +3,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <iterator>
+#include <ranges>
 #include <span>
+#include <string>
 
 #include "client/src/base/refuse.h"
 #include "client/tensorctl/formats/csv_header.h"
@@ -21,35 +24,52 @@ constexpr std::size_t kMostHeadings = 100;
 struct Grid {
   char separator;
   std::vector<CsvRow> headings;
+  std::size_t first_line = 1;  // That may hold data.
   std::vector<CsvRow> data;
 };
 
 // Takes off the first line by which Excel is told the separator: `sep=;`.
 std::optional<char> TakeDeclaredSeparator(std::vector<Record>& records) {
-  if (records.empty()) return std::nullopt;
-  std::string_view line = records.front().text;
+  const auto first = std::ranges::find_if_not(records, &Record::is_blank);
+  if (first == records.end()) return std::nullopt;
+  std::string_view line = first->text;
   if (line.starts_with('"')) line.remove_prefix(1);
   constexpr std::string_view kDeclaration = "sep=";
   if (!line.starts_with(kDeclaration) || line.size() == kDeclaration.size()) return std::nullopt;
-  records.erase(records.begin());
+  records.erase(records.begin(), first + 1);
   return line[kDeclaration.size()];
 }
 
-// A spreadsheet writes a blank row as bare separators, and so does pandas a sample whose values are all missing.
-void DropEmptyRows(Grid& grid, const FileOptions& options) {
-  const auto is_empty = [](const CsvRow& row) { return row.filled() == 0 && row.text != R"("")"; };
+bool IsEmptyRow(const CsvRow& row) { return row.filled() == 0 && row.text != R"("")"; }
+
+void DropEmptyRowsAround(Grid& grid) {
   std::vector<CsvRow>& data = grid.data;
-  while (!data.empty() && is_empty(data.back())) data.pop_back();
+  while (!data.empty() && IsEmptyRow(data.back())) data.pop_back();
   if (grid.headings.empty() || grid.headings.back().filled() == 1) {
-    data.erase(data.begin(), std::ranges::find_if_not(data, is_empty));
+    data.erase(data.begin(), std::ranges::find_if_not(data, IsEmptyRow));
   }
-  if (options.skip_empty_rows) std::erase_if(data, is_empty);
-  if (const auto empty = std::ranges::find_if(data, is_empty); empty != data.end() && !options.missing) {
-    Refuse(
-        "line {}: its cells are all empty, so it could be a blank row or a sample without values; add :empty-rows=skip "
-        "or such as :missing=nan to the file's name",
-        empty->line);
+}
+
+// A spreadsheet writes a blank row as bare separators, and so does pandas a sample whose values are all missing.
+void SettleEmptyRows(std::vector<CsvRow>& data, const FileOptions& options) {
+  if (options.skip_empty_rows) std::erase_if(data, IsEmptyRow);
+  const auto empty = std::ranges::find_if(data, IsEmptyRow);
+  if (empty == data.end() || options.missing) return;
+  Refuse(
+      "line {}: {}, so it could be a blank row or a sample without values; add :empty-rows=skip or such as "
+      ":missing=nan to the file's name",
+      empty->line, empty->is_blank() ? "it is blank, in a table of one column" : "its cells are all empty");
+}
+
+// In a single column, an empty cell is a blank line. Those that end the text are no cells, unless `lines=` has them.
+void RestoreEmptyCells(Grid& grid, std::span<const Record> lines, const FileOptions& options) {
+  const bool end_is_given = options.lines && options.lines->last != Range::kOpen;
+  const std::size_t last_line = end_is_given ? options.lines->last : grid.data.back().line;
+  grid.data.clear();
+  for (const Record& record : lines) {
+    if (record.line >= grid.first_line && record.line <= last_line) grid.data.emplace_back(record, grid.separator);
   }
+  SettleEmptyRows(grid.data, options);
 }
 
 Grid Cut(std::span<const Record> records, char separator, const FileOptions& options) {
@@ -61,12 +81,13 @@ Grid Cut(std::span<const Record> records, char separator, const FileOptions& opt
   if (!options.lines) filled.erase(filled.begin() + static_cast<std::ptrdiff_t>(CountHeadings(filled)), filled.end());
 
   Grid grid{.separator = separator, .headings = std::move(filled)};
-  std::size_t first_line = grid.headings.empty() ? 1 : grid.headings.back().line + 1;
-  if (options.lines) first_line = options.lines->first;
+  if (!grid.headings.empty()) grid.first_line = grid.headings.back().line + 1;
+  if (options.lines) grid.first_line = options.lines->first;
   for (const Record& record : records) {
-    if (record.line >= first_line) grid.data.emplace_back(record, separator);
+    if (record.line >= grid.first_line) grid.data.emplace_back(record, separator);
   }
-  DropEmptyRows(grid, options);
+  DropEmptyRowsAround(grid);
+  SettleEmptyRows(grid.data, options);
   if (grid.data.empty()) Refuse("it has no rows of numbers{}", options.lines ? " in those lines" : "");
   return grid;
 }
@@ -140,6 +161,13 @@ const CsvRow* HeaderOf(const Grid& grid, std::size_t width, const FileOptions& o
       one_short ? ", and :columns=2- if the first is an index" : "");
 }
 
+// What `lines=` skips may end in rows of data, below the header that has the names.
+const CsvRow* HeaderWithNames(const Grid& grid, const CsvRow* last_heading, std::size_t width) {
+  const std::size_t count = CountHeadings(grid.headings);
+  const bool is_higher = count > 0 && count < grid.headings.size() && grid.headings[count - 1].width() == width;
+  return is_higher ? &grid.headings[count - 1] : last_heading;
+}
+
 std::vector<std::size_t> ChosenColumns(const std::vector<std::string>& choices, const CsvRow* header,
                                        std::size_t width) {
   std::vector<std::size_t> columns;
@@ -174,14 +202,36 @@ std::vector<std::size_t> ColumnsOfData(const Grid& grid, const CsvRow* header, s
   return columns;
 }
 
+// The nearest row above the data that names its columns. With `lines=`, rows of data may come between. Failing that it
+// is the nearest such comment, since NumPy writes its header as one.
+std::vector<std::string> NamesAbove(const Grid& grid, std::span<const Record> comments, std::size_t width,
+                                    std::span<const std::size_t> columns) {
+  const auto is_header = [&](const CsvRow& row) { return row.width() == width && NamesAnyOf(row, columns); };
+  const auto names_in = [&](const CsvRow& row) {
+    const auto cells = std::span(row.cells).first(width);
+    return std::vector<std::string>(cells.begin(), cells.end());
+  };
+  for (const CsvRow& row : std::views::reverse(grid.headings)) {
+    if (is_header(row)) return names_in(row);
+  }
+  for (const Record& comment : std::views::reverse(comments)) {
+    if (const CsvRow row(comment, grid.separator); row.line < grid.data.front().line && is_header(row)) {
+      return names_in(row);
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 CsvLayout FindLayout(std::string_view text, const FileOptions& options, const std::optional<Shape>& wanted) {
-  std::vector<Record> records = SplitRecords(text);
-  std::optional<char> given = TakeDeclaredSeparator(records);
+  Records all = SplitRecords(text);
+  std::optional<char> given = TakeDeclaredSeparator(all.lines);
   if (options.separator) given = options.separator;
   const Range lines = options.lines.value_or(Range());
-  std::erase_if(records, [&](const Record& record) { return record.line > lines.last; });
+  std::vector<Record> records;
+  std::ranges::copy_if(all.lines, std::back_inserter(records),
+                       [&](const Record& record) { return record.line <= lines.last && !record.is_blank(); });
 
   const std::span chosen(std::ranges::lower_bound(records, lines.first, {}, &Record::line), records.end());
   Grid grid = Cut(records, given ? *given : GuessSeparator(chosen), options);
@@ -191,12 +241,16 @@ CsvLayout FindLayout(std::string_view text, const FileOptions& options, const st
   const CsvRow* header = HeaderOf(grid, width, options);
   if (!given && grid.separator == ',' && header == nullptr && options.columns.empty()) CheckCommasSeparate(grid);
   std::vector<std::size_t> columns =
-      options.columns.empty() ? ColumnsOfData(grid, header, width) : ChosenColumns(options.columns, header, width);
+      options.columns.empty()
+          ? ColumnsOfData(grid, header, width)
+          : ChosenColumns(options.columns, options.lines ? HeaderWithNames(grid, header, width) : header, width);
   if (!options.lines) {
     CheckHeadings(grid.headings, grid.data, width);
     if (header == nullptr) CheckFirstRowIsData(grid.data, columns, grid.separator);
   }
-  return {grid.separator, std::move(grid.data), std::move(columns)};
+  if (width == 1) RestoreEmptyCells(grid, all.lines, options);
+  std::vector<std::string> names = NamesAbove(grid, all.comments, width, columns);
+  return {grid.separator, std::move(grid.data), std::move(columns), std::move(names)};
 }
 
 std::optional<Shape> FitShape(std::size_t rows, std::size_t columns, const std::optional<Shape>& wanted) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -16,6 +17,7 @@ struct CsvLayout {
   char separator;
   std::vector<CsvRow> rows;          // Those of data; there is at least one.
   std::vector<std::size_t> columns;  // Likewise, counted from 0.
+  std::vector<std::string> header;   // A name for each column of the text, or none at all.
 };
 
 // `wanted` is the shape of where the table goes. Throws InvalidArgumentError if there is no layout, or more than one.

@@ -70,17 +70,25 @@ std::size_t BytesRead(std::span<const Record> records, char separator) {
 
 }  // namespace
 
-std::vector<Record> SplitRecords(std::string_view text) {
-  std::vector<Record> records;
+bool Record::is_blank() const { return Trimmed(text).empty(); }
+
+Records SplitRecords(std::string_view text) {
+  Records records;
+  bool follows_return = false;
   for (std::size_t line = 1; !text.empty();) {
     const std::string_view first_line(text.begin(),
                                       std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; }));
     std::size_t end = first_line.size();
-    if (const std::string_view content = Trimmed(first_line); !content.empty() && !IsComment(content)) {
+    // Python's csv module ends its lines so on Windows, unless it is told not to: "\r\r\n".
+    const bool ends_line_above = follows_return && text.starts_with("\r\n");
+    if (const std::string_view content = Trimmed(first_line); IsComment(content)) {
+      records.comments.push_back({line, content.substr(1)});
+    } else if (!ends_line_above) {
       end = RecordEnd(text, line);
-      records.push_back({line, text.substr(0, end)});
+      records.lines.push_back({line, text.substr(0, end)});
     }
     end = std::min(end + (text.substr(end).starts_with("\r\n") ? 2 : 1), text.size());
+    follows_return = text[end - 1] == '\r';
     line += CountLineEnds(text.substr(0, end));
     text.remove_prefix(end);
   }

@@ -9,12 +9,19 @@
 namespace tensord::ctl {
 
 struct Record {
+  bool is_blank() const;
+
   std::size_t line;       // From 1.
   std::string_view text;  // It spans several lines if a quoted cell does.
 };
 
-// All but blank lines and comments. Throws InvalidArgumentError for a quote that is not closed.
-std::vector<Record> SplitRecords(std::string_view text);
+struct Records {
+  std::vector<Record> lines;     // The blank ones too.
+  std::vector<Record> comments;  // Without their `#`.
+};
+
+// Throws InvalidArgumentError for a quote that is not closed.
+Records SplitRecords(std::string_view text);
 
 struct CsvRow : Record {
   // A space as `separator` stands for any run of spaces and tabs.

@@ -52,7 +52,8 @@ std::string FromUtf16(std::string bytes) {
   return text;
 }
 
-Array ReadText(std::string bytes, std::optional<Format> format, const FileOptions& options, Destination destination) {
+Array ReadText(std::string bytes, std::optional<Format> format, const FileOptions& options, Destination destination,
+               ColumnPairing& pairing) {
   if (IsUtf16(bytes)) bytes = FromUtf16(std::move(bytes));
   const std::string_view text =
       std::string_view(bytes).substr(bytes.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
@@ -63,20 +64,22 @@ Array ReadText(std::string bytes, std::optional<Format> format, const FileOption
   // No table starts with a bracket and ends with one.
   const bool bracketed = (text[start] == '[' || text[start] == '{') &&
                          (!format || text.find_last_of("]}") == text.find_last_not_of(" \t\r\n"));
-  if (options.concern_tables() || (format != Format::kJson && !bracketed)) return ReadCsv(text, options, destination);
+  if (options.concern_tables() || (format != Format::kJson && !bracketed)) {
+    return ReadCsv(text, options, destination, pairing);
+  }
   return ReadJson(text, options, destination);
 }
 
 // The first bytes tell a binary format, whatever the file is called.
 Array ReadAny(internal::FileReader& file, std::optional<Format> format, const FileOptions& options,
-              const std::function<Destination()>& destination) {
+              const std::function<Destination()>& destination, ColumnPairing& pairing) {
   std::string head = file.Read(kHeadSize);
   const bool is_zip = head.starts_with("PK\3\4") || head.starts_with("PK\5\6");
   if (!is_zip && !head.starts_with(internal::kNpyMagic) && format != Format::kNpy && format != Format::kNpz) {
     if (head.find('\0') != std::string_view::npos && !IsUtf16(head)) {
       Refuse("it is not a .npy or .npz file, and not text in UTF-8 or in UTF-16 with a byte-order mark");
     }
-    return ReadText(head + file.Read(std::string_view::npos), format, options, destination());
+    return ReadText(head + file.Read(std::string_view::npos), format, options, destination(), pairing);
   }
   if (options.concern_tables() || options.missing) Refuse("of the options, only dtype and shape are for NumPy's files");
   if (is_zip || (format == Format::kNpz && !head.starts_with(internal::kNpyMagic))) {
@@ -115,11 +118,16 @@ Array Reshape(const Array& array, const Shape& wanted) {
 }  // namespace
 
 Array ReadValue(std::string_view file, const std::function<Destination()>& destination) {
+  ColumnPairing alone;
+  return ReadValue(file, destination, alone);
+}
+
+Array ReadValue(std::string_view file, const std::function<Destination()>& destination, ColumnPairing& pairing) {
   const std::string_view path = PathIn(file);
   internal::FileReader reader(path == "-" ? "/dev/stdin" : path);
   try {
     const FileOptions options = ParseFileOptions(file.substr(path.size()));
-    Array value = ReadAny(reader, FormatOfPath(path), options, destination);
+    Array value = ReadAny(reader, FormatOfPath(path), options, destination, pairing);
     if (options.dtype && options.dtype != value.dtype()) value = Cast(value, *options.dtype);
     return options.shape && options.shape != value.shape() ? Reshape(value, *options.shape) : value;
   } catch (const InvalidArgumentError& error) {

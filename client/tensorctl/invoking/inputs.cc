@@ -6,6 +6,7 @@
 #include "client/src/base/refuse.h"
 #include "client/src/graph/session_call.h"
 #include "client/tensorctl/text/parse.h"
+#include "client/tensorctl/text/words.h"
 
 namespace tensord::ctl {
 namespace {
@@ -40,6 +41,15 @@ std::optional<Destination> InputCalledWith(const Invocation& in, const std::stri
   return std::nullopt;
 }
 
+bool Mentions(std::string_view expression, std::string_view name) {
+  while (!expression.empty()) {
+    const std::size_t length = NameLength(expression);
+    if (expression.substr(0, length) == name) return true;
+    expression.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return false;
+}
+
 }  // namespace
 
 std::vector<Expression> OutputsOf(const Invocation& in) {
@@ -58,14 +68,22 @@ Updates UpdatesOf(const Invocation& in) {
 }
 
 Feeds FeedsOf(const Invocation& in, const Tensors& inputs) {
+  const auto given = in.GetAll("--feed");
+  std::vector<std::string> ordered(given.begin(), given.end());
+  // What a model is trained on sets the order of the columns, whichever feed was given first.
+  std::ranges::stable_partition(ordered, [&](const std::string& feed) {
+    const std::string name = feed.substr(0, feed.find('='));
+    const auto reads_it = [&](const std::string& data) { return Mentions(data, name); };
+    return std::ranges::any_of(in.GetAll("--x"), reads_it) || std::ranges::any_of(in.GetAll("--y"), reads_it);
+  });
   Feeds feeds;
-  for (const std::string& feed : in.GetAll("--feed")) {
+  for (const std::string& feed : ordered) {
     const auto [name, file] = ParseBinding(feed, "--feed NAME=FILE");
     const auto destination = [&] {
       const auto input = std::ranges::find(inputs, name, &TensorInfo::name);
       return input == inputs.end() ? DestinationNamed(in, name) : DestinationOf(*input);
     };
-    feeds.push_back({name, ReadValue(file, destination)});
+    feeds.push_back({name, in.Read(file, destination)});
   }
   return feeds;
 }

@@ -86,6 +86,8 @@ void Invocation::Print(std::string_view text) const {
   if (!json()) std::cout << text;
 }
 
+void Invocation::Warn(std::string_view warning) { std::cerr << "tensorctl: warning: " << warning << '\n'; }
+
 void Invocation::PrintJson(const google::protobuf::Message& response) {
   if (response.ByteSizeLong() > internal::kLargestMessage) {
     throw ResourceExhaustedError("a response of over 2 GiB has no JSON form; leave out --json");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -9,6 +10,7 @@
 
 #include "client/src/graph/term.h"
 #include "client/src/transport/transport.h"
+#include "client/tensorctl/formats/reader.h"
 #include "client/tensorctl/invoking/command.h"
 
 namespace tensord::ctl {
@@ -30,6 +32,11 @@ class Invocation {
   bool json() const { return Has("--json"); }
   // That of --session. gRPC starts only when this is first asked for.
   const internal::RemoteSession& session() const;
+
+  // As ReadValue. Tables with the same names in their headers get the order of the first that is read.
+  Array Read(std::string_view file, const std::function<Destination()>& destination) const {
+    return ReadValue(file, destination, pairing_);
+  }
 
   // Sends `request`, to the session of --session unless it names one, and fetches all pages. With --json it prints
   // the response.
@@ -53,12 +60,15 @@ class Invocation {
   // Writes the form for people, which --json leaves out.
   void Print(std::string_view text) const;
   void PrintLine(const std::string& line) const { Print(line + '\n'); }
+  // On standard error, with --json too.
+  static void Warn(std::string_view warning);
 
  private:
   static void PrintJson(const google::protobuf::Message& response);
 
   Arguments arguments_;
   mutable std::optional<internal::RemoteSession> session_;
+  mutable ColumnPairing pairing_;
 };
 
 }  // namespace tensord::ctl

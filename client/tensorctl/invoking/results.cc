@@ -1,6 +1,7 @@
 #include "client/tensorctl/invoking/results.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <iostream>
 #include <set>
 #include <span>
@@ -43,12 +44,18 @@ std::vector<Delivery> PlanDeliveries(const Invocation& in, const std::vector<Ten
     }
     for (const std::string& path : paths) deliveries.push_back({path, format_of(path), deliveries.size(), 1});
   }
+  std::set<std::filesystem::path> files;
   for (const auto& [path, format, first, count] : deliveries) {
     if (format != Format::kJson && std::ranges::any_of(std::span(results).subspan(first, count), &TensorInfo::sparse)) {
       Refuse("cannot write {}: its result is sparse; put to_dense(...) around it, or write JSON", path);
     }
     if (path != kStandardOutput) {
       internal::CheckWritable(path);
+      if (!std::filesystem::is_other(path) &&
+          !files.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(path))).second) {
+        Refuse("two results would go to {}, which keeps only the last; give each its own --out, or one .npz file",
+               path);
+      }
     } else if (in.json()) {
       Refuse("--json and the results would both go to standard output; give --out FILE, or leave out one");
     }
