@@ -51,8 +51,8 @@ Expr Layer::WeightIf(std::string_view flag, std::string_view name, const Shape& 
 }
 
 void Layer::UpdateAverage(const Expr& variable, const Expr& target, double momentum) {
-  Expr& average = tracing_.UpdateOf(variable).value;
-  average = Cast(AtLeastFloat32(average) * momentum + target * (1 - momentum), variable.dtype());
+  const Expr average = AtLeastFloat32(tracing_.Latest(variable));
+  tracing_.Assign(variable, Cast(average * momentum + target * (1 - momentum), variable.dtype()));
 }
 
 Layer Layer::Part(std::string_view name) const {

@@ -40,16 +40,21 @@ struct Tracing {
     bool detached = false;  // See Dialect::attention_detaches_masks.
   };
   struct Update {
+    Symbol key() const { return variable.symbol(); }
+
     Expr variable;
     Expr value;
   };
 
   Expr Tensor(const Symbol& symbol) const { return {context, symbol}; }
-  // At first it leaves the variable as it is.
-  Update& UpdateOf(const Expr& variable) {
-    const auto found =
-        std::ranges::find(updates, variable.symbol(), [](const Update& u) { return u.variable.symbol(); });
-    return found != updates.end() ? *found : updates.emplace_back(Update{variable, variable});
+  // With what the run has assigned to it so far, as when a layer is called twice. No gradient flows back through that.
+  Expr Latest(const Expr& variable) const {
+    const auto found = std::ranges::find(updates, variable.symbol(), &Update::key);
+    return found != updates.end() ? Op("stop_gradient", {found->value}) : variable;
+  }
+  void Assign(const Expr& variable, const Expr& value) {
+    const auto found = std::ranges::find(updates, variable.symbol(), &Update::key);
+    (found != updates.end() ? *found : updates.emplace_back(Update{variable})).value = value;
   }
 
   const ObjectGraph& objects;  // Shows what the builder adds.

@@ -106,7 +106,16 @@ def test_predicts_as_keras_and_saves_or_refuses(s, tmp_path, file):
         assert_predicts(s.load_model(tmp_path / "again.keras"), record_of(file))
 
 
-@pytest.mark.parametrize("name", ["keras2_batchnorm.h5", "keras3_lora.h5", "keras3_lora.keras", "keras3_renorm.keras"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "keras2_batchnorm.h5",
+        "keras3_lora.h5",
+        "keras3_lora.keras",
+        "keras3_renorm.keras",
+        "keras3_shared_averages.keras",
+    ],
+)
 def test_trains_as_keras(s, name):
     model, record = s.load_model(KINDS / name), record_of(KINDS / name)
     model.compile(KerasObject("SGD", learning_rate=0.1), "mse")

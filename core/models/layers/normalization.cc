@@ -62,13 +62,7 @@ RenormAverages RenormWeights(Layer& layer, const Shape& shape) {
           layer.Weight("renorm_stddev", shape, deviation)};
 }
 
-// With what the step has done to it so far, as when a layer is called twice.
-Expr LatestValue(const Layer& layer, const Expr& variable) {
-  const std::vector<Tracing::Update>& updates = layer.tracing().updates;
-  const auto update =
-      std::ranges::find(updates, variable.symbol(), [](const auto& made) { return made.variable.symbol(); });
-  return AtLeastFloat32(update != updates.end() ? update->value : variable);
-}
+Expr LatestValue(const Layer& layer, const Expr& variable) { return AtLeastFloat32(layer.tracing().Latest(variable)); }
 
 // Corrects the batch's transform towards that of the averages, and moves those. The moving variance is left to follow.
 void Renormalize(Layer& layer, const RenormAverages& averages, BatchTransform& batch) {

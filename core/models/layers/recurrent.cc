@@ -118,7 +118,7 @@ std::vector<Expr> KeptStates(const Layer& layer, const Expr& x) {
       throw InvalidArgument("it is stateful, and so takes batches of exactly {} samples, but got {}", variable.dim(0),
                             x.dim(0));
     }
-    states.push_back(Cast(tracing.UpdateOf(variable).value, layer.dtype()));
+    states.push_back(Cast(tracing.Latest(variable), layer.dtype()));
   }
   return states;
 }
@@ -147,7 +147,7 @@ void KeepStates(const Layer& layer, const std::vector<Expr>& states) {
     const DType dtype = DTypePolicy::Parse(layer.config().Text("dtype")).variable;
     const Symbol variable = id != kNoObject ? tracing.objects[id].variable
                                             : tracing.builder().AddState(layer.id(), name, {dtype, state.shape()});
-    tracing.UpdateOf(tracing.Tensor(variable)).value = Cast(state, dtype);
+    tracing.Assign(tracing.Tensor(variable), Cast(state, dtype));
   }
 }
 

@@ -89,6 +89,12 @@ model = Model(outer, Model(inner, layers.Dense(3)(shared(inner)))(shared(outer))
 randomize(model)
 record("keras3_shared_with_nested.keras", model, draw(2, 3))
 
+# The second call reads the averages that the first has just assigned.
+shared, x = layers.BatchNormalization(momentum=0.2), Input((3,))
+model = Model(x, shared(shared(layers.Dense(3)(x)) * 3, training=False))
+randomize(model)
+record_with_training("keras3_shared_averages.keras", model, draw(6, 3))
+
 scale = [1.0, 2.0, 3.0]
 record(
     "keras3_rescaling_last.keras",
