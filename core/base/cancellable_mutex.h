@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <mutex>
 
+#include "core/base/borrower.h"
 #include "core/base/cancellation.h"
 
 namespace tensord::core {
@@ -15,8 +16,11 @@ class CancellableMutex {
     // Throws if cancelled while it waits.
     Lock(CancellableMutex& mutex, const Cancellation& cancellation) : mutex_(mutex) {
       std::unique_lock lock(mutex.guard_);
-      while (!mutex.released_.wait_for(lock, Cancellation::kPollInterval, [&] { return !mutex.held_; })) {
-        cancellation.Check();
+      if (mutex.held_) {
+        const Borrower::Pause pause;
+        while (!mutex.released_.wait_for(lock, Cancellation::kPollInterval, [&] { return !mutex.held_; })) {
+          cancellation.Check();
+        }
       }
       mutex.held_ = true;
     }

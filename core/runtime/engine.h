@@ -8,6 +8,7 @@
 
 #include "core/base/allowance.h"
 #include "core/base/clock.h"
+#include "core/base/memory_queue.h"
 #include "core/base/resources.h"
 #include "core/base/thread_pool.h"
 #include "core/ops/argument.h"
@@ -25,7 +26,7 @@ struct EngineOptions {
   std::string kernels = "auto";  // Or one of RunnableKernelBuilds().
   int64_t most_plans = 1024;
   GraphLimits limits;
-  // Told, after each evaluation whatever its outcome, how long it waited for a core and how long it had one.
+  // Told, after each evaluation whatever its outcome, how long it waited for memory or a core, and how long it had one.
   std::function<void(Duration queued, Duration computed)> on_evaluated;
 };
 
@@ -46,8 +47,8 @@ class Engine {
   ThreadPool& pool() { return pool_; }
   PlanCache& plans() { return plans_; }
   const PlanCache& plans() const { return plans_; }
-  // How many evaluations are queued for a core.
-  int waiting() const { return pool_.waiting(); }
+  // How many calls are queued for a core or for memory.
+  int waiting() const { return pool_.waiting() + memory_.queue().waiting(); }
   // "avx512 kernels, 2 threads".
   std::string Description() const;
 

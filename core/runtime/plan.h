@@ -100,7 +100,8 @@ struct Plan {
   std::vector<std::pair<int, Tensor>> constants;
   std::vector<Step> steps;
   std::vector<Output> outputs;
-  int64_t bytes = 0;  // Roughly what it takes, its constants aside.
+  int64_t bytes = 0;       // Roughly what it takes, its constants aside.
+  int64_t peak_bytes = 0;  // The most that a run's tensors take at once. Kernels may need more for their own work.
 };
 
 // Simplifies, fuses and plans memory. Every size in the graph must be known.

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/base/borrower.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/session/summary.h"
@@ -53,6 +54,7 @@ std::optional<Receipt> Session::Write(const WriteRequest& request, const Cancell
   const Holdings growth = summary.holdings() - Summarize(*before).holdings();
   Tenant::Claim claim(tenant_);
   claim.Grow(growth, cancellation);
+  Borrower::NoteCommit();
   transaction->Commit({std::move(after), summary, growth, has_id ? std::optional(request.receipt()) : std::nullopt});
   return std::nullopt;
 }

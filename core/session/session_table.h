@@ -60,6 +60,10 @@ class SessionTable {
   // second. If the store fails, it still does all that it can without, and then throws.
   void Tend(const Cancellation& cancellation);
 
+  // Unloads idle durable sessions that are charged to `budget`, the longest idle first, until `bytes` are free. Says
+  // whether there was any. It is a MemoryBudget::Reclaimer.
+  bool UnloadIdle(const MemoryBudget& budget, int64_t bytes);
+
   Totals totals() const;
   MemoryBudget& memory() const { return engine_.memory(); }
   // A part of that, which the budgets of the tenant's sessions are parts of. It lasts as long as the table.

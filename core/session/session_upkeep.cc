@@ -1,6 +1,9 @@
 // How a SessionTable lets idle sessions expire or leave memory, and keeps the leases of the others.
 
+#include <algorithm>
 #include <exception>
+#include <iterator>
+#include <vector>
 
 #include "core/base/error.h"
 #include "core/session/session_entry.h"
@@ -75,9 +78,35 @@ bool SessionTable::Reprieve(const StoredSession& stored) {
   return entry.IdleFor(options_.clock()) < stored.info.options.idle_timeout;
 }
 
+bool SessionTable::UnloadIdle(const MemoryBudget& budget, int64_t bytes) {
+  const Cancellation never;
+  const auto memory_of = [&](const Entry& entry) -> const MemoryBudget& {
+    return entry.session().ResourcesFor(never).memory;
+  };
+  std::vector<EntryPtr> idle;  // Freed outside the lock.
+  const std::lock_guard lock(mutex_);
+  for (const auto& [key, entry] : entries_) {
+    const MemoryBudget& memory = memory_of(*entry);
+    if (entry->durable && entry->users == 0 && memory.used() > 0 && memory.IsWithin(budget)) idle.push_back(entry);
+  }
+  std::ranges::sort(idle, {}, [](const EntryPtr& entry) { return entry->last_used.load(); });
+
+  constexpr int64_t kLeastShare = 64;  // Or a run of small charges would each search all sessions.
+  int64_t wanted = std::max(bytes, budget.TightestLimit() / kLeastShare);
+  for (auto next = idle.begin(); next != idle.end() && wanted > 0; ++next) {
+    wanted -= memory_of(**next).used();
+    entries_.erase((*next)->session().key());
+  }
+  return !idle.empty();
+}
+
 void SessionTable::Tend(const Cancellation& cancellation) {
   std::exception_ptr failure;
-  for (const EntryPtr& entry : AllEntries()) {
+  std::vector<std::weak_ptr<Entry>> entries;  // So that a session which is unloaded meanwhile is freed at once.
+  std::ranges::copy(AllEntries(), std::back_inserter(entries));
+  for (const std::weak_ptr<Entry>& each : entries) {
+    const EntryPtr entry = each.lock();
+    if (!entry) continue;
     try {
       TendEntry(entry, cancellation);
     } catch (const Error&) {

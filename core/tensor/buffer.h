@@ -23,6 +23,9 @@ class Buffer {
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer();
 
+  // What one of `size` bytes is charged.
+  static int64_t Footprint(int64_t size);
+
   std::byte* data() { return data_; }
   const std::byte* data() const { return data_; }
 
@@ -31,13 +34,18 @@ class Buffer {
   std::optional<std::shared_ptr<const Buffer>> FindDerived(const Ints& recipe) const;
   void KeepDerived(Ints recipe, std::shared_ptr<const Buffer> derived) const;
   // For a sole owner that is about to overwrite the bytes.
-  void DropDerived() { derived_.clear(); }
+  void DropDerived();
+  // Drops the copies of one buffer that is charged to `budget`, and says whether any had some.
+  static bool ReclaimDerived(const MemoryBudget& budget);
 
  private:
+  using Derived = std::vector<std::pair<Ints, std::shared_ptr<const Buffer>>>;
+
   Charge charge_;
   std::byte* data_;
   mutable std::mutex mutex_;
-  mutable std::vector<std::pair<Ints, std::shared_ptr<const Buffer>>> derived_;
+  mutable Derived derived_;
+  mutable bool is_listed_ = false;  // For ReclaimDerived to find. Only KeepDerived and a sole owner look at it.
 };
 
 }  // namespace tensord::core

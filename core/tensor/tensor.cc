@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "core/base/borrower.h"
 #include "core/base/error.h"
 #include "core/tensor/buffer.h"
 
@@ -23,13 +24,23 @@ int64_t PositionOf(std::span<const int64_t> coordinates, const Ints& sizes) {
   return position;
 }
 
+int64_t BytesOrMost(DType dtype, int64_t count) {
+  return count > INT64_MAX / SizeOf(dtype) ? INT64_MAX : count * SizeOf(dtype);
+}
+
 }  // namespace
 
 Tensor::Tensor(MemoryBudget& budget, DType dtype, Ints sizes)
     : dtype_(dtype), sizes_(std::move(sizes)), count_(ElementCount(sizes_)) {
-  const bool overflows = count_ > INT64_MAX / SizeOf(dtype);
-  buffer_ = std::make_shared<Buffer>(budget, overflows ? INT64_MAX : bytes());
+  buffer_ = std::make_shared<Buffer>(budget, BytesOrMost(dtype, count_));
   data_ = buffer_->data();
+}
+
+Tensor Tensor::WhenItFits(MemoryBudget& budget, DType dtype, const Ints& sizes) {
+  Tensor tensor;
+  Borrower::WithRoom(budget, Buffer::Footprint(BytesOrMost(dtype, ElementCount(sizes))),
+                     [&] { tensor = Tensor(budget, dtype, sizes); });
+  return tensor;
 }
 
 Tensor Tensor::FromScalar(MemoryBudget& budget, DType dtype, Scalar value) {

@@ -23,6 +23,8 @@ class Tensor {
   // Leaves the elements uninitialised. `sizes` must pass CheckSizes. Throws Error(kResourceExhausted).
   Tensor(MemoryBudget& budget, DType dtype, Ints sizes);
 
+  // The same, but the call waits for room as Borrower::WithRoom does.
+  static Tensor WhenItFits(MemoryBudget& budget, DType dtype, const Ints& sizes);
   static Tensor FromScalar(MemoryBudget& budget, DType dtype, Scalar value);
   static Tensor FromInts(MemoryBudget& budget, const Ints& values);  // An int64 vector.
 

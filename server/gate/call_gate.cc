@@ -8,6 +8,7 @@
 #include <string>
 #include <utility>
 
+#include "core/base/borrower.h"
 #include "server/base/seconds.h"
 #include "server/gate/call_outcome.h"
 #include "server/gate/message_meter.h"
@@ -80,6 +81,7 @@ grpc::Status CallGate::Serve(const Method& method, Transport& transport) {
 
 void CallGate::Run(const Method& method, Transport& transport, const Caller& caller, core::TimePoint deadline) {
   const core::Cancellation cancellation(deadline, [&] { return transport.IsAbandoned(); });
+  const core::Borrower borrower(cancellation);
   MessageMeter meter([&]() -> core::MemoryBudget& { return sessions_.TenantMemory(caller.tenant); }, max_message_size_,
                      cancellation);
   const auto check_caller = [&] {

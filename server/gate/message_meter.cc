@@ -13,6 +13,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "core/base/borrower.h"
 #include "core/base/text.h"
 #include "server/base/refusal.h"
 #include "server/gate/parsed_size.h"
@@ -41,6 +42,7 @@ int64_t SizeOf(const grpc::ByteBuffer& bytes) { return static_cast<int64_t>(byte
 
 void MessageMeter::Parse(grpc::ByteBuffer& bytes, pb::Message& request) {
   CheckSize(SizeOf(bytes), "");
+  if (SizeOf(bytes) > kFreeBytes) core::Borrower::AwaitRequest(budget_(), SizeOf(bytes));
   core::Charge wire;
   Hold(wire, SizeOf(bytes), "receiving the request");
   if (IsCompressed(bytes)) Inflate(bytes, wire).Swap(&bytes);

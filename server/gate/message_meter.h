@@ -4,6 +4,7 @@
 #include <functional>
 #include <utility>
 
+#include "core/base/borrower.h"
 #include "core/base/cancellation.h"
 #include "core/base/memory_budget.h"
 
@@ -33,7 +34,10 @@ class MessageMeter {
   // Consumes `bytes`, which may be compressed. Throws a Refusal if there is no room, and
   // core::Error(kInvalidArgument) if they are malformed.
   void Parse(grpc::ByteBuffer& bytes, google::protobuf::Message& request);
-  void ReleaseRequest() { request_ = {}; }
+  void ReleaseRequest() {
+    request_ = {};
+    core::Borrower::ReleaseRequest();
+  }
 
   // Charges what Serialize will need, so that it cannot fail for lack of room. Throws a Refusal.
   void Reserve(const google::protobuf::Message& response);

@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "core/base/borrower.h"
 #include "core/base/error.h"
 #include "server/handlers/call.h"
 #include "server/handlers/checkpoint_handlers.h"
@@ -90,7 +91,17 @@ void Register(std::vector<Method>& methods, Writes writes, void (*handler)(const
   method->writes = writes;
   method->run = [handler](const Call& call, Exchange& exchange) {
     Output<Out> output{exchange};
-    handler(call, Input<In>{exchange}.argument(), output.argument());
+    if constexpr (Input<In>::kStreams || Output<Out>::kStreams) {
+      handler(call, Input<In>{exchange}.argument(), output.argument());
+    } else {
+      // Nothing has left yet, so one that runs out of memory because of others can start again.
+      const Input<In> input{exchange};
+      core::Borrower::WithRoom(call.resources().memory, 0, [&] {
+        typename Output<Out>::Message response;
+        handler(call, input.argument(), response);
+        output.response = std::move(response);
+      });
+    }
     if constexpr (!Output<Out>::kStreams) exchange.Send(std::move(output.response));
   };
 }

@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "core/base/borrower.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/ops/source.h"
@@ -174,6 +175,7 @@ int64_t ValueEncoder::LeastBytesPerElement(DType dtype) const {
 
 void ValueEncoder::Foresee(std::span<const core::Symbol> outputs) const {
   int64_t bytes = 0;
+  int64_t held = 0;
   for (const core::Symbol& output : outputs) {
     const auto& [dtype, shape, sparse] = output.type();
     const int64_t count = sparse ? 0 : ElementCount(shape).value_or(0);
@@ -181,7 +183,9 @@ void ValueEncoder::Foresee(std::span<const core::Symbol> outputs) const {
     if (count > std::min(resources_.memory.TightestLimit(), INT64_MAX / 16) / SizeOf(dtype)) return;
     bytes += count * LeastBytesPerElement(dtype);
     CheckRoom(bytes);
+    held += count * (raw_ ? SizeOf(dtype) : kNumberBytes);
   }
+  core::Borrower::ExpectAnswer(2 * held);  // The message is there with the tensors, and then with its own bytes.
 }
 
 void ValueEncoder::Encode(const core::AnyTensor& value, v1::Tensor& message) {

@@ -67,8 +67,8 @@ core::AnyTensor ReceiveTensor(const v1::TensorHeader& header, DType dtype, Incom
   }
   const core::Ints coordinate_sizes{stored, std::ssize(sizes)};
   core::CheckSizes(core::ToShape(coordinate_sizes));
-  Tensor coordinates(memory, DType::kInt64, coordinate_sizes);
-  Tensor elements(memory, dtype, header.sparse() ? core::Ints{stored} : sizes);
+  Tensor coordinates = Tensor::WhenItFits(memory, DType::kInt64, coordinate_sizes);
+  Tensor elements = Tensor::WhenItFits(memory, dtype, header.sparse() ? core::Ints{stored} : sizes);
   incoming.Fill(coordinates);
   incoming.Fill(elements);
   incoming.ExpectEnd();

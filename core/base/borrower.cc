@@ -1,0 +1,163 @@
+#include "core/base/borrower.h"
+
+#include <absl/cleanup/cleanup.h>
+
+#include <algorithm>
+#include <cassert>
+#include <utility>
+
+#include "core/base/error.h"
+
+namespace tensord::core {
+namespace {
+
+thread_local Borrower* current_borrower = nullptr;
+
+}  // namespace
+
+Borrower::Borrower(const Cancellation& cancellation) : cancellation_(cancellation) {
+  assert(current_borrower == nullptr);
+  current_borrower = this;
+}
+
+Borrower::~Borrower() {
+  current_borrower = nullptr;
+  if (queue_ != nullptr) queue_->Leave(member_);
+}
+
+void Borrower::WithRoom(MemoryBudget& budget, int64_t bytes, FunctionRef<void()> work) {
+  if (current_borrower == nullptr) return work();
+  current_borrower->Run(budget, bytes, work);
+}
+
+void Borrower::Run(MemoryBudget& budget, int64_t bytes, FunctionRef<void()> work) {
+  const int64_t commits = commits_;
+  const int64_t outer_level = work_level_;
+  const absl::Cleanup restore = [&] {
+    work_level_ = outer_level;
+    Lower(std::max(work_level_, message_level_));
+  };
+
+  std::shared_ptr<MemoryBudget> short_budget;
+  for (int64_t wanted = bytes;;) {
+    MemoryBudget& from = short_budget ? *short_budget : budget;
+    work_level_ = std::max(outer_level, LevelWith(wanted));
+    // If the least does not fit, an enclosing WithRoom may still get it by letting go of what this one cannot.
+    if (!Await(from, {std::max(work_level_, message_level_)})) const Charge trial(from, bytes);
+    shortage_ = {};
+    try {
+      return work();
+    } catch (const Error& error) {
+      if (error.code() != Code::kResourceExhausted || !shortage_.budget || commits != commits_) throw;
+    }
+    cancellation_.Check();
+    short_budget = std::move(shortage_.budget);
+    bytes = std::max<int64_t>(shortage_.level - held(), 0);
+    // The work may not have been near its peak.
+    const int64_t spare = MostRoom(*short_budget) - bytes;
+    wanted = bytes + std::clamp<int64_t>(spare / 2, 0, bytes);
+  }
+}
+
+void Borrower::NoteCommit() {
+  if (current_borrower != nullptr) ++current_borrower->commits_;
+}
+
+void Borrower::AwaitRequest(MemoryBudget& budget, int64_t size) {
+  ReleaseRequest();
+  Borrower* const self = current_borrower;
+  if (self == nullptr || size <= MemoryQueue::kSmallNeed / 2) return;
+  self->has_request_ = true;
+  self->message_level_ = self->LevelWith(2 * size);
+  self->Await(budget, {self->message_level_, size});
+}
+
+void Borrower::ReleaseRequest() {
+  Borrower* const self = current_borrower;
+  if (self != nullptr && std::exchange(self->has_request_, false)) self->queue_->ReleaseRequest(self->member_);
+}
+
+void Borrower::ExpectAnswer(int64_t bytes) {
+  if (Borrower* const self = current_borrower) self->message_level_ = self->LevelWith(bytes);
+}
+
+Borrower::Pause::Pause() {
+  Borrower* const self = current_borrower;
+  if (self == nullptr || self->queue_ == nullptr) return;
+  self->Lower(0);  // Others may take the room meanwhile, so it has to be asked for again.
+  self->queue_->SetPaused(self->member_, true);
+}
+
+Borrower::Pause::~Pause() {
+  Borrower* const self = current_borrower;
+  if (self != nullptr && self->queue_ != nullptr) self->queue_->SetPaused(self->member_, false);
+}
+
+Borrower::OnBehalfOfOthers::OnBehalfOfOthers() : suspended_(std::exchange(current_borrower, nullptr)) {}
+
+Borrower::OnBehalfOfOthers::~OnBehalfOfOthers() { current_borrower = suspended_; }
+
+void Borrower::NoteTaken(MemoryBudget& budget, int64_t bytes) {
+  Borrower* const self = current_borrower;
+  if (self == nullptr) return;
+  self->member_.held.store(self->held() + bytes, std::memory_order_relaxed);
+  if (self->queue_ == nullptr && self->held() > MemoryQueue::kSmallNeed) self->Join(budget);
+}
+
+// A write frees what it replaces, which the call never took.
+void Borrower::NoteGivenBack(int64_t bytes) {
+  Borrower* const self = current_borrower;
+  if (self != nullptr) self->member_.held.store(std::max<int64_t>(self->held() - bytes, 0), std::memory_order_relaxed);
+}
+
+void Borrower::NoteShortage(MemoryBudget& budget, int64_t bytes) {
+  Borrower* const self = current_borrower;
+  if (self == nullptr) return;
+  self->shortage_ = {};
+  if (bytes > self->MostRoom(budget)) return;
+  self->Join(budget);
+  self->shortage_ = {budget.Share(), self->LevelWith(bytes)};
+}
+
+int64_t Borrower::LevelWith(int64_t bytes) const {
+  constexpr int64_t kBeyondAnyMachine = INT64_MAX / 4;
+  return held() + std::min(bytes, kBeyondAnyMachine);
+}
+
+int64_t Borrower::MostRoom(const MemoryBudget& budget) const {
+  const int64_t own = budget.queue().MostRoom(member_, budget);
+  return budget.whole() != nullptr ? std::min(own, MostRoom(*budget.whole())) : own;
+}
+
+bool Borrower::Reclaim(MemoryBudget& budget, int64_t bytes) const {
+  if (bytes > budget.TightestLimit() || bytes <= MostRoom(budget)) return false;
+  for (MemoryBudget* each = &budget; each != nullptr; each = each->whole_.get()) {
+    if (!each->Reclaim([&] { return bytes - queue_->MostRoom(member_, *each); })) return false;
+  }
+  return true;
+}
+
+void Borrower::Join(MemoryBudget& budget) {
+  queue_ = &budget.queue();
+  queue_->Join(member_, budget.Share());
+}
+
+bool Borrower::Await(MemoryBudget& budget, MemoryQueue::Wish wish) {
+  const bool is_needless = wish.level <= promised_level_ || wish.level - held() <= MemoryQueue::kSmallNeed;
+  if (is_needless && wish.request == 0) return true;
+  Join(budget);
+  promised_level_ = 0;
+  while (!queue_->Await(member_, wish, cancellation_)) {
+    if (!Reclaim(budget, wish.level - held())) return false;
+  }
+  promised_level_ = wish.level;
+  return true;
+}
+
+void Borrower::Lower(int64_t level) {
+  if (level >= promised_level_) return;
+  promised_level_ = level;
+  queue_->Lower(member_, level);
+}
+
+}  // namespace tensord::core

@@ -1,0 +1,211 @@
+#include "core/base/memory_queue.h"
+
+#include <algorithm>
+#include <chrono>
+#include <unordered_map>
+#include <utility>
+
+namespace tensord::core {
+namespace {
+
+// Fractions of a limit.
+constexpr int64_t kMarginShare = 16;
+constexpr int64_t kOvertakingShare = 64;  // So that modest calls do not queue behind a huge one.
+// What a call needs is known only once its request is in, so requests must leave most of the room to the work.
+constexpr int64_t kRequestsShare = 8;
+
+constexpr std::chrono::milliseconds kLongestStandstill{250};
+
+int64_t HeldBy(const MemoryQueue::Member& member) { return member.held.load(std::memory_order_relaxed); }
+
+}  // namespace
+
+// One pass over the waiters, in order.
+class MemoryQueue::Round {
+ public:
+  // From best to worst.
+  enum class Outlook : uint8_t {
+    kFits,
+    kCrowded,  // Too many requests are in already.
+    kSoon,     // It fits once those that are running have ended.
+    kStuck,    // It needs memory of those that wait or are paused.
+    kNever,
+  };
+
+  explicit Round(const std::vector<Member*>& members) {
+    for (const Member* member : members) Count(*member, member->state_ == Member::State::kRunning);
+  }
+
+  // Unless `waiter` fits, it bars the way of later ones.
+  Outlook Consider(const Member& waiter) {
+    Outlook worst = Outlook::kFits;
+    for (const MemoryBudget* budget = waiter.budget_.get(); budget != nullptr; budget = budget->whole()) {
+      Tally& tally = tallies_[budget];
+      const Outlook outlook = OutlookIn(*budget, tally, waiter);
+      worst = std::max(worst, outlook);
+      if (outlook == Outlook::kNever) break;
+      tally.bars_all |= outlook == Outlook::kSoon;
+      tally.bars_newcomers |= outlook != Outlook::kFits;
+      // An outer budget is not kept free for one that its own limit holds back.
+      if (outlook != Outlook::kFits) break;
+    }
+    return worst;
+  }
+
+  // Notes its request as well.
+  void CountAsRunning(Member& waiter) {
+    for (const MemoryBudget* budget = waiter.budget_.get(); budget != nullptr; budget = budget->whole()) {
+      tallies_[budget].standing -= HeldBy(waiter);
+      tallies_[budget].requests -= waiter.request_;
+    }
+    if (waiter.wish_.request > 0) waiter.request_ = waiter.wish_.request;
+    Count(waiter, true);
+  }
+
+ private:
+  // Of the members within one budget.
+  struct Tally {
+    int runners = 0;
+    int64_t running = 0;   // What those hold.
+    int64_t promised = 0;  // What they may yet take.
+    int64_t standing = 0;  // What the others hold.
+    int64_t requests = 0;
+    int64_t largest_request = 0;
+    bool bars_all = false;
+    bool bars_newcomers = false;  // Those that hold memory may pass, since they give it back by ending.
+  };
+
+  void Count(const Member& member, bool runs) {
+    const int64_t held = HeldBy(member);
+    for (const MemoryBudget* budget = member.budget_.get(); budget != nullptr; budget = budget->whole()) {
+      Tally& tally = tallies_[budget];
+      (runs ? tally.running : tally.standing) += held;
+      tally.runners += runs ? 1 : 0;
+      if (runs && member.is_promised_) tally.promised += std::max<int64_t>(member.wish_.level - held, 0);
+      tally.requests += member.request_;
+      tally.largest_request = std::max(tally.largest_request, member.request_);
+    }
+  }
+
+  static Outlook OutlookIn(const MemoryBudget& budget, const Tally& tally, const Member& waiter) {
+    const int64_t held = HeldBy(waiter);
+    const int64_t room = budget.room();
+    const int64_t need = waiter.wish_.level - held;
+    const int64_t lacking = need - room;
+    if (lacking > tally.running + tally.standing - held) return Outlook::kNever;
+    if (lacking > tally.running) return Outlook::kStuck;
+    if (tally.runners > 0 && lacking + tally.promised + budget.limit() / kMarginShare > 0) return Outlook::kSoon;
+
+    if (const int64_t request = waiter.wish_.request; request > 0) {
+      const int64_t beside_largest = tally.requests + request - std::max(tally.largest_request, request);
+      const int64_t share = room / kRequestsShare + (tally.running + tally.standing) / kRequestsShare;
+      if (beside_largest > share) return Outlook::kCrowded;
+    }
+    if (need <= budget.limit() / kOvertakingShare) return Outlook::kFits;
+    if (tally.bars_all) return Outlook::kSoon;
+    return tally.bars_newcomers && held <= kSmallNeed ? Outlook::kCrowded : Outlook::kFits;
+  }
+
+  std::unordered_map<const MemoryBudget*, Tally> tallies_;
+};
+
+void MemoryQueue::Join(Member& member, std::shared_ptr<const MemoryBudget> budget) {
+  const std::lock_guard lock(mutex_);
+  if (!member.budget_) members_.push_back(&member);
+  member.budget_.swap(budget);
+}
+
+void MemoryQueue::Leave(Member& member) {
+  const std::lock_guard lock(mutex_);
+  std::erase(members_, &member);
+  Dispatch();
+}
+
+bool MemoryQueue::Await(Member& member, Wish wish, const Cancellation& cancellation) {
+  std::unique_lock lock(mutex_);
+  std::erase(members_, &member);
+  members_.push_back(&member);
+  member.wish_ = wish;
+  member.is_promised_ = false;
+  member.state_ = Member::State::kWaiting;
+  ++waiting_;
+  Dispatch();
+
+  const auto is_released = [&] { return member.state_ == Member::State::kRunning; };
+  if (is_released()) return member.is_promised_;
+  while (!member.released_.wait_for(lock, Cancellation::kPollInterval, is_released)) {
+    // Memory also comes back without the queue hearing of it.
+    if (Now() - last_dispatch_ >= Cancellation::kPollInterval) Dispatch();
+    lock.unlock();
+    try {
+      cancellation.Check();
+    } catch (...) {
+      lock.lock();
+      if (!is_released()) --waiting_;
+      member.state_ = Member::State::kRunning;
+      throw;
+    }
+    lock.lock();
+  }
+  if (HeldBy(member) > kSmallNeed) last_progress_ = Now();
+  return member.is_promised_;
+}
+
+void MemoryQueue::Lower(Member& member, int64_t level) {
+  const std::lock_guard lock(mutex_);
+  member.wish_.level = std::min(member.wish_.level, level);
+  Dispatch();
+}
+
+void MemoryQueue::ReleaseRequest(Member& member) {
+  const std::lock_guard lock(mutex_);
+  member.request_ = 0;
+}
+
+void MemoryQueue::SetPaused(Member& member, bool paused) {
+  const std::lock_guard lock(mutex_);
+  member.state_ = paused ? Member::State::kPaused : Member::State::kRunning;
+  if (!paused && member.request_ > 0) last_progress_ = Now();
+}
+
+int64_t MemoryQueue::MostRoom(const Member& member, const MemoryBudget& budget) const {
+  const std::lock_guard lock(mutex_);
+  int64_t lasting = budget.used();
+  for (const Member* other : members_) {
+    if (other != &member && other->budget_->IsWithin(budget)) lasting -= HeldBy(*other);
+  }
+  return budget.limit() - std::max<int64_t>(lasting, 0);
+}
+
+void MemoryQueue::Dispatch() {
+  if (waiting() == 0) return;
+  using enum Round::Outlook;
+  Round round(members_);
+  const auto release = [&](Member& waiter, bool is_promised) {
+    waiter.state_ = Member::State::kRunning;
+    waiter.is_promised_ = is_promised;
+    --waiting_;
+    round.CountAsRunning(waiter);
+    waiter.released_.notify_one();
+  };
+
+  Member* most_in_the_way = nullptr;
+  for (Member* member : members_) {
+    if (member->state_ != Member::State::kWaiting) continue;
+    const Round::Outlook outlook = round.Consider(*member);
+    if (outlook == kFits || outlook == kNever) release(*member, outlook == kFits);
+    if (outlook == kStuck && (most_in_the_way == nullptr || HeldBy(*member) > HeldBy(*most_in_the_way))) {
+      most_in_the_way = member;
+    }
+    if (outlook == kSoon && HeldBy(*member) > kSmallNeed) last_progress_ = Now();
+  }
+
+  // Calls that each wait for the others' memory would do so for ever.
+  const TimePoint before = std::exchange(last_dispatch_, Now());
+  if (most_in_the_way == nullptr || last_dispatch_ - before >= kLongestStandstill) last_progress_ = last_dispatch_;
+  if (last_dispatch_ - last_progress_ < kLongestStandstill) return;
+  last_progress_ = last_dispatch_;
+  release(*most_in_the_way, false);
+}
+
+}  // namespace tensord::core
