@@ -38,6 +38,11 @@ target_link_libraries(
   PUBLIC tensord_core tensord_inference_messages tensord_messages tensord_stores gRPC::grpc++ prometheus-cpp::core
   PRIVATE CLI11::CLI11 gRPC::grpc++_reflection nlohmann_json::nlohmann_json OpenSSL::SSL spdlog::spdlog
           ${CIVETWEB_LIBRARY})
+if(NOT TENSORD_SANITIZER)
+  find_library(TCMALLOC_LIBRARY tcmalloc_minimal REQUIRED)
+  target_link_libraries(tensord_server PRIVATE ${TCMALLOC_LIBRARY})
+  target_compile_definitions(tensord_server PRIVATE TENSORD_TCMALLOC)
+endif()
 foreach(part globals initialize sink_registry)  # Only a newer Abseil has these, and only a newer gRPC needs them.
   target_link_libraries(tensord_server PRIVATE $<TARGET_NAME_IF_EXISTS:absl::log_${part}>)
 endforeach()

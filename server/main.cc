@@ -16,6 +16,7 @@
 #include "core/models/files/archive.h"
 #include "core/runtime/engine.h"
 #include "core/session/session_table.h"
+#include "core/tensor/buffer.h"
 #include "server/access/authenticator.h"
 #include "server/base/rpc_catalog.h"
 #include "server/config/options.h"
@@ -76,7 +77,7 @@ std::vector<std::jthread> StartHousekeeping(core::SessionTable& sessions, core::
   constexpr std::chrono::milliseconds kPeriod{200};
   std::vector<std::jthread> threads;
   threads.push_back(RunPeriodically("trimming the heap", kPeriod, [&, policy = TrimPolicy()](const auto&) mutable {
-    if (policy.ShouldTrim(sessions.memory().used(), core::Now())) TrimHeap();
+    if (policy.ShouldTrim(sessions.memory().used(), core::Now())) KeepAtMost(0);
   }));
   threads.push_back(
       RunPeriodically("tending sessions", kPeriod, std::bind_front(&core::SessionTable::Tend, &sessions)));
@@ -108,6 +109,7 @@ void Run(const Options& options) {
 
   Metrics metrics(ListRpcs());
   core::MemoryBudget memory(options.memory_limit);
+  memory.WatchGrowth([&memory] { KeepAtMost(memory.room()); });
   core::Engine engine(memory, {.threads = options.threads,
                                .kernels = options.kernels,
                                .most_plans = options.max_plans,
@@ -116,6 +118,9 @@ void Run(const Options& options) {
   const std::unique_ptr<core::Store> store = OpenStore(options);
   core::SessionTable sessions(
       engine, {.store = store.get(), .unload_after = options.unload_after, .limits = LimitsOfATenant(options)});
+  memory.ReclaimWith([&sessions](const core::MemoryBudget& budget, int64_t bytes) {
+    return sessions.UnloadIdle(budget, bytes) || core::Buffer::ReclaimDerived(budget);
+  });
   Log(LogLevel::kInfo, "tensord {}: {}, memory limit {}", TENSORD_VERSION, engine.Description(),
       core::FormatBytes(memory.limit()));
   // A wrong address or password must stop a rollout. A later outage must not take every replica out of service.

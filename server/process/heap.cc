@@ -1,29 +1,42 @@
 #include "server/process/heap.h"
 
-#include <malloc.h>
+#ifdef TENSORD_TCMALLOC
+#include <gperftools/malloc_extension.h>
+#endif
 
 #include <algorithm>
 #include <chrono>
+#include <cstddef>
+#include <utility>
 
 namespace tensord::server {
 namespace {
 
-constexpr int kLargestMmapThreshold = 32 << 20;
 constexpr std::int64_t kSmallestFall = 16 << 20;
 constexpr std::chrono::milliseconds kQuietTime{1500};
 
 }  // namespace
 
-void KeepFreedMemory() {
-  mallopt(M_MMAP_THRESHOLD, kLargestMmapThreshold);
-  mallopt(M_TRIM_THRESHOLD, -1);
-  // The threads' own arenas heed neither wish: they unmap a 64 MiB segment as soon as it is empty, and malloc_trim
-  // leaves up to 64 MiB at the top of each. Small blocks still come from per-thread caches, with no lock.
-  mallopt(M_ARENA_MAX, 1);
-  mallopt(M_MXFAST, 0);  // Merging freed blocks at once costs less than sweeping up a large graph's millions later.
+#ifdef TENSORD_TCMALLOC
+
+void KeepFreedMemory() { MallocExtension::instance()->SetMemoryReleaseRate(0); }
+
+void KeepAtMost(std::int64_t bytes) {
+  MallocExtension& heap = *MallocExtension::instance();
+  const auto keeps_more = [&] {
+    std::size_t kept = 0;
+    return heap.GetNumericProperty("tcmalloc.pageheap_free_bytes", &kept) && kept > 0 && std::cmp_greater(kept, bytes);
+  };
+  // It counts what it once released beyond a request towards the next, which may therefore do nothing.
+  for (std::size_t request = 1U << 20U; request != 0 && keeps_more(); request *= 2) heap.ReleaseToSystem(request);
 }
 
-void TrimHeap() { malloc_trim(0); }
+#else  // A sanitizer brings its own allocator.
+
+void KeepFreedMemory() {}
+void KeepAtMost(std::int64_t /*bytes*/) {}
+
+#endif
 
 bool TrimPolicy::ShouldTrim(std::int64_t used, core::TimePoint now) {
   peak_ = std::max(peak_, used);

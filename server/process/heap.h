@@ -6,12 +6,12 @@
 
 namespace tensord::server {
 
-// Makes malloc keep what is freed, so that steady evaluation reuses warm pages instead of faulting new ones in.
-// Call it before any thread starts. From then on only TrimHeap gives that memory back.
+// Makes the allocator keep what is freed, so that steady evaluation reuses warm pages instead of faulting new ones in.
+// From then on only KeepAtMost gives that memory back.
 void KeepFreedMemory();
 
-// Returns the heap's free pages to the system.
-void TrimHeap();
+// Returns free pages to the system until at most `bytes` are kept.
+void KeepAtMost(std::int64_t bytes);
 
 // Decides when a trim is worth the page faults that it may cause: once use has fallen well below its peak and stayed
 // there. A busy server keeps coming back to its peak, and so is left alone.

@@ -9,7 +9,7 @@ prefix=$TENSORD_DEV_CACHE/newest
 packages=(
   cmake gxx ninja
   eigen libgrpc libprotobuf onednn
-  cli11 fmt gtest hdf5 isa-l leveldb libedit libpq libzip nlohmann_json openssl prometheus-cpp snappy sqlite zlib
+  cli11 fmt gperftools gtest hdf5 isa-l leveldb libedit libpq libzip nlohmann_json openssl prometheus-cpp snappy sqlite zlib
   'spdlog>=1.15' # Else the solver may take an old one, which has a copy of fmt inside.
 )
 

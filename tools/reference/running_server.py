@@ -17,6 +17,7 @@ START_SECONDS = 60
 class Addresses:
     grpc: str
     metrics: str
+    pid: int
 
 
 def plain_environment() -> dict[str, str]:
@@ -25,11 +26,13 @@ def plain_environment() -> dict[str, str]:
 
 
 @contextmanager
-def running_server(program: Path, flags: Sequence[str], folder: Path | None = None) -> Iterator[Addresses]:
+def running_server(
+    program: Path, flags: Sequence[str], folder: Path | None = None, listen: str = "127.0.0.1:0"
+) -> Iterator[Addresses]:
     """Starts `program` in `folder`, and stops it afterwards."""
     # setpriv ends the server even if this process is killed.
     command = ["setpriv", "--pdeathsig=KILL", str(program), *flags]
-    command += ["--listen=127.0.0.1:0", "--metrics-listen=127.0.0.1:0"]
+    command += [f"--listen={listen}", "--metrics-listen=127.0.0.1:0"]
     with (
         tempfile.NamedTemporaryFile() as log,
         subprocess.Popen(command, cwd=folder, env=plain_environment(), stderr=log) as server,
@@ -45,6 +48,6 @@ def _wait_for(server: subprocess.Popen[bytes], log: Path) -> Addresses:
     while server.poll() is None and time.monotonic() < deadline:
         served = dict(re.findall(r"serving (gRPC|metrics) on (\S+)\n", log.read_text()))
         if len(served) == 2:
-            return Addresses(served["gRPC"], served["metrics"])
+            return Addresses(served["gRPC"], served["metrics"], server.pid)
         time.sleep(0.02)
     raise RuntimeError(f"the server did not start:\n{log.read_text()}")
