@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <list>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -32,14 +33,17 @@ class Ledger {
     Charge answer_charge;
   };
 
-  // Needs `mutex_`.
+  // These need `mutex_`.
   void DropOldestAnswer();
+  void ForgetSeries(std::string_view id);
 
   mutable std::mutex mutex_;
   std::deque<Entry> entries_;  // The oldest comes first.
   std::unordered_map<std::string_view, const Receipt*> by_id_;
   std::deque<Entry*> with_long_answers_;  // Likewise.
   size_t long_answer_bytes_ = 0;
+  std::list<Entry> series_;  // The one whose last step is oldest comes first.
+  std::unordered_map<std::string_view, std::list<Entry>::iterator> series_by_id_;
 };
 
 }  // namespace tensord::core

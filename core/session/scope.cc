@@ -9,6 +9,7 @@
 #include "core/objects/subscript.h"
 #include "core/ops/function.h"
 #include "core/runtime/explanation.h"
+#include "core/session/batching.h"
 #include "core/session/index_blame.h"
 
 namespace tensord::core {
@@ -46,6 +47,17 @@ Symbol Scope::FindVariable(std::string_view expression) const {
                           value.is<ObjectRef>() ? "subscript it to reach one" : "create a variable from it");
   }
   return *symbol;
+}
+
+const AnyTensor& Scope::ValueOfHandle(std::string_view handle) const {
+  Handles::Owner owner = handles_ != nullptr ? handles_->Find(handle) : nullptr;
+  if (!owner) {
+    throw NotFound(
+        "this server holds no value under the handle {} in this session; send the value again, keep its Hold stream "
+        "open, and route both calls to one replica by their metadata tensord-session",
+        Quoted(handle));
+  }
+  return used_handles_.emplace_back(std::move(owner))->value;
 }
 
 void Scope::Feed(std::string_view name, AnyTensor value) {
@@ -167,16 +179,18 @@ Symbol Scope::ForVariable(const Argument& value, const Source& variable) {
 }
 
 std::vector<AnyTensor> Scope::Evaluate(std::span<const Symbol> outputs) const {
-  const auto evaluate = [&](std::span<const Symbol> tensors) {
-    return pacer_.Suspend(
-        [&](const Resources& own) { return engine_.Evaluate(tensors, bindings_, own, state_.generation); });
-  };
-  try {
-    return evaluate(outputs);
-  } catch (const IndexError& failure) {
-    throw BlameIndex(failure, outputs, bindings_, state_.objects,
-                     [&](std::span<const Symbol> tensors) { evaluate(tensors); });
-  }
+  return pacer_.Suspend([&](const Resources& own) {
+    const auto evaluate = [&](std::span<const Symbol> tensors, const Bindings& bindings) {
+      try {
+        return engine_.Evaluate(tensors, bindings, own, state_.generation);
+      } catch (const IndexError& failure) {
+        throw BlameIndex(failure, tensors, bindings, state_.objects, [&](std::span<const Symbol> suspects) {
+          engine_.Evaluate(suspects, bindings, own, state_.generation);
+        });
+      }
+    };
+    return EvaluateInBatches(outputs, bindings_, engine_, own, evaluate);
+  });
 }
 
 AnyTensor Scope::Evaluate(const Symbol& output) const {

@@ -12,6 +12,7 @@
 #include "core/language/interpreter.h"
 #include "core/runtime/engine.h"
 #include "core/runtime/trace.h"
+#include "core/session/handles.h"
 #include "core/session/state.h"
 
 namespace tensord::core {
@@ -34,6 +35,13 @@ class Scope : private Names {
   // The variable that a name, or an expression such as `m["kernel"]`, means. Throws Error(kNotFound), or
   // Error(kInvalidArgument) if it means something else.
   Symbol FindVariable(std::string_view expression) const;
+
+  // Without this call, it has none. Borrows them.
+  void UseHandles(const Handles& handles) { handles_ = &handles; }
+  // Throws Error(kNotFound).
+  const AnyTensor& ValueOfHandle(std::string_view handle) const;
+  // Of the values that it has given. Whoever keeps a copy keeps their handles good.
+  const std::vector<Handles::Owner>& used_handles() const { return used_handles_; }
 
   // Gives `value` to the tensor of that name, which it must fit. If there is none, the name means `value` for this
   // call.
@@ -66,8 +74,10 @@ class Scope : private Names {
   // `value` as the new value of a variable, converted to its dtype where that cannot wrap or truncate.
   Symbol ForVariable(const Argument& value, const Source& variable);
 
+  // These two work in batches, as EvaluateInBatches does.
   std::vector<AnyTensor> Evaluate(std::span<const Symbol> outputs) const;
   AnyTensor Evaluate(const Symbol& output) const;
+
   Explanation Explain(std::span<const Symbol> outputs) const;
 
   // Throws Error(kFailedPrecondition), and notes that a scope with an editor would have got further.
@@ -86,6 +96,8 @@ class Scope : private Names {
   std::optional<ObjectRef> FindCallableObject(std::string_view name) override;
 
   const State& state_;
+  const Handles* handles_ = nullptr;
+  mutable std::vector<Handles::Owner> used_handles_;
   mutable bool refused_to_build_ = false;
   Engine& engine_;
   Allowance allowance_;

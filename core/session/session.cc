@@ -1,5 +1,9 @@
 #include "core/session/session.h"
 
+#include <absl/cleanup/cleanup.h>
+
+#include <chrono>
+#include <cstdlib>
 #include <utility>
 
 #include "core/base/borrower.h"
@@ -8,6 +12,13 @@
 #include "core/session/summary.h"
 
 namespace tensord::core {
+namespace {
+
+bool HasReached(const Receipt& series, const Receipt::Step& step) {
+  return series.answer && std::strtoll(series.answer->c_str(), nullptr, 10) >= step.number;
+}
+
+}  // namespace
 
 Session::Session(SessionInfo info, Tenant& tenant, Engine& engine)
     : info_(std::move(info)), tenant_(tenant), engine_(engine), memory_(tenant.MakeSessionBudget()) {}
@@ -29,6 +40,7 @@ std::shared_ptr<const State> Session::cached() const {
 
 std::shared_ptr<const State> Session::Read(uint64_t generation, const Cancellation& cancellation) {
   std::shared_ptr<const State> state = Latest(cancellation);
+  if (DropLapsedNames(*state)) state = Latest(cancellation);
   CheckGeneration(key(), generation, state->generation);
   return state;
 }
@@ -38,25 +50,53 @@ std::optional<Receipt> Session::Write(const WriteRequest& request, const Cancell
   CheckRequestId(request.request_id);
   const bool has_id = !request.request_id.empty();
   std::shared_ptr<const State> before;  // Outlives the lock, so that the next writer does not wait while it is freed.
+  ++writers_;
+  const absl::Cleanup leave = [this] { --writers_; };
   const CancellableMutex::Lock lock(writing_, cancellation);
   const std::unique_ptr<Transaction> transaction = Begin(request, cancellation);
   if (has_id) {
     if (std::optional<Receipt> receipt = transaction->FindReceipt(request.request_id)) return receipt;
   }
+  if (request.step) {
+    const std::optional<Receipt> series = transaction->FindReceipt(request.step->series_id);
+    if (series && series->method != request.receipt().method) return series;
+    if (series && HasReached(*series, *request.step)) return request.receipt();
+  }
 
   before = transaction->Base();
   CheckGeneration(key(), request.generation, before->generation);
   Editor editor(*before, ResourcesFor(cancellation), is_durable());
+  held_names_.DropLapsed(editor);
   edit(editor);
   cancellation.Check();
-  auto after = std::make_shared<const State>(std::move(editor).Finish());
+  auto after = std::make_shared<State>(std::move(editor).Finish());
+  held_names_.UpdateLeases(*after);
   const Summary summary = Summarize(*after);
   const Holdings growth = summary.holdings() - Summarize(*before).holdings();
   Tenant::Claim claim(tenant_);
   claim.Grow(growth, cancellation);
+  std::optional<Receipt> receipt = has_id ? std::optional(request.receipt()) : std::nullopt;
+  if (receipt) receipt->step = request.step;
   Borrower::NoteCommit();
-  transaction->Commit({std::move(after), summary, growth, has_id ? std::optional(request.receipt()) : std::nullopt});
+  transaction->Commit({std::move(after), summary, growth, std::move(receipt)});
   return std::nullopt;
+}
+
+bool Session::DropLapsedNames(const State& state) {
+  constexpr std::chrono::seconds kLongestWait{1};
+  constexpr std::chrono::seconds kPauseAfterFailure{5};
+  if (writers_ > 0 || held_names_.Lapsed(state).empty() || Now() < next_drop_.load()) return false;
+  try {
+    Write({}, Cancellation(Now() + kLongestWait), [](Editor&) {});
+    return true;
+  } catch (const Error&) {
+    next_drop_ = Now() + kPauseAfterFailure;
+    return false;
+  }
+}
+
+void Session::RenewClaimedNames(const Cancellation& cancellation) {
+  if (writers_ == 0 && !held_names_.Due(*Latest(cancellation)).empty()) Write({}, cancellation, [](Editor&) {});
 }
 
 std::unique_ptr<BlobWriter> Session::NewBlob(const Cancellation& cancellation) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -8,9 +9,12 @@
 #include <string_view>
 
 #include "core/base/cancellable_mutex.h"
+#include "core/base/clock.h"
 #include "core/base/function_ref.h"
 #include "core/runtime/engine.h"
 #include "core/session/editor.h"
+#include "core/session/handles.h"
+#include "core/session/held_names.h"
 #include "core/session/receipt.h"
 #include "core/session/session_info.h"
 #include "core/session/state.h"
@@ -32,6 +36,8 @@ class Session {
     std::function<Receipt()> receipt;
     // The edit clears the session, which therefore need not be loaded first, nor be able to.
     bool clears = false;
+    // Needs a request id. If only the series recalls that the step was made, `receipt` is called with no edit before.
+    std::optional<Receipt::Step> step;
   };
 
   Session(const Session&) = delete;
@@ -54,6 +60,14 @@ class Session {
   // request id has been committed before, does none of that and returns its receipt.
   std::optional<Receipt> Write(const WriteRequest& request, const Cancellation& cancellation,
                                FunctionRef<void(Editor&)> edit);
+
+  Handles& handles() { return handles_; }
+  HeldNames& held_names() { return held_names_; }
+  // Every write drops the held names that have lapsed. This makes one for the purpose if `state`, the latest version,
+  // has any, and says whether it did. It waits only briefly, and leaves them for later if it fails. Read calls it.
+  bool DropLapsedNames(const State& state);
+  // Every write also renews the leases that are due. This makes one for the purpose, unless another is under way.
+  void RenewClaimedNames(const Cancellation& cancellation);
 
   // For a blob that a write is going to keep in this session. It may be used inside a write or outside.
   std::unique_ptr<BlobWriter> NewBlob(const Cancellation& cancellation) const;
@@ -102,6 +116,10 @@ class Session {
   Engine& engine_;
   const std::shared_ptr<MemoryBudget> memory_;
   CancellableMutex writing_;
+  std::atomic<int> writers_ = 0;  // Those that wait count too.
+  Handles handles_;
+  HeldNames held_names_;
+  std::atomic<TimePoint> next_drop_ = TimePoint::min();
 
   mutable std::mutex mutex_;  // Held only for moments.
   std::shared_ptr<const State> state_;

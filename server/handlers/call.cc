@@ -2,6 +2,8 @@
 
 #include <google/protobuf/message.h>
 
+#include <utility>
+
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/session/models/model_scope.h"
@@ -38,6 +40,7 @@ void Call::ReadSession(const std::string& name, uint64_t generation, core::Funct
   const std::shared_ptr<core::Session> session = Acquire(name);
   const std::shared_ptr<const core::State> state = session->Read(generation, cancellation_);
   core::ModelScope scope(*state, session->engine(), session->ResourcesFor(cancellation_));
+  scope.UseHandles(session->handles());
   read(scope);
 }
 
@@ -57,12 +60,25 @@ void Call::ReadOrBuildSession(const std::string& name, uint64_t generation, goog
   WriteSession(*AcquireToWrite(name), {generation}, response, [&](core::Scope& scope, core::Editor&) { read(scope); });
 }
 
+void Call::WriteStep(const std::string& name, uint64_t generation, const std::string& request_id, int64_t number,
+                     google::protobuf::Message& response,
+                     core::FunctionRef<void(core::Scope&, core::Editor&)> edit) const {
+  core::Session::WriteRequest request{generation};
+  const std::string step_id = fmt::format("{}/{}", request_id, number);
+  if (!request_id.empty()) {
+    request.request_id = step_id;
+    request.step = {request_id + '/', number};
+  }
+  WriteSession(*AcquireToWrite(name), std::move(request), response, edit);
+}
+
 void Call::WriteSession(core::Session& session, core::Session::WriteRequest request,
                         google::protobuf::Message& response,
                         core::FunctionRef<void(core::Scope&, core::Editor&)> edit) const {
   request.receipt = [&] { return ReceiptFor(response); };
   const std::optional<core::Receipt> earlier = session.Write(request, cancellation_, [&](core::Editor& editor) {
     core::ModelScope scope(editor, session.engine(), session.ResourcesFor(cancellation_));
+    scope.UseHandles(session.handles());
     edit(scope, editor);
     exchange_.Reserve(response);
   });

@@ -94,6 +94,10 @@ class Call {
                core::FunctionRef<void(core::Scope&, core::Editor&)> edit) const {
     WriteSession(session, {request.generation(), request.request_id()}, response, edit);
   }
+  // Like Write, for one of the writes that a request makes in order of `number`. If a retry comes to one whose answer
+  // has been forgotten, `response` stays as it is.
+  void WriteStep(const std::string& name, uint64_t generation, const std::string& request_id, int64_t number,
+                 google::protobuf::Message& response, core::FunctionRef<void(core::Scope&, core::Editor&)> edit) const;
   // Like Write, for an edit that clears the session.
   void Clear(const auto& request, google::protobuf::Message& response,
              core::FunctionRef<void(core::Scope&, core::Editor&)> edit) const {

@@ -123,7 +123,7 @@ std::vector<Method> ListMethods() {
       CreateLayer, CreateModel, LoadModel, LoadWeights, SetTrainable, ResetStates, CompileModel, TrainOnBatch, Fit);
   add(Writes::kNotAlways,                        //
       ListSessions, DescribeSession, GetConfig,  //
-      Describe, CastToFloatx, CountParams, IsSparse, Eval, DescribeFunction, CallFunction, CallStream, Download,
+      Describe, CastToFloatx, CountParams, IsSparse, Eval, DescribeFunction, CallFunction, CallStream, Download, Hold,
       ListOps, Explain,                                             //
       DownloadFile, ListFiles,                                      //
       DescribeObject, ListObjects, GatherInitializers,              //

@@ -68,12 +68,14 @@ core::Tensor ReadElements(const v1::Tensor& message, DType dtype, core::Ints siz
   return tensor;
 }
 
-const core::AnyTensor& ValueOfVariable(const v1::Tensor& message, const core::Scope& scope) {
-  v1::Tensor name_alone;
-  name_alone.set_variable(message.variable());
-  if (message.ByteSizeLong() != name_alone.ByteSizeLong()) {
-    throw InvalidArgument("a tensor that names a variable can have no other field");
+const core::AnyTensor& ValueReferredTo(const v1::Tensor& message, const core::Scope& scope) {
+  const bool is_held = !message.handle().empty();
+  v1::Tensor reference_alone;
+  is_held ? reference_alone.set_handle(message.handle()) : reference_alone.set_variable(message.variable());
+  if (message.ByteSizeLong() != reference_alone.ByteSizeLong()) {
+    throw InvalidArgument("a tensor that names a {} can have no other field", is_held ? "handle" : "variable");
   }
+  if (is_held) return scope.ValueOfHandle(message.handle());
   return scope.state().ValueOf(*scope.FindVariable(message.variable()).source);
 }
 
@@ -132,7 +134,7 @@ void CheckElements(const core::Tensor& tensor) {
 }
 
 core::AnyTensor Decode(const v1::Tensor& message, DType default_dtype, const core::Scope& scope) {
-  if (!message.variable().empty()) return ValueOfVariable(message, scope);
+  if (!message.variable().empty() || !message.handle().empty()) return ValueReferredTo(message, scope);
   const core::Resources& resources = scope.resources();
   const DType dtype = DTypeOr(message.dtype(), default_dtype);
   core::Ints sizes = DecodeSizes(message.shape());

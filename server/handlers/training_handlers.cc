@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "core/base/clock.h"
 #include "core/base/error.h"
@@ -117,18 +118,7 @@ void RunEpoch(Scope& scope, Editor& editor, const v1::FitRequest& request, v1::F
     OnValidationData([&] { RunAll(*validation, batch_size); });
     EncodeMeans(*validation, *report.mutable_logs(), "val_");
   }
-  report.set_committed(true);
 }
-
-// Each epoch is a write with a request id of its own.
-struct EpochRequest {
-  const std::string& session() const { return fit.session(); }
-  uint64_t generation() const { return fit.generation(); }
-  const std::string& request_id() const { return id; }
-
-  const v1::FitRequest& fit;
-  std::string id;
-};
 
 }  // namespace
 
@@ -147,12 +137,16 @@ void Fit(const Call& call, const v1::FitRequest& request, Sender<v1::FitResponse
     throw core::InvalidArgument("initial_epoch is {}; give a number from 0 to epochs, which is {}",
                                 request.initial_epoch(), epochs);
   }
+  std::vector<core::Handles::Owner> data;  // Their stream may end before the last epoch does.
   for (int64_t epoch = request.initial_epoch(); epoch < epochs; ++epoch) {
-    const EpochRequest write{request,
-                             request.request_id().empty() ? "" : fmt::format("{}/{}", request.request_id(), epoch)};
     v1::FitResponse report;
     report.set_epoch(epoch);
-    call.Write(write, report, [&](Scope& scope, Editor& editor) { RunEpoch(scope, editor, request, report, send); });
+    const auto train = [&](Scope& scope, Editor& editor) {
+      RunEpoch(scope, editor, request, report, send);
+      data = scope.used_handles();
+    };
+    call.WriteStep(request.session(), request.generation(), request.request_id(), epoch, report, train);
+    report.set_committed(true);
     call.RestartClock();
     send(std::move(report));
   }

@@ -2,16 +2,22 @@
 
 #include <algorithm>
 #include <cstring>
+#include <memory>
+#include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
+#include "core/base/borrower.h"
 #include "core/base/error.h"
 #include "core/session/models/states.h"
 #include "core/session/run_computation.h"
 #include "server/handlers/call.h"
 #include "server/handlers/evaluation.h"
 #include "server/handlers/incoming_upload.h"
+#include "server/handlers/room_to_hold.h"
 #include "server/handlers/tensor_codec.h"
 
 namespace tensord::server {
@@ -25,7 +31,10 @@ using core::Tensor;
 // The `data` of an upload's messages as one run of bytes.
 class Incoming {
  public:
-  explicit Incoming(IncomingUpload<v1::UploadRequest>& upload) : upload_(upload) {}
+  // Gives the next message's data, valid until the one after; or nothing after the last.
+  using Next = core::FunctionRef<std::optional<std::string_view>()>;
+
+  explicit Incoming(Next next, std::string_view first = {}) : next_(next), unread_(first) {}
 
   void Fill(Tensor& tensor) {
     for (int64_t done = 0; done < tensor.bytes();) {
@@ -39,21 +48,27 @@ class Incoming {
     }
   }
 
+  // The first of these waits for the last message, and the second looks only at the current one.
   void ExpectEnd() {
-    if (HasMore()) throw InvalidArgument("the upload has more bytes than its header describes, and changed nothing");
+    HasMore();
+    ExpectEndOfMessage();
+  }
+  void ExpectEndOfMessage() const {
+    if (unread_.empty()) return;
+    throw InvalidArgument("the upload has more bytes than its header describes, and changed nothing");
   }
 
  private:
   bool HasMore() {
     while (unread_.empty()) {
-      const std::optional<std::string_view> data = upload_.Next();
+      const std::optional<std::string_view> data = next_();
       if (!data) return false;
       unread_ = *data;
     }
     return true;
   }
 
-  IncomingUpload<v1::UploadRequest>& upload_;
+  Next next_;
   std::string_view unread_;
 };
 
@@ -71,7 +86,7 @@ core::AnyTensor ReceiveTensor(const v1::TensorHeader& header, DType dtype, Incom
   Tensor elements = Tensor::WhenItFits(memory, dtype, header.sparse() ? core::Ints{stored} : sizes);
   incoming.Fill(coordinates);
   incoming.Fill(elements);
-  incoming.ExpectEnd();
+  incoming.ExpectEndOfMessage();
   CheckElements(elements);
   if (!header.sparse()) return elements;
   return core::SparseTensor::FromCoordinates(memory, sizes, coordinates.elements<int64_t>(), elements);
@@ -105,7 +120,76 @@ void SendTensor(const core::AnyTensor& value, core::MemoryBudget& memory, Sender
   SendBytes(sparse != nullptr ? sparse->values : std::get<Tensor>(value), send);
 }
 
+// The header need not be valid.
+int64_t RoughBytes(const v1::TensorHeader& header, DType dtype) {
+  const int64_t count = header.sparse() ? header.stored_count() : core::ElementCount(DecodeSizes(header.shape()));
+  const int64_t element_bytes = SizeOf(dtype) + (header.sparse() ? header.shape_size() * SizeOf(DType::kInt64) : 0);
+  return std::clamp<int64_t>(count, 0, INT64_MAX / 2 / element_bytes) * element_bytes;
+}
+
+// `request` has the header, and is then used for the messages that follow.
+core::Handles::Owner HoldValue(const Call& call, core::Session& session, v1::HoldRequest& request,
+                               Receiver<v1::HoldRequest> receive, bool is_first) {
+  const auto check_no_names = [&] {
+    if (!request.names().empty()) throw InvalidArgument("a message has both a value and names; send them apart");
+  };
+  const auto next = [&]() -> std::optional<std::string_view> {
+    if (!receive(request) || request.has_tensor()) return std::nullopt;
+    check_no_names();
+    return request.data();
+  };
+  check_no_names();
+  const v1::TensorHeader header = request.tensor();
+  const DType dtype = DTypeOr(header.dtype(), session.Read(0, call.cancellation())->settings.floatx);
+  core::MemoryBudget& memory = session.ResourcesFor(call.cancellation()).memory;
+  if (is_first) AwaitRoomToHold(memory, RoughBytes(header, dtype), call.cancellation());
+  Incoming incoming(next, request.data());
+  return session.handles().Add(ReceiveTensor(header, dtype, incoming, memory), memory);
+}
+
+// The names that one stream holds.
+struct HeldByStream {
+  HeldByStream(const Call& call, const std::string& session_name, const v1::HoldRequest& request)
+      : session(call.AcquireToWrite(session_name)),
+        claim(session->held_names(), {request.names().begin(), request.names().end()},
+              session->ResourcesFor(call.cancellation()).memory) {}
+
+  std::shared_ptr<core::Session> session;
+  core::HeldNames::Claim claim;
+};
+
 }  // namespace
+
+void Hold(const Call& call, Receiver<v1::HoldRequest> receive, Sender<v1::HoldResponse> send) {
+  v1::HoldRequest request;
+  if (!receive(request)) return;
+  const std::string name = request.session();
+  std::shared_ptr<core::Session> session;  // Of the values.
+  std::vector<core::Handles::Owner> values;
+  std::unique_ptr<HeldByStream> names;
+  const auto await_next = [&] {
+    const core::Borrower::Pause pause;  // No call should wait for the values, which may be its own.
+    return receive(request);
+  };
+  do {
+    if (request.has_tensor()) {
+      if (!session) session = call.Acquire(name);
+      v1::HoldResponse response;
+      response.set_handle(values.emplace_back(HoldValue(call, *session, request, receive, values.empty()))->handle);
+      send(std::move(response));
+      continue;
+    }
+    if (!request.data().empty()) throw InvalidArgument("there is data outside any value; begin one with `tensor`");
+    try {
+      names = std::make_unique<HeldByStream>(call, name, request);
+      names->session->RenewClaimedNames(call.cancellation());
+    } catch (const core::Error& error) {
+      // The claim protects the names while the store is away or full, and the next message tries again.
+      const bool passes = error.code() == core::Code::kUnavailable || error.code() == core::Code::kResourceExhausted;
+      if (!names || !passes) throw;
+    }
+  } while (await_next());
+}
 
 void Upload(const Call& call, Receiver<v1::UploadRequest> receive, v1::UploadResponse& response) {
   IncomingUpload upload(receive);
@@ -121,9 +205,11 @@ void Upload(const Call& call, Receiver<v1::UploadRequest> receive, v1::UploadRes
     dtype = DTypeOr(header.tensor().dtype(),
                     header.assign() ? scope.FindVariable(header.name()).type().dtype : state.settings.floatx);
   });
-  Incoming incoming(upload);
+  const auto next = [&] { return upload.Next(); };
+  Incoming incoming(next);
   const core::AnyTensor value =
       ReceiveTensor(header.tensor(), dtype, incoming, session->ResourcesFor(call.cancellation()).memory);
+  incoming.ExpectEnd();
 
   call.Write(header, response, [&](Scope& scope, core::Editor& editor) {
     core::NamedTensor variable{header.name()};

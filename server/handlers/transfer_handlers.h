@@ -10,5 +10,6 @@ class Call;
 
 void Upload(const Call& call, Receiver<v1::UploadRequest> receive, v1::UploadResponse& response);
 void Download(const Call& call, const v1::DownloadRequest& request, Sender<v1::DownloadResponse> send);
+void Hold(const Call& call, Receiver<v1::HoldRequest> receive, Sender<v1::HoldResponse> send);
 
 }  // namespace tensord::server

@@ -1,6 +1,7 @@
 #include "server/stores/sql_receipts.h"
 
 #include <algorithm>
+#include <chrono>
 #include <string>
 
 namespace tensord::server {
@@ -13,6 +14,10 @@ void KeepReceipt(Transaction& transaction, int64_t session, std::string_view req
       "INSERT INTO receipts VALUES ($1, $2, $3, $4, $5) ON CONFLICT (session, request_id) "
       "DO UPDATE SET expires = excluded.expires, method = excluded.method, answer = excluded.answer",
       {session, request_id, expires, receipt.method, receipt.answer ? SqlValue(*receipt.answer) : SqlValue()});
+  if (receipt.step) {
+    constexpr std::chrono::milliseconds kLonger = core::Receipt::kSeriesLifetime - core::Receipt::kLifetime;
+    KeepReceipt(transaction, session, receipt.step->series_id, receipt.OfSeries(), expires + kLonger.count());
+  }
   if (!receipt.answer || receipt.answer->size() <= 1024) return;
   transaction.Execute(
       "UPDATE receipts SET answer = NULL WHERE session = $1 AND length(answer) > 1024 AND expires < (SELECT expires "

@@ -59,6 +59,8 @@ const std::vector<Sample>& Samples() {
       {"Upload", kWrites, "header { $ name: 'u' tensor { dtype: 'uint8' shape: 2 } } data: 'ab' finish: true"},
       {"Upload", kWrites, "header { $ name: 'w' assign: true tensor { shape: 2 } } data: 'abcdefgh' finish: true"},
       {"Download", kReads, "$ outputs: 'w'"},
+      {"Hold", kReads, "$ tensor { dtype: 'uint8' shape: 2 } data: 'ab'"},
+      {"Hold", kWrites, "$ names: '_tensord_held_status'"},
       {"ListOps", kReads, ""},
       {"Explain", kReads, "$ outputs: 'w * 2'"},
       {"Explain", kReads, "$ function: 'step'"},

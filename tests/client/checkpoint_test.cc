@@ -21,7 +21,7 @@ class Checkpoints : public Served {
  protected:
   // Whatever a test did, the library has cleaned up on the server.
   void TearDown() override {
-    EXPECT_THAT(session_.ListFiles(".tmp-"), IsEmpty());
+    EXPECT_THAT(session_.ListFiles("_tensord"), IsEmpty());
     EXPECT_THAT(session_.Describe().objects, ::testing::Each(Not(::testing::StartsWith("_tensord"))));
   }
 

@@ -30,6 +30,7 @@ class Large : public Served {
                           R"(",grpc_service="tensord.v1.TensorService",grpc_type=")" + type + "\"}");
   }
   double Uploads() const { return Calls("Upload", "client_stream"); }
+  double Holds() const { return Calls("Hold", "bidi_stream"); }
   double Downloads() const { return Calls("Download", "server_stream"); }
 };
 
@@ -81,9 +82,10 @@ TEST_F(Large, FeedsAreStagedOnlyBeyondTheInlineLimit) {
   const Array value = Counting(65 * kMebibyte);
   const Array last(static_cast<int>(value.size() - 1));
   EXPECT_EQ(session_.Eval("a[-1]", {{"a", value}}), last);
-  EXPECT_EQ(Uploads(), 0);
+  EXPECT_EQ(Holds(), 0);
   EXPECT_EQ(session_.Eval("a[-1] + b[0]", {{"a", value}, {"b", value}}), last);
-  EXPECT_EQ(Uploads(), 1);
+  EXPECT_EQ(Holds(), 1);
+  EXPECT_EQ(Uploads(), 0);
   EXPECT_THAT(session_.Describe().tensors, IsEmpty());
 }
 
@@ -140,6 +142,18 @@ TEST_F(SmallMessages, WhatTheServerRefusesIsStagedAndThenReleased) {
   const SessionInfo left = session_.Describe().info;
   EXPECT_EQ(left.name_count, 4);
   EXPECT_EQ(left.variable_count, 1);
+}
+
+class LittleMemory : public Large {
+ protected:
+  LittleMemory() : Large({"--memory-limit=16MiB"}) {}
+};
+
+TEST_F(LittleMemory, WhatDoesNotFitInlineIsStagedAndComputedInBatches) {
+  const Array value(DType::kInt32, {kMebibyte, 2}, std::string(Counting(8 * kMebibyte).bytes()));
+  EXPECT_TRUE(session_.Eval("max(a @ ones((2, 8), 'int32'), axis=1) < 0", {{"a", value}}) ==
+              Array(DType::kBool, {kMebibyte}, std::string(kMebibyte, '\0')));
+  EXPECT_EQ(Holds(), 1);
 }
 
 // The session is ephemeral, so that no receipts are kept. It is itself charged a few bytes.

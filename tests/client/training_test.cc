@@ -10,6 +10,7 @@
 #include "tests/client/matchers.h"
 #include "tests/client/models.h"
 #include "tests/client/served.h"
+#include "tests/support/eventually.h"
 #include "tests/support/relay.h"
 
 namespace tensord {
@@ -138,6 +139,33 @@ void ForgetFirstEpochs(const std::filesystem::path& data) {
   EXPECT_EQ(sqlite3_exec(store, forget, nullptr, nullptr, nullptr), SQLITE_OK);
   EXPECT_GT(sqlite3_changes(store), 0);
   sqlite3_close(store);
+}
+
+TEST(RestartedTraining, DataIsStagedAgainAndHeldNamesAreKept) {
+  const testing::ScratchFolder data;
+  std::vector<std::string> flags{"--data-dir=" + data.path().string(), "--max-message-size=1100KiB"};
+  std::optional<testing::ServerProcess> server(flags);
+  flags.push_back("--listen=" + server->address());
+  const Session session = Client(server->address(), kPatient).DefaultSession();
+  const Model model = Summing(session, 1024);
+  const Saver saver = FrozenSaver(model);
+  const Array zeros({512, 1024}, std::vector<float>(512 * 1024));
+  const Array targets({512, 1}, std::vector<float>(512, 1));
+
+  const auto restart = [&](const FitProgress& progress) {
+    if (!progress.committed || progress.epoch != 0) return;
+    server->process().Signal(SIGKILL);
+    server->process().Wait();
+    server.emplace(flags);
+  };
+  EXPECT_EQ(model.Fit({.x = {zeros}, .y = {targets}}, {.epochs = 200, .batch_size = 512, .progress = restart}).size(),
+            200);
+  EXPECT_EQ(model["optimizer"]["iterations"].Item<int>(), 200);
+
+  // Nobody holds this name, and the saver's would have lapsed before it.
+  session.CreateVariable(Array(0), {.name = "_tensord_held_orphan"});
+  EXPECT_TRUE(testing::Eventually([&] { return session.Describe().tensors.size() == 1; }));
+  saver.Save("saved", {.storage = Storage::kSession});
 }
 
 TEST(RestartedTraining, AFitEndsAsIfItHadNotBeenCutOff) {

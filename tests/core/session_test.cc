@@ -80,6 +80,27 @@ TEST_F(Sessions, KeepARequestIdForTenMinutes) {
   EXPECT_EQ(CountOf(*session), 2);
 }
 
+TEST_F(Sessions, RecallTheStepsOfARequestForADayAfterTheLast) {
+  const auto session = Acquire("");
+  const auto make_steps = [&](int64_t count) {
+    for (int64_t number = 0; number < count; ++number) {
+      const std::string id = std::to_string(number);
+      session->Write({.request_id = id, .receipt = [] { return Receipt{"Count", ""}; }, .step = {{"all", number}}},
+                     never_, [](Editor& editor) { editor.NextUid("n"); });
+    }
+  };
+  for (int64_t count = 1; count <= 3; ++count) {
+    make_steps(count);
+    EXPECT_EQ(CountOf(*session), count);
+    now_ += 23h;
+    table_.Tend(never_);
+  }
+  now_ += 1h;
+  table_.Tend(never_);
+  make_steps(1);
+  EXPECT_EQ(CountOf(*session), 4);
+}
+
 TEST_F(Sessions, KeepRequestIdsMoreBrieflyWhenTheyCrowdTheMemory) {
   const auto session = Acquire("");
   for (int i = 0; i < 1000; ++i) Count(*session, std::to_string(i));

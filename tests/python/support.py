@@ -1,7 +1,9 @@
 """What the tests share."""
 
 import os
+import re
 import time
+import urllib.request
 from pathlib import Path
 
 from running_server import running_server
@@ -21,3 +23,14 @@ def eventually(condition):
 def serve(*flags):
     """A real server, on a free loopback port, for the length of a `with`."""
     return running_server(Path(PROGRAM), ["--store=memory", *flags])
+
+
+def serve_folder(folder, *flags, listen="127.0.0.1:0"):
+    """The same with a store in `folder`."""
+    return running_server(Path(PROGRAM), [f"--data-dir={folder}", *flags], listen=listen)
+
+
+def metric(server, series):
+    """The sum of the series that start so."""
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"http://{server.metrics}/metrics") as page:
+        return sum(map(float, re.findall(rf"^{re.escape(series)}.* (\S+)$", page.read().decode(), re.MULTILINE)))

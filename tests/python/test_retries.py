@@ -1,10 +1,14 @@
 import os
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 import pytest
 from proxy import Proxy, lose_answer, overloaded, silent
+from support import serve_folder
 
 import tensord
+from tensord import v1
 
 
 @pytest.fixture
@@ -97,3 +101,20 @@ def test_every_kind_of_call_times_out(proxy, s, tmp_path):
         proxy.faults[name] = [silent]
         with pytest.raises(tensord.DeadlineExceededError, match="raise the timeout"), tensord.call_options(timeout=0.2):
             call()
+
+
+def test_a_repeated_fit_trains_no_epoch_twice_however_long_it_took(tmp_path):
+    def fit(s, epochs):
+        data = v1.Dataset(x=["ones((4, 1))"], y=["ones((4, 1))"])
+        request = v1.FitRequest(request_id="once", model="m", data=data, epochs=epochs)
+        with s._remote.transport.responses(request, v1.FitResponse) as reports:
+            epochs = [report.epoch for report in reports if report.committed]
+        return epochs, int(s["m"]["optimizer"]["iterations"])
+
+    with serve_folder(tmp_path) as server, tensord.connect(server.grpc) as s:
+        s.sequential([s.placeholder((None, 1)), s.layer("Dense", units=1)], name="m").compile("sgd", "mse")
+        assert fit(s, 3) == ([0, 1, 2], 3)
+    with closing(sqlite3.connect(tmp_path / "tensord.sqlite")) as store, store:
+        store.execute("UPDATE receipts SET expires = expires - 2 * 3600 * 1000")  # The next epoch took two hours.
+    with serve_folder(tmp_path) as server, tensord.connect(server.grpc) as s:
+        assert fit(s, 5) == ([0, 1, 2, 3, 4], 5)

@@ -1,21 +1,19 @@
 #include "client/src/files/checkpoint_transfer.h"
 
 #include <algorithm>
-#include <chrono>
 #include <exception>
 #include <filesystem>
+#include <functional>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include <functional>
-#include "client/src/base/random_name.h"
 #include "client/src/base/refuse.h"
 #include "client/src/files/file_transfer.h"
 #include "client/src/files/local_checkpoint.h"
 #include "client/src/files/state_file.h"
+#include "client/src/graph/held_name.h"
 #include "client/src/graph/session_call.h"
-#include "common/ascii.h"
 
 namespace tensord::internal {
 namespace {
@@ -23,8 +21,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kOnlyShard = ".data-00000-of-00001";
-// It outlasts any transfer, and bounds what a client that is killed leaves on the server.
-constexpr std::chrono::seconds kStagingTtl = std::chrono::hours(6);
 
 template <class Response, class Request>
 Response Send(const CheckpointRoute& route, Request request) {
@@ -36,14 +32,11 @@ class Staging {
  public:
   // Borrows `route`.
   Staging(const CheckpointRoute& route, std::string local_prefix)
-      : route_(route), local_prefix_(std::move(local_prefix)) {
-    // It is plain and short, since errors escape and cut what they quote.
-    constexpr std::size_t kLongestPart = 21;
-    std::string name = fs::path(local_prefix_).filename().string().substr(0, kLongestPart);
-    std::ranges::replace_if(name, std::not_fn(IsPrintable), '_');
-    directory_ = RandomName(".tmp-").substr(0, kLongestPart) + '/';
-    prefix_ = directory_ + (name.empty() ? "_" : name);
-  }
+      : route_(route),
+        local_prefix_(std::move(local_prefix)),
+        name_(route.session, ""),
+        directory_(name_.text() + '/'),
+        prefix_(directory_ + "ckpt") {}  // It is short, since errors cut what they quote.
   Staging(const Staging&) = delete;
   Staging& operator=(const Staging&) = delete;
 
@@ -90,6 +83,7 @@ class Staging {
  private:
   const CheckpointRoute& route_;
   std::string local_prefix_;
+  HeldName name_;
   std::string directory_;
   std::string prefix_;
 };
@@ -108,9 +102,9 @@ void UploadCheckpoint(const CheckpointRoute& route, const std::string& from, con
 
   for (const std::string& suffix : shards) {
     if (suffix != shards.front()) shard.emplace(from + suffix);
-    UploadFile(route.session, *shard, to + suffix, meter, route.timeout, kStagingTtl);
+    UploadFile(route.session, *shard, to + suffix, meter, route.timeout);
   }
-  UploadFile(route.session, index, to + kIndexSuffix, meter, route.timeout, kStagingTtl);
+  UploadFile(route.session, index, to + kIndexSuffix, meter, route.timeout);
 }
 
 // A numbered save uses up its number, so whatever can be known to fail should do so first.
@@ -164,7 +158,6 @@ v1::SaveCheckpointResponse SaveCheckpoint(const CheckpointRoute& route, v1::Save
   PrepareFolder(request);
   const Staging staging(route, request.prefix());
   request.set_prefix(staging.prefix());
-  request.set_ttl_seconds(kStagingTtl.count());
   v1::SaveCheckpointResponse saved;
   staging.Run([&] {
     saved = Send<v1::SaveCheckpointResponse>(route, request);

@@ -15,10 +15,9 @@ std::size_t HashOf(const v1::DownloadFileResponse& part) { return std::hash<std:
 }  // namespace
 
 v1::UploadFileResponse UploadFile(const RemoteSession& session, FileReader& file, const std::string& name,
-                                  ProgressMeter& meter, std::optional<Timeout> timeout, std::chrono::seconds ttl) {
+                                  ProgressMeter& meter, std::optional<Timeout> timeout) {
   v1::UploadFileRequest first;
   first.mutable_header()->set_name(name);
-  first.mutable_header()->set_ttl_seconds(ttl.count());
   return StreamFile<v1::UploadFileResponse>(session, std::move(first), file, meter, timeout);
 }
 

@@ -67,10 +67,8 @@ Response StreamFile(const RemoteSession& session, Request first, FileReader& fil
   return response;
 }
 
-// A `ttl` of zero keeps the file until it is deleted.
 v1::UploadFileResponse UploadFile(const RemoteSession& session, FileReader& file, const std::string& name,
-                                  ProgressMeter& meter, std::optional<Timeout> timeout = {},
-                                  std::chrono::seconds ttl = {});
+                                  ProgressMeter& meter, std::optional<Timeout> timeout = {});
 
 // Holds one version of a session's file, from construction on. After a broken connection it goes on where it was,
 // provided that the file still has the same size and beginning.

@@ -1,11 +1,11 @@
 #include "client/src/graph/courier.h"
 
 #include <algorithm>
-#include <exception>
+#include <map>
+#include <string>
 #include <string_view>
 #include <utility>
 
-#include "client/src/base/random_name.h"
 #include "client/src/graph/codec.h"
 #include "client/src/graph/transfer.h"
 #include "client/src/transport/message_sizes.h"
@@ -16,10 +16,13 @@ namespace {
 
 // With the request's other fields, this stays within the 4 MiB that gRPC accepts by default.
 constexpr std::size_t kLargestInlineValue = (std::size_t{4} << 20) - 1024;
-// A smaller array takes hardly more room in a request than its name would.
+// A smaller array takes hardly more room in a request than its handle would.
 constexpr std::size_t kSmallestStaged = 256;
 constexpr std::size_t kLargestInlineResponse = std::size_t{64} << 20;
-constexpr std::string_view kStagedPrefix = "_tensord_staged_";
+// A call misses what was staged if the server has restarted, or if it reached another replica. A balancer that takes
+// turns soon comes back to the right one, so not every miss is worth staging again.
+constexpr int kMissesPerStaging = 8;
+constexpr int kMostMisses = 16 * kMissesPerStaging;
 
 std::size_t BytesOf(const Array& array) { return array.bytes().size() + array.indices().size() * sizeof(std::int64_t); }
 
@@ -58,59 +61,66 @@ v1::DownloadRequest AsDownload(const v1::CallRequest& request, const CallRoute& 
 }  // namespace
 
 Courier::~Courier() {
-  CallOptions options = options_;
-  options.timeout = std::max(options_.timeout.value_or(transport_.timeout()), kLongestCleanUp);
-  for (const auto& [elements, name] : staged_) {
-    try {
-      v1::ReleaseRequest request;
-      request.set_session(std::string(options.session));
-      request.add_names(name);
-      transport_.Call<v1::ReleaseResponse>(request, options);
-    } catch (const NotFoundError&) {
-      continue;  // Its upload failed, or the session was cleared.
-    } catch (const std::exception&) {
-      return;  // The server is out of reach, and there is no one to tell.
-    }
-  }
+  if (staging_) staging_->CloseQuietly(kLongestCleanUp);
 }
 
-void Courier::Deliver(std::uint64_t generation, std::size_t room, const std::function<void()>& send) {
-  Pack(generation, room);
-  try {
-    send();
-  } catch (const ResourceExhaustedError& error) {
-    if (parcels_.empty() || !IsRequestTooLarge(error)) throw;
-    Pack(generation, 0);
-    send();
+void Courier::Deliver(std::size_t room, const std::function<void()>& send) {
+  Pack(room);
+  for (int misses = 0;;) {
+    try {
+      return send();
+    } catch (const Overload&) {
+      throw;
+    } catch (const ResourceExhaustedError& error) {
+      if (room == 0 || !MayFitIfStaged(error)) throw;
+      room = 0;
+      Pack(room);
+    } catch (const NotFoundError& error) {
+      if (!IsAboutAHandle(error) || misses == kMostMisses) throw;
+      if (misses++ % kMissesPerStaging == 0) Pack(room);
+    }
   }
 }
 
 // The smallest arrays go inline first, so that the fewest are staged.
-void Courier::Pack(std::uint64_t generation, std::size_t room) {
+void Courier::Pack(std::size_t room) {
   std::ranges::stable_sort(parcels_, {}, [](const Parcel& parcel) { return BytesOf(parcel.value); });
   std::size_t total = 0;
-  for (const auto& [value, slot] : parcels_) {
-    total += BytesOf(value);
-    if (total <= room || BytesOf(value) < kSmallestStaged) {
-      *slot = Encode(value);
-    } else {
-      *slot = v1::Tensor();
-      slot->set_variable(Stage(value, generation));
-    }
+  for (auto parcel = parcels_.begin(); parcel != parcels_.end(); ++parcel) {
+    total += BytesOf(parcel->value);
+    if (total > room && BytesOf(parcel->value) >= kSmallestStaged) return Stage({parcel, parcels_.end()});
+    *parcel->slot = Encode(parcel->value);
   }
 }
 
-const std::string& Courier::Stage(const Array& value, std::uint64_t generation) {
-  const auto [entry, is_new] = staged_.try_emplace(value.bytes().data(), RandomName(kStagedPrefix));
-  if (is_new) {
-    v1::UploadHeader header;
-    header.set_session(std::string(options_.session));
-    header.set_generation(generation);
-    header.set_name(entry->second);
-    header.set_trainable(false);
-    Upload(transport_, std::move(header), value, options_);
-  }
-  return entry->second;
+void Courier::Stage(std::span<const Parcel> parcels) {
+  // There may be no room for both.
+  if (const auto earlier = std::move(staging_)) earlier->CloseQuietly(kLongestCleanUp);
+  transport_.Retry(Effect::kNone, options_, [&] {
+    auto stream = std::make_unique<Stream>(transport_, v1::HoldRequest(), v1::HoldResponse(), options_);
+    std::map<const char*, std::string> handles;  // By the address of the elements, which copies of an array share.
+    for (const auto& [value, slot] : parcels) {
+      std::string& handle = handles[value.bytes().data()];
+      if (handle.empty()) handle = Hold(*stream, options_.session, value);
+      *slot = v1::Tensor();
+      slot->set_handle(handle);
+    }
+    staging_ = std::move(stream);
+  });
+}
+
+// A server needs room for three copies of what comes inline, and for one of what is staged.
+bool Courier::MayFitIfStaged(const ResourceExhaustedError& error) const {
+  const bool lacks_memory = std::string_view(error.what()).find("out of memory") != std::string_view::npos;
+  return std::ranges::any_of(parcels_, [&](const Parcel& parcel) {
+    return IsRequestTooLarge(error) || (lacks_memory && parcel.slot->data().size() > kLargestInlineValue);
+  });
+}
+
+bool Courier::IsAboutAHandle(const Error& error) const {
+  return std::ranges::any_of(parcels_, [message = std::string_view(error.what())](const Parcel& parcel) {
+    return !parcel.slot->handle().empty() && message.find(parcel.slot->handle()) != std::string_view::npos;
+  });
 }
 
 template <class Request>
@@ -146,7 +156,7 @@ template <class Request, class Response, class Exchange>
 void Courier::Compute(Request& request, Response& response, const CallRoute& route, const Exchange& exchange) {
   const bool can_download = request.raw() && !route.has_updates;
   request.set_max_response_bytes(can_download ? kLargestInlineResponse : kLargestMessage);
-  Deliver(request.generation(), [&] {
+  Deliver([&] {
     try {
       response = exchange();
     } catch (const Overload&) {

@@ -1,16 +1,15 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <functional>
-#include <map>
 #include <memory>
-#include <string>
+#include <span>
 #include <vector>
 
 #include "client/src/transport/stream.h"
 #include "client/src/transport/transport.h"
 #include "tensord/array.h"
+#include "tensord/error.h"
 #include "tensord/v1/tensor_service.pb.h"
 
 namespace tensord::internal {
@@ -23,7 +22,7 @@ struct CallRoute {
 };
 
 // Gets one request to its session and the response back, whatever the size of their tensors. An array that does not fit
-// in the request is staged: uploaded as a temporary variable, which the request names and the destructor releases.
+// in the request is staged: the server holds it for as long as a stream of this object is open.
 class Courier {
  public:
   // Borrows `transport` and the session's name.
@@ -48,8 +47,9 @@ class Courier {
   void Send(v1::EvalRequest& request, v1::EvalResponse& response);
   void Send(v1::CallRequest& request, v1::CallResponse& response, const CallRoute& route);
 
-  // Fills in the slots and leaves the sending to `send`, which is called once more if the request was too large.
-  void Deliver(std::uint64_t generation, const std::function<void()>& send) { Deliver(generation, kMostInline, send); }
+  // Fills in the slots and leaves the sending to `send`, which is called again if the request was too large or the
+  // server lacked what was staged.
+  void Deliver(const std::function<void()>& send) { Deliver(kMostInline, send); }
 
  private:
   static constexpr std::size_t kMostInline = std::size_t{128} << 20;
@@ -60,13 +60,15 @@ class Courier {
   };
 
   // At most `room` bytes go inline.
-  void Deliver(std::uint64_t generation, std::size_t room, const std::function<void()>& send);
-  void Pack(std::uint64_t generation, std::size_t room);
-  const std::string& Stage(const Array& value, std::uint64_t generation);
+  void Deliver(std::size_t room, const std::function<void()>& send);
+  void Pack(std::size_t room);
+  void Stage(std::span<const Parcel> parcels);
+  bool MayFitIfStaged(const ResourceExhaustedError& error) const;
+  bool IsAboutAHandle(const Error& error) const;
 
   template <class Request, class Response>
   void SendWithin(std::size_t room, Request& request, Response& response) {
-    Deliver(request.generation(), room, [&] { response = transport_.Call<Response>(request, options_); });
+    Deliver(room, [&] { response = transport_.Call<Response>(request, options_); });
   }
   // The array that is the request's `value`, if that is too large to go inline.
   template <class Request>
@@ -77,7 +79,7 @@ class Courier {
   const Transport& transport_;
   CallOptions options_;
   std::vector<Parcel> parcels_;
-  std::map<const char*, std::string> staged_;  // Names by the address of the elements, which copies of an array share.
+  std::unique_ptr<Stream> staging_;
 };
 
 }  // namespace tensord::internal

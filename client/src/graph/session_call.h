@@ -74,7 +74,7 @@ class SessionCall {
   // For a streaming RPC, which `send` runs on the finished request.
   void SendWith(const std::function<void(Request&)>& send) {
     Seal();
-    courier_.Deliver(request_.generation(), [&] { send(request_); });
+    courier_.Deliver([&] { send(request_); });
   }
 
  private:

@@ -14,11 +14,23 @@
 namespace tensord::internal {
 namespace {
 
-void WriteChunks(std::string_view bytes, Stream& stream) {
-  v1::UploadRequest chunk;
-  for (std::size_t start = 0; start < bytes.size(); start += kChunkBytes) {
-    chunk.mutable_data()->assign(bytes.substr(start, kChunkBytes));
-    stream.Write(chunk);
+void FillHeader(const Array& value, v1::TensorHeader& header) {
+  header.set_dtype(std::string(ToString(value.dtype())));
+  header.mutable_shape()->Add(value.shape().begin(), value.shape().end());
+  header.set_sparse(value.sparse());
+  header.set_stored_count(value.sparse() ? value.size() : 0);
+}
+
+template <class Request>
+void WriteChunks(const Array& value, Stream& stream) {
+  const std::span indices(value.indices());
+  const std::string_view index_bytes(reinterpret_cast<const char*>(indices.data()), indices.size_bytes());
+  Request chunk;
+  for (const std::string_view bytes : {index_bytes, std::string_view(value.bytes())}) {
+    for (std::size_t start = 0; start < bytes.size(); start += kChunkBytes) {
+      chunk.mutable_data()->assign(bytes.substr(start, kChunkBytes));
+      stream.Write(chunk);
+    }
   }
 }
 
@@ -55,11 +67,7 @@ v1::Tensor ReadTensor(const v1::TensorHeader& header, Stream& stream) {
 
 v1::TensorInfo Upload(const Transport& transport, v1::UploadHeader header, const Array& value,
                       const CallOptions& options) {
-  v1::TensorHeader& tensor = *header.mutable_tensor();
-  tensor.set_dtype(std::string(ToString(value.dtype())));
-  tensor.mutable_shape()->Add(value.shape().begin(), value.shape().end());
-  tensor.set_sparse(value.sparse());
-  tensor.set_stored_count(value.sparse() ? value.size() : 0);
+  FillHeader(value, *header.mutable_tensor());
   const Effect effect = transport.Identify(header, options);
   v1::UploadRequest first;
   *first.mutable_header() = std::move(header);
@@ -68,9 +76,7 @@ v1::TensorInfo Upload(const Transport& transport, v1::UploadHeader header, const
   transport.Retry(effect, options, [&] {
     Stream stream(transport, first, response, options);
     stream.Write(first);
-    const std::span indices(value.indices());
-    WriteChunks({reinterpret_cast<const char*>(indices.data()), indices.size_bytes()}, stream);
-    WriteChunks(value.bytes(), stream);
+    WriteChunks<v1::UploadRequest>(value, stream);
     v1::UploadRequest last;
     last.set_finish(true);
     stream.WriteLast(last);
@@ -78,6 +84,17 @@ v1::TensorInfo Upload(const Transport& transport, v1::UploadHeader header, const
     stream.Finish();
   });
   return response.tensor();
+}
+
+std::string Hold(Stream& stream, std::string_view session, const Array& value) {
+  v1::HoldRequest first;
+  first.set_session(std::string(session));
+  FillHeader(value, *first.mutable_tensor());
+  stream.Write(first);
+  WriteChunks<v1::HoldRequest>(value, stream);
+  v1::HoldResponse response;
+  stream.ReadAnswer(response);
+  return response.handle();
 }
 
 google::protobuf::RepeatedPtrField<v1::Tensor> Download(const Transport& transport, const v1::DownloadRequest& request,

@@ -50,7 +50,7 @@ LoadStatus Load(const Object& root, std::string_view prefix, const RestoreOption
   v1::LoadStatus status;
   WithCheckpoint(RouteOf(root, options), std::string(prefix),
                  [&](const std::string& on_server, const std::string& meant) {
-                   name = std::make_shared<TemporaryName>(TermOf(root)->session, "_tensord_status_");
+                   name = std::make_shared<TemporaryName>(TermOf(root)->session, "status_");
                    ObjectCall<v1::RestoreCheckpointRequest> call(TermOf(root)->session, options.timeout);
                    call->set_root(call.PathOf(root));
                    // Only Session::AsObject gives a root with no generation, and so one that may be yet to come.
@@ -125,7 +125,7 @@ LoadStatus Saver::Restore(std::string_view prefix, const RestoreOptions& options
 Saver SaverWithOpCaching(const Object& root) { return {root, nullptr}; }
 
 Saver FrozenSaver(const Object& root) {
-  const auto name = std::make_shared<TemporaryName>(TermOf(root)->session, "_tensord_saver_");
+  const auto name = std::make_shared<TemporaryName>(TermOf(root)->session, "saver_");
   ObjectCall<v1::CreateFrozenSaverRequest> call(root);
   call->set_root(call.PathOf(root));
   call->set_name(name->text());

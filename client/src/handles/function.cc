@@ -1,6 +1,5 @@
 #include "tensord/function.h"
 
-#include <exception>
 #include <utility>
 
 #include "client/src/graph/remote_function.h"
@@ -72,13 +71,7 @@ CallStream& CallStream::operator=(CallStream&& other) noexcept {
 
 // Every call has had its answer. Closing in good order only keeps the server from counting the stream as cancelled.
 CallStream::~CallStream() {
-  if (!stream_) return;
-  try {
-    stream_->set_timeout(internal::kLongestCleanUp);
-    stream_->CloseWrites();
-    stream_->Finish();
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): there is no one to tell.
-  }
+  if (stream_) stream_->CloseQuietly(internal::kLongestCleanUp);
 }
 
 std::vector<Array> CallStream::Call(const std::vector<Array>& args, const Feeds& kwargs,

@@ -4,15 +4,17 @@
 #include <optional>
 #include <string>
 
+#include "client/src/transport/name_keeper.h"
 #include "client/src/transport/transport.h"
 
 namespace tensord::internal {
 
-// Where a session is. It owns nothing on the server.
+// Where a session is.
 struct RemoteSession {
   std::shared_ptr<const Transport> transport;
   std::string name;
   bool ephemeral = false;  // Known only to the client that created it.
+  std::shared_ptr<NameKeeper> keeper = std::make_shared<NameKeeper>();
 };
 
 inline bool IsSameSession(const RemoteSession& a, const RemoteSession& b) {

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <grpcpp/channel.h>
 
+#include <exception>
+
 #include "client/src/transport/call_status.h"
 #include "client/src/transport/grpc_call.h"
 
@@ -68,6 +70,15 @@ void Stream::Finish() {
   finished_ = true;
   CheckStatus(timed_out_ ? grpc::Status(grpc::DEADLINE_EXCEEDED, "the stream was cancelled") : status, rpc_->context,
               address_, timeout_, *access_);
+}
+
+void Stream::CloseQuietly(Timeout timeout) noexcept {
+  try {
+    timeout_ = timeout;
+    CloseWrites();
+    Finish();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): there is no one to tell.
+  }
 }
 
 bool Stream::Await() {

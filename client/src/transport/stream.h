@@ -19,8 +19,6 @@ class Stream {
   // Cancels the call unless it has ended.
   ~Stream();
 
-  void set_timeout(Timeout timeout) { timeout_ = timeout; }
-
   void Write(const google::protobuf::Message& request);
   void WriteLast(const google::protobuf::Message& request) {
     Write(request);
@@ -33,6 +31,8 @@ class Stream {
   void ReadAnswer(google::protobuf::Message& response);
   // Waits for the end of a call whose responses have all been read.
   void Finish();
+  // For a two-way stream that has had all its answers, in place of cancelling it. It waits no longer than `timeout`.
+  void CloseQuietly(Timeout timeout) noexcept;
 
  private:
   struct Rpc;

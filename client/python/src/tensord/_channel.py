@@ -4,9 +4,10 @@ import queue
 import re
 import threading
 import time
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import suppress
-from typing import Any, TypeVar
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
 import grpc
 from google.protobuf.message import Message
@@ -14,6 +15,7 @@ from google.protobuf.message import Message
 from tensord._credentials import Access, Credentials
 from tensord._errors import (
     DeadlineExceededError,
+    Error,
     FailedPreconditionError,
     InvalidArgumentError,
     ResourceExhaustedError,
@@ -25,6 +27,7 @@ from tensord._retry import RetryableError
 Response = TypeVar("Response", bound=Message)
 
 LARGEST_MESSAGE = 2**31 - 1  # The limit of Protocol Buffers.
+LONGEST_CLEAN_UP = 5.0  # A server that has stopped answering should not hold up the end of a program for long.
 _LONGEST_TIMEOUT = 30 * 86400.0  # Much more would overflow the timers of some platforms.
 _CHANNEL_OPTIONS: dict[str, int | str] = {
     "grpc.max_receive_message_length": -1,
@@ -62,6 +65,45 @@ def _limit(timeout: float) -> float | None:
     return timeout if timeout <= _LONGEST_TIMEOUT else None
 
 
+class _Outbox:
+    """Hands requests to gRPC's thread. They are made on the caller's, so that whatever they raise reaches it."""
+
+    def __init__(self, start: Callable[[Iterator[bytes]], Any]) -> None:
+        self._queue: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        self._room = room = threading.Semaphore(2)
+        self.call = start(self._drain())
+        self.call.add_done_callback(lambda _: room.release())
+
+    def put(self, request: Message, timeout: float) -> bool:
+        """False if the call has ended. Raises FutureTimeoutError."""
+        if not self._room.acquire(timeout=_limit(timeout)):
+            raise grpc.FutureTimeoutError
+        if self.call.done():
+            return False
+        self._queue.put(_serialize(request))
+        return True
+
+    def finish(self) -> None:
+        self._queue.put(None)
+
+    def cancel(self) -> None:
+        self.call.cancel()
+        self.finish()
+
+    def _drain(self) -> Iterator[bytes]:
+        while (data := self._queue.get()) is not None:
+            yield data
+            self._room.release()
+
+
+@dataclass(frozen=True)
+class Conversation(Generic[Response]):
+    """A two-way stream."""
+
+    write: Callable[[Message], None]
+    read: Callable[[], Response]
+
+
 class Channel:
     """A connection. On a stream, a timeout limits each wait and not the whole.
 
@@ -74,10 +116,10 @@ class Channel:
         self.address = address
         self.access = Access(credentials, address)
         self._channel = self.access.open_channel(_CHANNEL_OPTIONS)
-        self._closed = False
+        self.closed = False
 
     def close(self) -> None:
-        self._closed = True
+        self.closed = True
         self._channel.close()
 
     def call(self, request: Message, response_type: type[Response], session: str, timeout: float) -> Response:
@@ -91,35 +133,22 @@ class Channel:
     def send(
         self, requests: Iterable[Message], response_type: type[Response], session: str, timeout: float
     ) -> Response:
-        """Streams the requests, which are made on this thread so that whatever they raise reaches the caller."""
-        outbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-        room = threading.Semaphore(2)
-
-        def drain() -> Iterator[bytes]:
-            while (data := outbox.get()) is not None:
-                yield data
-                room.release()
-
+        """Streams the requests."""
         metadata = self._metadata(session)
         rpc: Any = self._channel.stream_unary(_path_of(response_type))
-        call = rpc.future(drain(), metadata=metadata)
-        call.add_done_callback(lambda _: room.release())
+        outbox = _Outbox(lambda messages: rpc.future(messages, metadata=metadata))
         try:
             for request in requests:
-                if not room.acquire(timeout=_limit(timeout)):
-                    raise self._timed_out(timeout)
-                if call.done():
+                if not outbox.put(request, timeout):
                     break
-                outbox.put(_serialize(request))
-            outbox.put(None)
-            return response_type.FromString(call.result(_limit(timeout)))
+            outbox.finish()
+            return response_type.FromString(outbox.call.result(_limit(timeout)))
         except grpc.FutureTimeoutError:
             raise self._timed_out(timeout) from None
         except grpc.RpcError as failure:
             raise self._translated(failure, timeout) from None
         finally:
-            call.cancel()
-            outbox.put(None)
+            outbox.cancel()
 
     def receive(
         self, request: Message, response_type: type[Response], session: str, timeout: float
@@ -128,27 +157,38 @@ class Channel:
         metadata = self._metadata(session)
         rpc: Any = self._channel.unary_stream(_path_of(response_type))
         call = rpc(_serialize(request), metadata=metadata)
-        expired = threading.Event()
-
-        def expire() -> None:
-            expired.set()
-            call.cancel()
-
         try:
-            while True:
-                alarm = threading.Timer(min(timeout, _LONGEST_TIMEOUT), expire)
-                try:
-                    alarm.start()
-                    data = next(call, None)
-                finally:
-                    alarm.cancel()
-                if data is None:
-                    return
+            while (data := self._next_response(call, timeout)) is not None:
                 yield response_type.FromString(data)
-        except grpc.RpcError as failure:
-            raise self._timed_out(timeout) if expired.is_set() else self._translated(failure, timeout) from None
         finally:
             call.cancel()
+
+    @contextmanager
+    def converse(self, response_type: type[Response], session: str, timeout: float) -> Iterator[Conversation[Response]]:
+        """Keeps a two-way stream open for the block. It ends in good order, unless the block raises."""
+        metadata = self._metadata(session)
+        rpc: Any = self._channel.stream_stream(_path_of(response_type))
+        outbox = _Outbox(lambda messages: rpc(messages, metadata=metadata))
+
+        def read() -> Response:
+            if (data := self._next_response(outbox.call, timeout)) is None:
+                raise make_error(grpc.StatusCode.INTERNAL, f"{self.address} ended a stream without answering")
+            return response_type.FromString(data)
+
+        def write(request: Message) -> None:
+            try:
+                while not outbox.put(request, timeout):
+                    read()  # It raises the reason.
+            except grpc.FutureTimeoutError:
+                raise self._timed_out(timeout) from None
+
+        try:
+            yield Conversation(write, read)
+            outbox.finish()
+            with suppress(Error, RetryableError):
+                self._next_response(outbox.call, LONGEST_CLEAN_UP)
+        finally:
+            outbox.cancel()
 
     def pause(self, seconds: float) -> None:
         """Sleeps, and lets gRPC reconnect meanwhile, which it does promptly only while a call waits for that."""
@@ -158,8 +198,26 @@ class Channel:
             check(b"", timeout=seconds, wait_for_ready=True)
         time.sleep(max(end - time.monotonic(), 0))
 
+    def _next_response(self, call: Iterator[bytes], timeout: float) -> bytes | None:
+        """None once the call has ended well."""
+        stream: Any = call
+        expired = threading.Event()
+
+        def expire() -> None:
+            expired.set()
+            stream.cancel()
+
+        alarm = threading.Timer(min(timeout, _LONGEST_TIMEOUT), expire)
+        try:
+            alarm.start()
+            return next(call, None)
+        except grpc.RpcError as failure:
+            raise self._timed_out(timeout) if expired.is_set() else self._translated(failure, timeout) from None
+        finally:
+            alarm.cancel()
+
     def _metadata(self, session: str) -> tuple[tuple[str, str], ...]:
-        if self._closed:
+        if self.closed:
             raise FailedPreconditionError(f"the connection to {self.address} is closed; get values before it closes")
         entries = self.access.metadata()
         # Metadata must be printable. No session has another name, and the server will say so.

@@ -2,7 +2,6 @@
 
 import os
 import re
-import secrets
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -17,15 +16,13 @@ from tensord._request import Request
 from tensord._state_file import STATE_FILE_NAME, read_state
 
 _ONLY_SHARD = ".data-00000-of-00001"
-_STAGING_SECONDS = 6 * 3600  # It outlasts any transfer, and bounds what a process that is killed leaves behind.
 
 
 @contextmanager
 def _staging(remote: RemoteSession, local: str) -> Iterator[str]:
     """Gives a prefix among the session's files to stand in for a local one, which errors then name instead."""
-    directory = f".tmp-{secrets.token_hex(8)}/"
-    # It is plain and short, since errors escape and cut what they quote.
-    prefix = directory + (re.sub(r"[^\w.-]", "_", os.path.basename(local)[:21], flags=re.ASCII) or "_")
+    directory = remote.keeper.new_name("")
+    prefix = f"{directory}/ckpt"  # It is short, since errors cut what they quote.
     try:
         yield prefix
     except Error as error:
@@ -35,8 +32,10 @@ def _staging(remote: RemoteSession, local: str) -> Iterator[str]:
         error.args = (str(error).replace(prefix, local),)
         raise
     finally:
+        remote.keeper.forget(directory)
+        remote.keeper.end_if_idle()
         with cleaning_up():
-            if names := list_files(remote, directory):
+            if names := list_files(remote, f"{directory}/"):
                 remote.call(v1.DeleteFilesRequest(names=list(names)), v1.DeleteFilesResponse)
 
 
@@ -55,7 +54,7 @@ def on_server(remote: RemoteSession, prefix: PathLike, in_session: bool) -> Iter
             for file in files.values():
                 meter.expect(file, size_of(file))
             for suffix, file in files.items():
-                upload_file(remote, file, staged + suffix, meter, _STAGING_SECONDS)
+                upload_file(remote, file, staged + suffix, meter)
         yield staged, os.fsencode(local)
 
 
@@ -65,7 +64,7 @@ def save_locally(request: Request[v1.SaveCheckpointRequest]) -> str:
     local = fields.prefix
     folder = _prepare_folder(local, fields.numbered)
     with _staging(remote, local) as staged:
-        fields.prefix, fields.ttl_seconds = staged, _STAGING_SECONDS
+        fields.prefix = staged
         saved = request.send(v1.SaveCheckpointResponse).prefix
         written = local + saved.removeprefix(staged)
         with (

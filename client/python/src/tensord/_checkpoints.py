@@ -14,7 +14,6 @@ from tensord._objects import Object
 from tensord._remote import RemoteSession, cleaning_up
 from tensord._tensor import Variable
 from tensord._terms import Reference
-from tensord._transport import random_name
 
 Assertion: TypeAlias = Literal["consumed", "existing_objects_matched", "nontrivial_match"]
 
@@ -65,7 +64,7 @@ class LoadStatus:
         self._remote = remote
         self._name = status.name
         warning = _PendingWarning(remote, status, caller)
-        remote.hold(status.name, self, warning.give_if_still_true)
+        remote.hold(status.name, self, warning.give_if_still_true if status.warning else None)
         weakref.finalize(self, warning.give_if_current)
 
     def report(self) -> v1.LoadStatus:
@@ -181,10 +180,11 @@ class Checkpoint(Object, kind=v1.OBJECT_KIND_CHECKPOINT):
         if require not in _ASSERTIONS:
             raise InvalidArgumentError(f"require is {require!r}; give one of {list(_ASSERTIONS)}")
         fields.root, fields.root_must_exist, fields.require = self.name, True, _ASSERTIONS[require]
-        fields.keep_status_as = random_name("_tensord_status_")
-        with on_server(self._term.remote, prefix or "", in_session) as (fields.prefix, fields.alias):
-            status = self._request(fields).send(v1.RestoreCheckpointResponse).status
-        return LoadStatus(self._term.remote, status, caller=traceback.extract_stack(limit=3)[0])
+        remote = self._term.remote
+        with remote.new_name("status_") as fields.keep_status_as:
+            with on_server(remote, prefix or "", in_session) as (fields.prefix, fields.alias):
+                status = self._request(fields).send(v1.RestoreCheckpointResponse).status
+            return LoadStatus(remote, status, caller=traceback.extract_stack(limit=3)[0])
 
 
 class FrozenSaver:
@@ -203,6 +203,7 @@ class FrozenSaver:
 
 def frozen_saver(root: Object) -> FrozenSaver:
     """A saver of what `root` leads to now."""
-    request = root._request(v1.CreateFrozenSaverRequest(root=root.name, name=random_name("_tensord_saver_")))
-    saver = request.send(v1.CreateFrozenSaverResponse).saver
-    return FrozenSaver(Reference(saver.expression, request.remote, saver.generation))
+    request = root._request(v1.CreateFrozenSaverRequest(root=root.name))
+    with request.remote.new_name("saver_") as request.fields.name:
+        saver = request.send(v1.CreateFrozenSaverResponse).saver
+        return FrozenSaver(Reference(saver.expression, request.remote, saver.generation))

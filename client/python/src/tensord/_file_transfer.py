@@ -31,8 +31,8 @@ def stream_file(
     return remote.transport.upload(first, chunks, response_type)
 
 
-def upload_file(remote: RemoteSession, file: IO[bytes], name: str, meter: Meter, ttl_seconds: int = 0) -> v1.FileEntry:
-    first = v1.UploadFileRequest(header=v1.UploadFileHeader(session=remote.name, name=name, ttl_seconds=ttl_seconds))
+def upload_file(remote: RemoteSession, file: IO[bytes], name: str, meter: Meter) -> v1.FileEntry:
+    first = v1.UploadFileRequest(header=v1.UploadFileHeader(session=remote.name, name=name))
     return stream_file(remote, first, file, meter, v1.UploadFileResponse).file
 
 

@@ -61,7 +61,10 @@ class Model(Layer, kind=v1.OBJECT_KIND_MODEL):
         print_fn(self._describe().summary.rstrip("\n"))
 
     def predict(self, x: Value, batch_size: int | None = None) -> Any:
-        """The output in inference mode, or a list of several. By default all samples go in one call."""
+        """The output in inference mode, or a list of several. By default all samples go in one call.
+
+        The server then works in batches that fit its memory, wherever that cannot change the answer.
+        """
         inputs = self._several(x)
         if batch_size is None:
             outputs = self._predict(inputs)

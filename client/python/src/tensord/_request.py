@@ -73,7 +73,7 @@ class Request(Generic[Fields]):
         """Finishes the request, and leaves the sending to `send`."""
         self._any_fields.session = self.remote.name
         self._any_fields.generation = self.generation
-        return self.courier.deliver(self.generation, send)
+        return self.courier.deliver(send)
 
     @staticmethod
     def _constant(value: object) -> OpCall:

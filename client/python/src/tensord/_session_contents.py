@@ -22,7 +22,6 @@ from tensord._objects import Children, ContainerKind, Initial, Object, Trackable
 from tensord._request import Request
 from tensord._tensor import Tensor, TensorList, Variable, named_tensor
 from tensord._terms import Handle, Operand, Reference
-from tensord._transport import random_name
 from tensord._values import DType
 
 _Anything = object  # Within the class, `object` is a method.
@@ -135,15 +134,13 @@ class SessionContents(Backend):
         if not prefix:
             raise InvalidArgumentError("there is no checkpoint to load; give a prefix")
         # A restore builds only under a free name, and under any other would overwrite variables.
-        request = v1.RestoreCheckpointRequest(root=random_name("_tensord_loaded_"))
-        try:
+        request = v1.RestoreCheckpointRequest()
+        with self._remote.new_name("loaded_") as request.root:
             with on_server(self._remote, prefix, in_session) as (request.prefix, request.alias):
                 status = self._remote.call(request, v1.RestoreCheckpointResponse).status
             if status.warning:
                 warnings.warn(status.warning, stacklevel=2)
             return Checkpoint(self.name_object(request.root, name))
-        finally:
-            self._remote.release_quietly([request.root])
 
     def latest_checkpoint(self, folder: PathLike, *, in_session: bool = False) -> str | None:
         """The prefix of the last numbered save in a folder, or None."""

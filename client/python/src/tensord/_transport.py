@@ -23,8 +23,8 @@ CHUNK_BYTES = 1 << 20
 _PAGE_SIZE = 1000
 
 
-def random_name(prefix: str) -> str:
-    return prefix + secrets.token_hex(16)
+def random_name(prefix: str, random_bytes: int = 16) -> str:
+    return prefix + secrets.token_hex(random_bytes)
 
 
 @dataclass(frozen=True)

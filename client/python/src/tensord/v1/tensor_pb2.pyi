@@ -11,9 +11,10 @@ TENSOR_KIND_UNSPECIFIED: TensorKind
 TENSOR_KIND_VARIABLE: TensorKind
 
 class Tensor(_message.Message):
-    __slots__ = ["data", "dtype", "indices", "int_values", "shape", "sparse", "uint_values", "values", "variable"]
+    __slots__ = ["data", "dtype", "handle", "indices", "int_values", "shape", "sparse", "uint_values", "values", "variable"]
     DATA_FIELD_NUMBER: _ClassVar[int]
     DTYPE_FIELD_NUMBER: _ClassVar[int]
+    HANDLE_FIELD_NUMBER: _ClassVar[int]
     INDICES_FIELD_NUMBER: _ClassVar[int]
     INT_VALUES_FIELD_NUMBER: _ClassVar[int]
     SHAPE_FIELD_NUMBER: _ClassVar[int]
@@ -23,6 +24,7 @@ class Tensor(_message.Message):
     VARIABLE_FIELD_NUMBER: _ClassVar[int]
     data: bytes
     dtype: str
+    handle: str
     indices: _containers.RepeatedScalarFieldContainer[int]
     int_values: _containers.RepeatedScalarFieldContainer[int]
     shape: _containers.RepeatedScalarFieldContainer[int]
@@ -30,7 +32,7 @@ class Tensor(_message.Message):
     uint_values: _containers.RepeatedScalarFieldContainer[int]
     values: _containers.RepeatedScalarFieldContainer[float]
     variable: str
-    def __init__(self, dtype: _Optional[str] = ..., shape: _Optional[_Iterable[int]] = ..., data: _Optional[bytes] = ..., values: _Optional[_Iterable[float]] = ..., int_values: _Optional[_Iterable[int]] = ..., uint_values: _Optional[_Iterable[int]] = ..., sparse: bool = ..., indices: _Optional[_Iterable[int]] = ..., variable: _Optional[str] = ...) -> None: ...
+    def __init__(self, dtype: _Optional[str] = ..., shape: _Optional[_Iterable[int]] = ..., data: _Optional[bytes] = ..., values: _Optional[_Iterable[float]] = ..., int_values: _Optional[_Iterable[int]] = ..., uint_values: _Optional[_Iterable[int]] = ..., sparse: bool = ..., indices: _Optional[_Iterable[int]] = ..., variable: _Optional[str] = ..., handle: _Optional[str] = ...) -> None: ...
 
 class TensorHeader(_message.Message):
     __slots__ = ["dtype", "shape", "sparse", "stored_count"]

@@ -406,6 +406,24 @@ class FunctionInfo(_message.Message):
     updates: _containers.RepeatedScalarFieldContainer[str]
     def __init__(self, name: _Optional[str] = ..., inputs: _Optional[_Iterable[_Union[_tensor_pb2.TensorInfo, _Mapping]]] = ..., outputs: _Optional[_Iterable[_Union[_tensor_pb2.TensorInfo, _Mapping]]] = ..., updates: _Optional[_Iterable[str]] = ..., generation: _Optional[int] = ...) -> None: ...
 
+class HoldRequest(_message.Message):
+    __slots__ = ["data", "names", "session", "tensor"]
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    NAMES_FIELD_NUMBER: _ClassVar[int]
+    SESSION_FIELD_NUMBER: _ClassVar[int]
+    TENSOR_FIELD_NUMBER: _ClassVar[int]
+    data: bytes
+    names: _containers.RepeatedScalarFieldContainer[str]
+    session: str
+    tensor: _tensor_pb2.TensorHeader
+    def __init__(self, session: _Optional[str] = ..., tensor: _Optional[_Union[_tensor_pb2.TensorHeader, _Mapping]] = ..., data: _Optional[bytes] = ..., names: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class HoldResponse(_message.Message):
+    __slots__ = ["handle"]
+    HANDLE_FIELD_NUMBER: _ClassVar[int]
+    handle: str
+    def __init__(self, handle: _Optional[str] = ...) -> None: ...
+
 class IsSparseRequest(_message.Message):
     __slots__ = ["generation", "nodes", "session", "x"]
     GENERATION_FIELD_NUMBER: _ClassVar[int]
