@@ -9,18 +9,26 @@ find_package(SQLite3 REQUIRED)
 find_path(CIVETWEB_INCLUDE_DIR civetweb.h REQUIRED)
 find_library(CIVETWEB_LIBRARY civetweb REQUIRED)
 
-# gRPC implements the health service but keeps its descriptors private, and reflection can only describe what is linked.
-set(health grpc/health/v1/health)
-find_path(GRPC_PROTO_DIR ${health}.proto PATHS /usr/share/grpc-proto /usr/local/share/grpc-proto REQUIRED)
-add_custom_command(
-  OUTPUT ${health}.pb.cc ${health}.pb.h
-  COMMAND protobuf::protoc -I${GRPC_PROTO_DIR} --cpp_out=. ${health}.proto
-  DEPENDS ${GRPC_PROTO_DIR}/${health}.proto
-  VERBATIM)
-add_library(tensord_health_messages OBJECT ${health}.pb.cc)
-target_include_directories(tensord_health_messages SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(tensord_health_messages PUBLIC protobuf::libprotobuf)
-target_compile_options(tensord_health_messages PRIVATE -w)
+find_path(GRPC_PROTO_DIR grpc/reflection/v1/reflection.proto PATHS /usr/share/grpc-proto /usr/local/share/grpc-proto
+          REQUIRED)
+
+# tensord_add_grpc_messages(NAME STEM...) compiles protos of gRPC's standard services.
+function(tensord_add_grpc_messages name)
+  add_library(${name} OBJECT)
+  foreach(stem IN LISTS ARGN)
+    add_custom_command(
+      OUTPUT ${stem}.pb.cc ${stem}.pb.h
+      COMMAND protobuf::protoc -I${GRPC_PROTO_DIR} --cpp_out=. ${stem}.proto
+      DEPENDS ${GRPC_PROTO_DIR}/${stem}.proto
+      VERBATIM)
+    target_sources(${name} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${stem}.pb.cc)
+  endforeach()
+  target_include_directories(${name} SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(${name} PUBLIC protobuf::libprotobuf)
+  target_compile_options(${name} PRIVATE -w)
+endfunction()
+tensord_add_grpc_messages(tensord_health_messages grpc/health/v1/health)
+tensord_add_grpc_messages(tensord_reflection_messages grpc/reflection/v1/reflection grpc/reflection/v1alpha/reflection)
 
 file(GLOB sources CONFIGURE_DEPENDS stores/*.cc)
 add_library(tensord_stores STATIC ${sources})
@@ -36,8 +44,8 @@ target_include_directories(tensord_server SYSTEM PRIVATE ${CIVETWEB_INCLUDE_DIR}
 target_link_libraries(
   tensord_server
   PUBLIC tensord_core tensord_inference_messages tensord_messages tensord_stores gRPC::grpc++ prometheus-cpp::core
-  PRIVATE CLI11::CLI11 gRPC::grpc++_reflection nlohmann_json::nlohmann_json OpenSSL::SSL spdlog::spdlog
-          ${CIVETWEB_LIBRARY})
+  PRIVATE tensord_health_messages tensord_reflection_messages CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::SSL
+          spdlog::spdlog ${CIVETWEB_LIBRARY})
 if(NOT TENSORD_SANITIZER)
   find_library(TCMALLOC_LIBRARY tcmalloc_minimal REQUIRED)
   target_link_libraries(tensord_server PRIVATE ${TCMALLOC_LIBRARY})
@@ -51,4 +59,4 @@ endforeach()
 set_source_files_properties(config/options.cc PROPERTIES COMPILE_OPTIONS $<IF:$<BOOL:${TENSORD_SANITIZER}>,-O0,-O1>)
 
 add_executable(tensord main.cc)
-target_link_libraries(tensord PRIVATE tensord_server tensord_health_messages)
+target_link_libraries(tensord PRIVATE tensord_server)

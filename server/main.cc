@@ -143,7 +143,7 @@ void Run(const Options& options) {
   const std::jthread model_watcher =
       RunPeriodically("polling the models", options.model_poll_interval, std::bind_front(&ModelFolder::Poll, &models));
 
-  RpcServer rpc_server(options, gate);
+  RpcServer rpc_server(options, gate, is_ready);
   ready = true;
   Log(LogLevel::kInfo, "serving gRPC on {}", rpc_server.address().ToString());
 

@@ -100,7 +100,7 @@ void CallGate::Run(const Method& method, Transport& transport, const Caller& cal
     cancellation.Check();
     method.run(call, *exchange);
   } catch (const core::Error& error) {
-    if (error.code() == core::Code::kCancelled) transport.FailIfOverdue();
+    if (error.code() == core::Code::kCancelled) transport.FailIfCutShort();
     throw;
   }
 }

@@ -9,11 +9,11 @@
 #include <algorithm>
 #include <limits>
 #include <optional>
+#include <span>
 #include <tuple>
-#include <type_traits>
-#include <vector>
 
 #include "core/base/borrower.h"
+#include "core/base/function_ref.h"
 #include "core/base/text.h"
 #include "server/base/refusal.h"
 #include "server/gate/parsed_size.h"
@@ -22,12 +22,6 @@ namespace tensord::server {
 namespace {
 
 namespace pb = google::protobuf;
-
-// The C++ wrapper does not tell, but it promises to be nothing more than a pointer to the C structure.
-bool IsCompressed(const grpc::ByteBuffer& bytes) {
-  static_assert(std::is_standard_layout_v<grpc::ByteBuffer>);
-  return reinterpret_cast<grpc_byte_buffer* const&>(bytes)->data.raw.compression != GRPC_COMPRESS_NONE;
-}
 
 int64_t SizeOf(const grpc::ByteBuffer& bytes) { return static_cast<int64_t>(bytes.Length()); }
 
@@ -38,23 +32,53 @@ int64_t SizeOf(const grpc::ByteBuffer& bytes) { return static_cast<int64_t>(byte
       request.GetTypeName(), pb::io::CodedInputStream::GetDefaultRecursionLimit());
 }
 
+void ForEachInflatedPart(grpc::ByteBuffer& compressed, const core::Cancellation& cancellation,
+                         core::FunctionRef<void(std::span<const uint8_t>)> take) {
+  grpc::ProtoBufferReader reader(&compressed);
+  pb::io::GzipInputStream inflater(&reader);
+  const void* data = nullptr;
+  for (int size = 0; inflater.Next(&data, &size);) {
+    cancellation.Check();
+    take({static_cast<const uint8_t*>(data), static_cast<size_t>(size)});
+  }
+  if (inflater.ZlibErrorCode() != Z_STREAM_END) throw core::InvalidArgument("the request cannot be decompressed");
+}
+
+// Runs `charge`, and turns a lack of memory into a Refusal.
+void ChargeFor(const char* what, core::FunctionRef<void()> charge) {
+  try {
+    charge();
+  } catch (const core::Error& error) {
+    if (error.code() != core::Code::kResourceExhausted) throw;
+    throw Refusal(RefusalReason::kMessageMemory, error.At(what));
+  }
+}
+
 }  // namespace
 
-void MessageMeter::Parse(grpc::ByteBuffer& bytes, pb::Message& request) {
-  CheckSize(SizeOf(bytes), "");
-  if (SizeOf(bytes) > kFreeBytes) core::Borrower::AwaitRequest(budget_(), SizeOf(bytes));
-  core::Charge wire;
-  Hold(wire, SizeOf(bytes), "receiving the request");
-  if (IsCompressed(bytes)) Inflate(bytes, wire).Swap(&bytes);
+// Most of a large request is raw data, whose parsed size is its own.
+void MessageMeter::Expect(int64_t size) {
+  CheckSize(size, "");
+  MakeRoom(size, size, "receiving the request");
+}
+
+void MessageMeter::Parse(grpc::ByteBuffer& bytes, bool compressed, pb::Message& request) {
+  if (compressed) Inflate(bytes).Swap(&bytes);
 
   if (SizeOf(bytes) * kMostParsedBytesPerByte > kFreeBytes) {
     grpc::ProtoBufferReader reader(&bytes);
     const std::optional<int64_t> parsed =
         ParsedSize(*request.GetDescriptor(), reader, static_cast<int>(SizeOf(bytes)), cancellation_);
     if (!parsed) FailMalformed(request);
-    Hold(request_, *parsed, "parsing the request");
+    MakeRoom(SizeOf(bytes), *parsed, "parsing the request");
   }
   if (!grpc::SerializationTraits<pb::Message>::Deserialize(&bytes, &request).ok()) FailMalformed(request);
+  wire_ = {};
+}
+
+void MessageMeter::ReleaseRequest() {
+  request_ = {};
+  core::Borrower::ReleaseRequest();
 }
 
 void MessageMeter::Reserve(const pb::Message& response) {
@@ -64,8 +88,8 @@ void MessageMeter::Reserve(const pb::Message& response) {
                                   core::FormatBytes(size));
   }
   if (size <= kFreeBytes) return;
-  Hold(response_, static_cast<int64_t>(response.SpaceUsedLong()), "holding the response");
-  Hold(response_bytes_, size, "sending the response");
+  ChargeFor("holding the response", [&] { Hold(response_, static_cast<int64_t>(response.SpaceUsedLong())); });
+  ChargeFor("sending the response", [&] { Hold(response_bytes_, size); });
 }
 
 grpc::ByteBuffer MessageMeter::Serialize(const pb::Message& response) {
@@ -84,15 +108,25 @@ void MessageMeter::ReleaseResponse() {
   response_bytes_ = {};
 }
 
+// Raises the charges for a request's two forms, once it is its turn.
+void MessageMeter::MakeRoom(int64_t wire, int64_t parsed, const char* what) {
+  if (std::max(wire, parsed) <= kFreeBytes) return;
+  const int64_t missing = std::max<int64_t>(wire - wire_.bytes(), 0) + std::max<int64_t>(parsed - request_.bytes(), 0);
+  // The few bytes by which a parsed request passes its size are no reason to queue again.
+  if (missing > std::max(kFreeBytes, request_.bytes() / 8)) core::Borrower::AwaitRequest(budget_(), missing / 2);
+  ChargeFor(what, [&] {
+    core::Borrower::WithRoom(budget_(), missing, [&] {
+      Hold(wire_, wire);
+      Hold(request_, parsed);
+    });
+  });
+}
+
 // Raises `charge` to `bytes`.
-void MessageMeter::Hold(core::Charge& charge, int64_t bytes, const char* what) const {
+void MessageMeter::Hold(core::Charge& charge, int64_t bytes) const {
   if (bytes <= kFreeBytes || bytes <= charge.bytes()) return;
-  try {
-    if (charge.bytes() == 0) charge = core::Charge(budget_());
-    charge.Grow(bytes - charge.bytes());
-  } catch (const core::Error& error) {
-    throw Refusal(RefusalReason::kMessageMemory, error.At(what));
-  }
+  if (charge.bytes() == 0) charge = core::Charge(budget_());
+  charge.Grow(bytes - charge.bytes());
 }
 
 // The message starts as gRPC's own does, since that is how clients tell this refusal from others.
@@ -104,22 +138,20 @@ void MessageMeter::CheckSize(int64_t bytes, const char* qualifier) const {
                                         bytes, qualifier, max_request_size_));
 }
 
-// gRPC would inflate a message a thousandfold before it looked at the size.
-grpc::ByteBuffer MessageMeter::Inflate(grpc::ByteBuffer& compressed, core::Charge& charge) const {
-  grpc::ProtoBufferReader reader(&compressed);
-  pb::io::GzipInputStream inflater(&reader);
-  std::vector<grpc::Slice> slices;
-  int64_t total = 0;
-  const void* data = nullptr;
-  for (int size = 0; inflater.Next(&data, &size);) {
-    cancellation_.Check();
-    total += size;
-    CheckSize(total, " or more once decompressed");
-    Hold(charge, SizeOf(compressed) + total, "decompressing the request");
-    if (size > 0) slices.emplace_back(data, size);
-  }
-  if (inflater.ZlibErrorCode() != Z_STREAM_END) throw core::InvalidArgument("the request cannot be decompressed");
-  return {slices.data(), slices.size()};
+// gRPC would inflate a message a thousandfold before it looked at the size. A first pass that keeps nothing finds it.
+grpc::ByteBuffer MessageMeter::Inflate(grpc::ByteBuffer& compressed) {
+  int64_t size = 0;
+  ForEachInflatedPart(compressed, cancellation_, [&](std::span<const uint8_t> part) {
+    size += std::ssize(part);
+    CheckSize(size, " or more once decompressed");
+  });
+  // The compressed bytes are gone before the parsed form is made, and until then have its room.
+  MakeRoom(size, size, "decompressing the request");
+  grpc::Slice block(static_cast<size_t>(size));
+  auto* end = const_cast<uint8_t*>(block.begin());
+  ForEachInflatedPart(compressed, cancellation_,
+                      [&](std::span<const uint8_t> part) { end = std::ranges::copy(part, end).out; });
+  return {&block, 1};
 }
 
 }  // namespace tensord::server

@@ -4,7 +4,6 @@
 #include <functional>
 #include <utility>
 
-#include "core/base/borrower.h"
 #include "core/base/cancellation.h"
 #include "core/base/memory_budget.h"
 
@@ -31,13 +30,13 @@ class MessageMeter {
                const core::Cancellation& cancellation)
       : budget_(std::move(budget)), max_request_size_(max_request_size), cancellation_(cancellation) {}
 
-  // Consumes `bytes`, which may be compressed. Throws a Refusal if there is no room, and
-  // core::Error(kInvalidArgument) if they are malformed.
-  void Parse(grpc::ByteBuffer& bytes, google::protobuf::Message& request);
-  void ReleaseRequest() {
-    request_ = {};
-    core::Borrower::ReleaseRequest();
-  }
+  // Makes room for a request of `size` bytes, before they are read. It waits for memory that other calls hold, and
+  // throws a Refusal if that is not enough.
+  void Expect(std::int64_t size);
+  // Consumes those bytes. If they swell it waits and throws likewise. Throws core::Error(kInvalidArgument) if they are
+  // malformed.
+  void Parse(grpc::ByteBuffer& bytes, bool compressed, google::protobuf::Message& request);
+  void ReleaseRequest();
 
   // Charges what Serialize will need, so that it cannot fail for lack of room. Throws a Refusal.
   void Reserve(const google::protobuf::Message& response);
@@ -47,13 +46,15 @@ class MessageMeter {
   void ReleaseResponse();
 
  private:
-  void Hold(core::Charge& charge, std::int64_t bytes, const char* what) const;
+  void MakeRoom(std::int64_t wire, std::int64_t parsed, const char* what);
+  void Hold(core::Charge& charge, std::int64_t bytes) const;
   void CheckSize(std::int64_t bytes, const char* qualifier) const;
-  grpc::ByteBuffer Inflate(grpc::ByteBuffer& compressed, core::Charge& charge) const;
+  grpc::ByteBuffer Inflate(grpc::ByteBuffer& compressed);
 
   std::function<core::MemoryBudget&()> budget_;
   int max_request_size_;
   const core::Cancellation& cancellation_;
+  core::Charge wire_;
   core::Charge request_;
   core::Charge response_;
   core::Charge response_bytes_;

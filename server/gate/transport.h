@@ -31,10 +31,10 @@ class Transport {
 
   // The client's, or the clock's last moment.
   virtual core::TimePoint Deadline(core::TimePoint now) const = 0;
-  // Whether the client has gone, or the server's own limit on the call's time has passed.
+  // Whether the client has gone, or the server cuts the call short, as when its own limit on the time has passed.
   virtual bool IsAbandoned() const = 0;
   // These throw the error that says so.
-  virtual void FailIfOverdue() const = 0;
+  virtual void FailIfCutShort() const = 0;
   virtual void FailIfStopping() const = 0;
 
   // Borrows everything. `check_caller` throws if the caller may no longer go on; a stream asks it for each message.

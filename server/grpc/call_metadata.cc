@@ -47,6 +47,8 @@ std::string_view TraceparentOf(const grpc::ServerContext& context) {
 
 std::string_view SessionOf(const grpc::ServerContext& context) { return ValueOf(context, "tensord-session"); }
 
+bool AsksToReadAhead(const grpc::ServerContext& context) { return ValueOf(context, "tensord-read-ahead") == "true"; }
+
 Caller ActingCaller(Caller caller, const grpc::ServerContext& context) {
   const std::string_view named = ValueOf(context, "tensord-tenant");
   if (named.empty() || named == SpellTenant(caller.tenant)) return caller;

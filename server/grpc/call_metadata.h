@@ -23,6 +23,9 @@ std::string_view TraceparentOf(const grpc::ServerContext& context);
 // The session that tensord-session names, if any. It lives as long as `context`.
 std::string_view SessionOf(const grpc::ServerContext& context);
 
+// Whether a proxy asks, with tensord-read-ahead, not to be held back by flow control.
+bool AsksToReadAhead(const grpc::ServerContext& context);
+
 // `caller`, with the tenant that tensord-tenant names, if any. Throws core::Error(kPermissionDenied) if that is
 // another's and `caller` is no admin.
 Caller ActingCaller(Caller caller, const grpc::ServerContext& context);

@@ -9,7 +9,9 @@
 #include <string_view>
 #include <utility>
 
+#include "server/grpc/call_metadata.h"
 #include "server/grpc/grpc_transport.h"
+#include "server/grpc/request_reader.h"
 #include "server/handlers/services.h"
 
 namespace tensord::server {
@@ -18,14 +20,17 @@ namespace {
 // The classes of grpc::internal that this uses are those that generated services use.
 class GatedHandler final : public grpc::internal::MethodHandler {
  public:
-  GatedHandler(Method method, CallGate& gate, Watchdog& watchdog)
-      : method_(std::move(method)), gate_(gate), watchdog_(watchdog) {}
+  GatedHandler(Method method, CallGate& gate, Watchdog& watchdog, std::chrono::milliseconds longest_silence)
+      : method_(std::move(method)), gate_(gate), watchdog_(watchdog), longest_silence_(longest_silence) {}
 
-  // The watch outlasts the gate, because sending the status can also block on a client that does not read.
+  // The watch outlasts the gate, because sending the status can also block on a client that does not read. So does
+  // the reader, whose last read may end only with the status.
   void RunHandler(const HandlerParameter& parameter) override {
-    Watchdog::Watch watch(watchdog_, parameter.server_context->c_call());
-    const auto serve = [&](grpc::ServerContext* context, ByteStream* stream) {
-      GrpcTransport transport({*context, *stream, watch});
+    auto& context = static_cast<grpc::ServerContext&>(*parameter.server_context);
+    Watchdog::Watch watch(watchdog_, context.c_call());
+    RequestReader reader(context.c_call(), parameter.call->cq()->cq(), {longest_silence_, AsksToReadAhead(context)});
+    const auto serve = [&](grpc::ServerContext* /*context*/, ByteStream* stream) {
+      GrpcTransport transport({context, reader, *stream, watch});
       grpc::Status status = gate_.Serve(method_, transport);
       watch.Restart();
       watch.Switch(Watchdog::Activity::kTransferring);
@@ -38,14 +43,16 @@ class GatedHandler final : public grpc::internal::MethodHandler {
   const Method method_;
   CallGate& gate_;
   Watchdog& watchdog_;
+  const std::chrono::milliseconds longest_silence_;
 };
 
 class GatedService final : public grpc::Service {
  public:
-  void Add(Method method, CallGate& gate, Watchdog& watchdog) {
+  void Add(Method method, CallGate& gate, Watchdog& watchdog, std::chrono::milliseconds longest_silence) {
     const std::string& path = paths_.emplace_back(fmt::format("/{}/{}", method.rpc.service, method.rpc.method));
-    AddMethod(new grpc::internal::RpcServiceMethod(path.c_str(), grpc::internal::RpcMethod::BIDI_STREAMING,
-                                                   new GatedHandler(std::move(method), gate, watchdog)));
+    AddMethod(
+        new grpc::internal::RpcServiceMethod(path.c_str(), grpc::internal::RpcMethod::BIDI_STREAMING,
+                                             new GatedHandler(std::move(method), gate, watchdog, longest_silence)));
   }
 
  private:
@@ -55,12 +62,13 @@ class GatedService final : public grpc::Service {
 }  // namespace
 
 // One object could serve all the methods, but reflection lists one name for each object.
-std::vector<std::unique_ptr<grpc::Service>> MakeGatedServices(CallGate& gate, Watchdog& watchdog) {
+std::vector<std::unique_ptr<grpc::Service>> MakeGatedServices(CallGate& gate, Watchdog& watchdog,
+                                                              std::chrono::milliseconds longest_silence) {
   std::map<std::string_view, std::unique_ptr<GatedService>> by_name;
   for (Method& method : ListMethods()) {
     std::unique_ptr<GatedService>& service = by_name[method.rpc.service];
     if (!service) service = std::make_unique<GatedService>();
-    service->Add(std::move(method), gate, watchdog);
+    service->Add(std::move(method), gate, watchdog, longest_silence);
   }
   std::vector<std::unique_ptr<grpc::Service>> services;
   for (auto& [name, service] : by_name) services.push_back(std::move(service));

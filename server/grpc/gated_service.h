@@ -2,6 +2,7 @@
 
 #include <grpcpp/impl/service_type.h>
 
+#include <chrono>
 #include <memory>
 #include <vector>
 
@@ -10,7 +11,9 @@
 
 namespace tensord::server {
 
-// Every service of tensord.v1, whose methods are streams of bytes that lead to the gate. They borrow both arguments.
-std::vector<std::unique_ptr<grpc::Service>> MakeGatedServices(CallGate& gate, Watchdog& watchdog);
+// Every service of tensord.v1, whose methods are streams of bytes that lead to the gate. They borrow the first two
+// arguments. The last is as in RequestReader::Options.
+std::vector<std::unique_ptr<grpc::Service>> MakeGatedServices(CallGate& gate, Watchdog& watchdog,
+                                                              std::chrono::milliseconds longest_silence);
 
 }  // namespace tensord::server

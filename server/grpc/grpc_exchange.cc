@@ -3,6 +3,10 @@
 #include <google/protobuf/message.h>
 
 #include <memory>
+#include <optional>
+#include <utility>
+
+#include "core/base/borrower.h"
 
 namespace tensord::server {
 namespace {
@@ -22,22 +26,41 @@ void Free(google::protobuf::Message& message) {
 }  // namespace
 
 bool GrpcExchange::Receive(Message& request) {
-  Watchdog::Watch& watch = call_.watch;
   meter_.ReleaseRequest();
-  if (converses()) watch.Restart();
+  const std::optional<Prefix> prefix = AwaitMessage();
+  if (!prefix) return false;
+  if (rpc_.client_streams) check_caller_();
+  call_.reader.BeginWaiting();
+  meter_.Expect(prefix->size);
+
   grpc::ByteBuffer bytes;
-  if (!Await(converses() ? Activity::kIdle : Activity::kTransferring, [&] { return call_.stream.Read(&bytes); })) {
-    // A read ends the same way whether the client has finished or vanished.
-    if (call_.context.IsCancelled()) FailClientGone();
-    return false;
+  if (!Await(Activity::kTransferring, [&] { return call_.reader.Take(bytes); })) {
+    FailIfClientGone();
+    throw core::InvalidArgument("the call ended in the middle of a message of {} bytes", prefix->size);
   }
+  meter_.Parse(bytes, prefix->compressed, request);
+  // After its header, an upload waits for the memory for all that follows.
+  const bool is_first = !std::exchange(has_received_, true);
+  if (is_first && rpc_.client_streams && !converses()) call_.reader.BeginWaiting();
+  return true;
+}
+
+std::optional<Prefix> GrpcExchange::AwaitMessage() const {
+  Watchdog::Watch& watch = call_.watch;
+  std::optional<core::Borrower::Pause> idle;
   if (converses()) {
+    idle.emplace();
+    watch.Restart();
+  }
+  std::optional<Prefix> prefix;
+  const auto begins = [&] { return (prefix = call_.reader.Next()).has_value(); };
+  if (!Await(converses() ? Activity::kIdle : Activity::kTransferring, begins)) {
+    FailIfClientGone();
+  } else if (converses()) {
     watch.Restart();
     if (watch.stopping()) watch.Fail();
   }
-  if (rpc_.client_streams) check_caller_();
-  meter_.Parse(bytes, request);
-  return true;
+  return prefix;
 }
 
 void GrpcExchange::Send(Message&& response) {
@@ -59,6 +82,11 @@ void GrpcExchange::Send(Message&& response) {
   meter_.ReleaseResponseMessage();
   if (!Await(Activity::kTransferring, [&] { return call_.stream.Write(bytes); })) FailClientGone();
   meter_.ReleaseResponse();
+}
+
+// A read ends the same way whether the client has finished or vanished.
+void GrpcExchange::FailIfClientGone() const {
+  if (call_.reader.broken() || call_.context.IsCancelled()) FailClientGone();
 }
 
 bool GrpcExchange::Await(Activity activity, core::FunctionRef<bool()> transfer) const {

@@ -4,9 +4,12 @@
 #include <grpcpp/support/byte_buffer.h>
 #include <grpcpp/support/sync_stream.h>
 
+#include <optional>
+
 #include "core/base/function_ref.h"
 #include "server/base/rpc_catalog.h"
 #include "server/gate/message_meter.h"
+#include "server/grpc/request_reader.h"
 #include "server/grpc/watchdog.h"
 #include "server/handlers/exchange.h"
 
@@ -16,10 +19,11 @@ namespace tensord::server {
 // refused before gRPC has read its request.
 using ByteStream = grpc::ServerReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer>;
 
-// One call as gRPC hands it over. It borrows all three.
+// One call as gRPC hands it over. It borrows all four.
 struct GrpcCall {
   grpc::ServerContext& context;
-  ByteStream& stream;
+  RequestReader& reader;
+  ByteStream& stream;  // For responses.
   Watchdog::Watch& watch;
 };
 
@@ -37,12 +41,16 @@ class GrpcExchange final : public Exchange {
  private:
   // Whether each request is a call of its own, with its own time.
   bool converses() const { return rpc_.client_streams && rpc_.server_streams; }
+  // Nothing if the client has finished.
+  std::optional<Prefix> AwaitMessage() const;
+  void FailIfClientGone() const;
   bool Await(Watchdog::Activity activity, core::FunctionRef<bool()> transfer) const;
 
   const RpcInfo& rpc_;
   const GrpcCall& call_;
   MessageMeter& meter_;
   core::FunctionRef<void()> check_caller_;
+  bool has_received_ = false;
 };
 
 }  // namespace tensord::server

@@ -20,8 +20,14 @@ core::TimePoint GrpcTransport::Deadline(core::TimePoint now) const {
   return now + std::min<core::Duration>(deadline - std::chrono::system_clock::now(), core::TimePoint::max() - now);
 }
 
-void GrpcTransport::FailIfOverdue() const {
+// Whatever waits for memory keeps asking this, which is when the reader gets to run.
+bool GrpcTransport::IsAbandoned() const {
+  return call_.watch.overdue() || call_.context.IsCancelled() || !call_.reader.Attend();
+}
+
+void GrpcTransport::FailIfCutShort() const {
   if (call_.watch.overdue()) call_.watch.Fail();
+  call_.reader.FailIfUnattended();
 }
 
 void GrpcTransport::FailIfStopping() const {

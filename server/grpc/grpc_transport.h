@@ -15,8 +15,8 @@ class GrpcTransport final : public Transport {
   std::string_view Session() const override;
 
   core::TimePoint Deadline(core::TimePoint now) const override;
-  bool IsAbandoned() const override { return call_.watch.overdue() || call_.context.IsCancelled(); }
-  void FailIfOverdue() const override;
+  bool IsAbandoned() const override;
+  void FailIfCutShort() const override;
   void FailIfStopping() const override;
 
   std::unique_ptr<Exchange> Open(const RpcInfo& rpc, MessageMeter& meter,

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 #include <grpc/grpc.h>
-#include <grpcpp/ext/proto_server_reflection_plugin.h>
-#include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/resource_quota.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
@@ -16,12 +14,11 @@
 #include <string>
 #include <thread>
 #include <utility>
-#include <vector>
 
 #include "server/access/tls.h"
-#include "server/base/rpc_catalog.h"
+#include "server/grpc/early_endings.h"
 #include "server/grpc/gated_service.h"
-#include "server/grpc/standard_streams.h"
+#include "server/grpc/standard_services.h"
 #include "server/monitoring/library_logs.h"
 
 namespace tensord::server {
@@ -32,6 +29,8 @@ namespace {
 constexpr int kMostIdleThreads = 32;
 // For calls that are being refused, so that the gate gets to refuse them, with a hint, before gRPC does without one.
 constexpr int kSpareThreads = 1024;
+constexpr std::int64_t kSpareBuffers = std::int64_t{256} << 20;
+constexpr int kLargestFrame = 1 << 20;
 // Half of the 10 s that clients are promised, since pings can bunch up on their way.
 constexpr int kLeastPingIntervalMs = 5000;
 // For health watchers to be sent NOT_SERVING before their streams are ended.
@@ -39,13 +38,16 @@ constexpr std::chrono::milliseconds kNoticeTime{20};
 // For the last responses to leave. gRPC would also wait until idle clients acknowledge the shutdown.
 constexpr std::chrono::seconds kLingerTime{1};
 
-// Health checks use none of these threads, and gRPC's memory holds only messages that are still arriving.
+// Health and reflection use none of these threads.
 void BoundResources(const Options& options, grpc::ServerBuilder& builder) {
-  const int calls = options.calls.server + options.streams.server + kMostReflectionStreams + kSpareThreads;
-  constexpr std::int64_t kLeastBuffers = std::int64_t{64} << 20;
-  const std::int64_t buffers =
-      std::max(options.memory_limit / 4, 2 * std::int64_t{options.max_message_size}) + kLeastBuffers;
+  const int calls = options.calls.server + options.streams.server + kSpareThreads;
+  // Near this size gRPC resets streams at random, anyone's. It is a last resort, since each read is charged beforehand.
+  const std::int64_t buffers = options.memory_limit + kSpareBuffers;
   builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(calls).Resize(buffers));
+  // With probing, gRPC takes 4 MiB or more for each call that is not yet reading. Without, it takes 64 KiB, and a call
+  // that reads has a window of 1 MiB more.
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_FRAME_SIZE, kLargestFrame);
   builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, calls);
   builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, kMostIdleThreads);
   // MessageMeter does both. gRPC checks a size only after it has received, and inflated, the whole message.
@@ -65,11 +67,13 @@ void KeepAlive(std::chrono::milliseconds time, grpc::ServerBuilder& builder) {
 
 }  // namespace
 
-RpcServer::RpcServer(const Options& options, CallGate& gate)
-    : address_(options.listen), watchdog_(options.max_call_time), services_(MakeGatedServices(gate, watchdog_)) {
+RpcServer::RpcServer(const Options& options, CallGate& gate, std::function<bool()> ready)
+    : address_(options.listen),
+      watchdog_(options.max_call_time),
+      services_(MakeGatedServices(gate, watchdog_, options.keepalive_time)),
+      standard_services_(StandardServices::Make(watchdog_, std::move(ready))) {
   ForwardLibraryLogs();
-  grpc::EnableDefaultHealthCheckService(true);
-  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+  LetClientsEndTheirStreams();
 
   grpc::ServerBuilder builder;
   builder.AddListeningPort(options.listen.ToString(), MakeServerCredentials(options.access), &address_.port);
@@ -77,9 +81,7 @@ RpcServer::RpcServer(const Options& options, CallGate& gate)
   BoundResources(options, builder);
   KeepAlive(options.keepalive_time, builder);
   for (const auto& service : services_) builder.RegisterService(service.get());
-  std::vector<std::unique_ptr<grpc::experimental::ServerInterceptorFactoryInterface>> interceptors;
-  interceptors.push_back(WatchStandardStreams(watchdog_));
-  builder.experimental().SetInterceptorCreators(std::move(interceptors));
+  builder.RegisterCallbackGenericService(standard_services_.get());
 
   server_ = builder.BuildAndStart();
   if (!server_) {
@@ -87,15 +89,12 @@ RpcServer::RpcServer(const Options& options, CallGate& gate)
         "cannot serve gRPC on {}: the port is in use, or the address is not this machine's; change --listen",
         options.listen.ToString()));
   }
-  for (const RpcInfo& rpc : ListRpcs()) {
-    server_->GetHealthCheckService()->SetServingStatus(std::string(rpc.service), true);
-  }
 }
 
 RpcServer::~RpcServer() = default;
 
 void RpcServer::Drain(std::chrono::milliseconds delay, std::chrono::milliseconds grace) {
-  server_->GetHealthCheckService()->Shutdown();
+  standard_services_->PublishHealth();
   std::this_thread::sleep_for(std::max(delay, kNoticeTime));
   watchdog_.BeginShutdown();
   const core::TimePoint deadline = core::Now() + grace;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -16,25 +17,27 @@ class Service;
 namespace tensord::server {
 
 class CallGate;
+class StandardServices;
 
 // Serves gRPC from construction on: tensord.v1, inference, reflection and the standard health service.
 class RpcServer {
  public:
-  // Borrows `gate`. Throws std::runtime_error if it cannot listen.
-  RpcServer(const Options& options, CallGate& gate);
+  // Borrows `gate`. Health is what `ready` says. Throws std::runtime_error if it cannot listen.
+  RpcServer(const Options& options, CallGate& gate, std::function<bool()> ready);
   ~RpcServer();
 
   // With the port that was picked, if any was asked for.
   const Address& address() const { return address_; }
 
-  // Reports NOT_SERVING, and serves on for `delay`. Then refuses new calls, ends idle streams and waits for running
-  // calls, which it cancels after `grace`.
+  // For a server that has turned unready. Tells the watchers of health, and serves on for `delay`. Then refuses new
+  // calls, ends idle streams and waits for running calls, which it cancels after `grace`.
   void Drain(std::chrono::milliseconds delay, std::chrono::milliseconds grace);
 
  private:
   Address address_;
   Watchdog watchdog_;
   std::vector<std::unique_ptr<grpc::Service>> services_;
+  std::unique_ptr<StandardServices> standard_services_;
   std::unique_ptr<grpc::Server> server_;
 };
 
