@@ -25,7 +25,7 @@ class Image:
 
 
 def image_named(name: str) -> Image:
-    if name == "haproxy:2.6":
+    if name == "haproxy:3.4":
         return Image("haproxy", "/usr/sbin:/usr/bin", signal.SIGUSR1)
     if name == "postgres:15":
         return Image("postgres", "/usr/lib/postgresql/15/bin:/usr/bin", signal.SIGINT)

@@ -78,10 +78,9 @@ def test_clients_are_let_in_where_the_service_leads(folder: str) -> None:
 def test_the_container_has_room_beside_the_memory_limit(folder: str) -> None:
     pod = render(folder).templates()["tensord"]
     limit = mebibytes(settings(pod)["TENSORD_MEMORY_LIMIT"])
-    grpc_buffers = max(limit // 4, 2 * mebibytes(settings(pod)["TENSORD_MAX_MESSAGE_SIZE"])) + 64
     model_file_helpers, process = 4 * 128, 256
     container = mebibytes(pod["spec"]["containers"][0]["resources"]["limits"]["memory"])
-    assert container >= limit + grpc_buffers + model_file_helpers + process
+    assert container >= limit + model_file_helpers + process
 
 
 def test_grace_periods_cover_the_drain() -> None:

@@ -36,7 +36,7 @@ spec:
             - {name: TENSORD_LOG_FORMAT, value: json}
             - {name: TENSORD_SHUTDOWN_DELAY, value: 5s}
             - {name: TENSORD_SHUTDOWN_GRACE, value: 20s}
-            # Of the container's 4Gi, that leaves 704Mi for gRPC's buffers, 512Mi for helpers and 320Mi for the process.
+            # Of the container's 4Gi, that leaves 128Mi for the process, and the rest for the helpers that read models.
             - {name: TENSORD_MEMORY_LIMIT, value: 2560Mi}
             - {name: TENSORD_MAX_MESSAGE_SIZE, value: 256Mi}
           ports:

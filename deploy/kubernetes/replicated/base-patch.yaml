@@ -30,7 +30,9 @@ spec:
           readinessProbe: {initialDelaySeconds: 35}
           volumeMounts:
             - {mountPath: /var/lib/tensord, $patch: delete}
+            - {name: tmp, mountPath: /tmp} # For requests that wait for memory.
       volumes:
+        - {name: tmp, emptyDir: {}}
         - {name: data, $patch: delete}
 ---
 apiVersion: v1

@@ -34,7 +34,7 @@ spec:
             matchLabels: {app.kubernetes.io/name: tensord-proxy}
       containers:
         - name: haproxy
-          image: haproxy:2.6
+          image: haproxy:3.4
           command: [haproxy, -db, -f, /etc/haproxy/haproxy.cfg]
           env: # haproxy.cfg explains these.
             - {name: GRPC_LISTEN, value: "0.0.0.0:50051"}
@@ -60,8 +60,8 @@ spec:
             - {name: grpc, containerPort: 50051}
             - {name: metrics, containerPort: 9464}
           resources:
-            requests: {cpu: 250m, memory: 512Mi}
-            limits: {cpu: "2", memory: 512Mi}
+            requests: {cpu: 250m, memory: 1Gi}
+            limits: {cpu: "2", memory: 1Gi} # Up to 5Mi for each connection that is sending.
           startupProbe:
             httpGet: {path: /healthz, port: metrics}
             periodSeconds: 1

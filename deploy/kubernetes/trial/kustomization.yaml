@@ -24,3 +24,14 @@ patches:
               - name: tensord
                 resources:
                   requests: {cpu: 250m, memory: 512Mi}
+  - patch: |
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: tensord-proxy}
+      spec:
+        template:
+          spec:
+            containers:
+              - name: haproxy
+                resources:
+                  requests: {cpu: 250m, memory: 512Mi}
