@@ -12,7 +12,10 @@ BUILD_PACKAGES=(
 )
 LINT_PACKAGES=(clang-format-19 clang-tidy-19 jq shellcheck)
 SANITIZER_PACKAGES=(clang-19 libclang-rt-19-dev llvm-19)
-TEST_PACKAGES=(haproxy openssl postgresql python3-grpcio python3-numpy python3-protobuf python3-pytest python3-scipy)
+TEST_PACKAGES=(
+  haproxy openssl pgbouncer postgresql sqlite3
+  python3-grpcio python3-numpy python3-protobuf python3-pytest python3-scipy
+)
 if [[ $(uname -m) == x86_64 ]]; then TEST_PACKAGES+=(qemu-user); fi
 
 # Installs those of the given Debian packages that are missing.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/base/random_bits.h"
 #include "core/base/text.h"
 #include "core/session/records/decoder.h"
 #include "core/session/records/encoder.h"
@@ -28,33 +29,43 @@ class DurableSession::Loader final : public Store::Reader {
 
   // Null if the version in memory is the latest.
   std::shared_ptr<const State> Load() {
+    bool found = false;
     try {
-      if (session_.store_.Read(session_.id_, known_version_, *this, cancellation_)) {
-        return decoder_ ? std::make_shared<const State>(std::move(*decoder_).Finish()) : nullptr;
-      }
+      found = extent_ == Extent::kEverything
+                  ? session_.store_.Read(session_.id_, known_version_, *this, cancellation_)
+                  : session_.store_.ReadLasting(session_.id_, salvages(), *this, cancellation_);
+      if (decoder_ && extent_ == Extent::kEverything) ExpectCounts(decoder_->state(), summary_);
     } catch (const Error& error) {
+      if (error.code() == Code::kDataLoss) session_.reported_damage_ = true;
       throw error.At("loading the session " + Quoted(session_.key().name));
     }
-    session_.FailDeleted();
+    if (!found) session_.FailDeleted();
+    return decoder_ ? std::make_shared<const State>(std::move(*decoder_).Finish()) : nullptr;
   }
 
   bool has_begun() const { return decoder_.has_value(); }
   int64_t version() const { return version_; }
 
  private:
+  // A clear is the way out for a damaged session, but must not be the silent end of its files.
+  bool salvages() const { return extent_ == Extent::kWhatAClearKeeps && session_.reported_damage_; }
+
   void Begin(const StoredSession& stored, bool from_scratch) override {
     version_ = stored.version;
+    summary_ = stored.info.summary;
+    if (version_ == StoredSession::kDamaged) summary_.generation = FirstGeneration();
     if (version_ == known_version_) return;
     if (from_scratch) {
       session_.Unload();  // There may be no room for both.
       ids_ = {};
     }
-    decoder_.emplace(from_scratch ? State{.generation = stored.info.summary.generation} : *session_.cached(), ids_,
+    decoder_.emplace(from_scratch ? State{.generation = summary_.generation} : *session_.cached(), ids_,
                      session_.ResourcesFor(cancellation_));
   }
 
   void Take(const Record& record) override {
-    if (extent_ == Extent::kEverything || RecordKind(record.kind) <= kLastLastingKind) decoder_->Apply(record);
+    const bool has_lost_contents = RecordKind(record.kind) == RecordKind::kFile && record.blobs.size() != 1;
+    if (!salvages() || !has_lost_contents) decoder_->Apply(record);
   }
 
   DurableSession& session_;
@@ -64,6 +75,7 @@ class DurableSession::Loader final : public Store::Reader {
   std::optional<int64_t> known_version_;
   std::optional<Decoder> decoder_;
   int64_t version_ = 0;
+  Summary summary_;
 };
 
 class DurableSession::StoreTransaction final : public Transaction {
@@ -188,6 +200,9 @@ void DurableSession::Unload() {
 void DurableSession::Adopt(std::shared_ptr<const State> state, int64_t version) {
   Publish(std::move(state));
   version_ = version;
+  reported_damage_ = false;
 }
+
+uint64_t FirstGeneration() { return (RandomBits() >> 12U) + 1; }
 
 }  // namespace tensord::core

@@ -52,6 +52,10 @@ class DurableSession final : public Session {
   std::atomic<int64_t> version_ = kNotLoaded;  // Of the state in memory.
   std::atomic<int64_t> doubts_settled_ = 0;    // Those from before the store was last read.
   SourceIds ids_;
+  bool reported_damage_ = false;  // Since the last load or clear that succeeded.
 };
+
+// Random, so that a handle fails on a session made anew under the same name; small enough for a JavaScript number.
+uint64_t FirstGeneration();
 
 }  // namespace tensord::core

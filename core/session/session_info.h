@@ -51,6 +51,20 @@ struct Summary {
   bool operator==(const Summary&) const = default;
 };
 
+// A request that makes, clears or deletes a session. Its id goes by the session's name, and so outlasts the session.
+struct LifecycleRequest {
+  enum class Kind : char { kCreate = 'c', kClear = 'l', kDelete = 'd' };  // Stores hold these.
+
+  // Differs for any two requests.
+  std::string Spelling() const {
+    return std::to_string(key.tenant.size()) + static_cast<char>(kind) + key.tenant + key.name + '/' + id;
+  }
+
+  Kind kind;
+  SessionKey key;
+  std::string id;
+};
+
 // What can be said of a session without loading it.
 struct SessionInfo {
   SessionKey key;

@@ -26,13 +26,17 @@ std::string GenerateName(std::string_view request_id) {
   return fmt::format("session-{:016x}", request_id.empty() ? RandomBits() : std::hash<std::string_view>()(request_id));
 }
 
-// Random, so that a handle fails on a session made anew under the same name; small enough for a JavaScript number.
-uint64_t FirstGeneration() { return (RandomBits() >> 12U) + 1; }
+[[noreturn]] void FailNoSession(const SessionKey& key) {
+  throw NotFound(
+      "there is no session {}; it may have been deleted or expired, or be ephemeral and belong to another server or to "
+      "one that has restarted. CreateSession makes a new one",
+      Quoted(key.name));
+}
 
 }  // namespace
 
 SessionTable::SessionTable(Engine& engine, SessionTableOptions options)
-    : engine_(engine), options_(std::move(options)) {}
+    : engine_(engine), options_(std::move(options)), receipts_(options_.store, options_.clock) {}
 
 Tenant& SessionTable::TenantNamed(const std::string& name) {
   const std::lock_guard lock(tenants_mutex_);
@@ -91,26 +95,26 @@ SessionTable::EntryPtr SessionTable::Add(const SessionKey& key, const SessionOpt
   }
   const auto entry = std::make_shared<Entry>(options_.clock());
   entry->in_memory = std::make_unique<MemorySession>(info, tenant, engine_, options_.clock);
+  // Not in the store: once the session has gone with its server, a repeat should make it again.
+  receipts_.Remember({LifecycleRequest::Kind::kCreate, key, info.request_id}, info.summary.generation);
   const std::lock_guard lock(mutex_);
   return Entry::Use(entries_[key] = entry);
 }
 
 SessionTable::EntryPtr SessionTable::FindOrFail(const SessionKey& key, const Cancellation& cancellation) {
   EntryPtr entry = Find(key, cancellation);
-  while (!entry && key.name == kDefaultSession) {
-    entry = Add(key, {}, "", cancellation);
-    if (!entry) entry = Find(key, cancellation);
-  }
   if (entry) return entry;
-  throw NotFound(
-      "there is no session {}; it may have been deleted or expired, or be ephemeral and belong to another server or to "
-      "one that has restarted. CreateSession makes a new one",
-      Quoted(key.name));
+  if (key.name != kDefaultSession) FailNoSession(key);
+  entry = Add(key, {}, "", cancellation);
+  if (!entry) entry = Find(key, cancellation);
+  if (!entry) throw DataLoss("the store has the session 'default' but cannot find it; restore from a backup");
+  return entry;
 }
 
 SessionInfo SessionTable::InfoOf(const Entry& entry, const Cancellation& cancellation) const {
   if (entry.durable && !entry.durable->is_current()) {
-    if (const auto stored = options_.store->Find(entry.session().key(), cancellation)) return stored->info;
+    const std::optional<StoredSession> stored = options_.store->Find(entry.session().key(), cancellation);
+    if (stored && stored->version != StoredSession::kDamaged) return stored->info;
   }
   return entry.session().InfoOf(*entry.session().Read(0, cancellation));
 }
@@ -123,7 +127,13 @@ SessionInfo SessionTable::Create(SessionKey key, const SessionOptions& options, 
   if (key.name != kDefaultSession) {
     // So that the default session always counts towards the limit.
     FindOrFail({key.tenant, std::string(kDefaultSession)}, cancellation);
-    if (const EntryPtr added = Add(key, options, request_id, cancellation)) return InfoOf(*added, cancellation);
+    const LifecycleRequest request{LifecycleRequest::Kind::kCreate, key, std::string(request_id)};
+    std::optional<uint64_t> made = receipts_.Recall(request, /*needs_store=*/true, cancellation);
+    if (const EntryPtr added = made ? nullptr : Add(key, options, request_id, cancellation)) {
+      return InfoOf(*added, cancellation);
+    }
+    if (!made) made = receipts_.Recall(request, /*needs_store=*/true, cancellation);
+    if (made) return {key, options, request.id, {.generation = *made}};
     if (const EntryPtr taken = request_id.empty() ? nullptr : Find(key, cancellation)) {
       if (SessionInfo info = InfoOf(*taken, cancellation); info.request_id == request_id) return info;
     }
@@ -142,17 +152,48 @@ std::shared_ptr<Session> SessionTable::Acquire(SessionKey key, const Cancellatio
   return {&entry->session(), [this, entry](Session*) { entry->last_used = options_.clock(); }};
 }
 
-void SessionTable::Delete(const SessionKey& key, uint64_t generation, const Cancellation& cancellation) {
+uint64_t SessionTable::Clear(SessionKey key, std::string_view request_id, const Cancellation& cancellation,
+                             FunctionRef<uint64_t()> clear) {
+  CheckRequestId(request_id);
+  if (key.name.empty()) key.name = kDefaultSession;
+  const LifecycleRequest request{LifecycleRequest::Kind::kClear, std::move(key), std::string(request_id)};
+  // The session's own receipt, which its commit keeps, answers for as long as the session lasts.
+  if (request.key.name == kDefaultSession) return clear();
+  if (const auto generation = receipts_.Recall(request, /*needs_store=*/false, cancellation)) return *generation;
+  const uint64_t generation = clear();
+  receipts_.Remember(request, generation);
+  receipts_.TellStore(request, generation, cancellation);
+  return generation;
+}
+
+void SessionTable::Delete(const SessionKey& key, uint64_t generation, std::string_view request_id,
+                          const Cancellation& cancellation) {
   if (key.name.empty() || key.name == kDefaultSession) {
     throw InvalidArgument("the session 'default' cannot be deleted; clear it instead");
   }
-  const EntryPtr entry = FindOrFail(key, cancellation);
-  CheckGeneration(key, generation, InfoOf(*entry, cancellation).summary.generation);
+  CheckRequestId(request_id);
+  constexpr uint64_t kFoundNone = 1;  // A deletion is otherwise remembered with 0, since it makes no generation.
+  const LifecycleRequest request{LifecycleRequest::Kind::kDelete, key, std::string(request_id)};
+  // In this order: if the session was made after an earlier attempt, that one is remembered by now.
+  const EntryPtr entry = Find(key, cancellation);
+  const std::optional<uint64_t> earlier =
+      receipts_.Recall(request, /*needs_store=*/!entry || entry->durable, cancellation);
+  if (earlier == kFoundNone) FailNoSession(key);
+  if (earlier) return;
+  if (!entry) {
+    receipts_.Remember(request, kFoundNone);
+    receipts_.TellStore(request, kFoundNone, cancellation);
+    FailNoSession(key);
+  }
+  if (generation != 0) CheckGeneration(key, generation, InfoOf(*entry, cancellation).summary.generation);
+  if (entry->durable) return Drop(entry, cancellation, request_id);
+  receipts_.Remember(request, 0);
   Drop(entry, cancellation);
+  receipts_.TellStore(request, 0, cancellation);
 }
 
-void SessionTable::Drop(const EntryPtr& entry, const Cancellation& cancellation) {
-  if (entry->durable) options_.store->Delete(entry->durable->id(), cancellation);
+void SessionTable::Drop(const EntryPtr& entry, const Cancellation& cancellation, std::string_view request_id) {
+  if (entry->durable) options_.store->Delete(entry->durable->id(), request_id, cancellation);
   entry->session().Close();
   Forget(*entry);
 }

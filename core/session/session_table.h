@@ -12,7 +12,9 @@
 
 #include "core/base/cancellable_mutex.h"
 #include "core/base/clock.h"
+#include "core/base/function_ref.h"
 #include "core/runtime/engine.h"
+#include "core/session/lifecycle_receipts.h"
 #include "core/session/session.h"
 #include "core/session/store.h"
 
@@ -43,6 +45,7 @@ class SessionTable {
   explicit SessionTable(Engine& engine, SessionTableOptions options = {});
 
   // Here an empty name is generated. Throws Error(kAlreadyExists) if it is taken, unless by the same request id.
+  // A repeat of a request id, in this and in Clear and Delete, changes nothing, whatever has become of the session.
   SessionInfo Create(SessionKey key, const SessionOptions& options, std::string_view request_id,
                      const Cancellation& cancellation);
 
@@ -50,7 +53,11 @@ class SessionTable {
   // Throws Error(kNotFound) if it is unknown, deleted or expired.
   std::shared_ptr<Session> Acquire(SessionKey key, const Cancellation& cancellation);
 
-  void Delete(const SessionKey& key, uint64_t generation, const Cancellation& cancellation);
+  // Runs `clear`, which clears the session and gives its new generation, and gives that.
+  uint64_t Clear(SessionKey key, std::string_view request_id, const Cancellation& cancellation,
+                 FunctionRef<uint64_t()> clear);
+  void Delete(const SessionKey& key, uint64_t generation, std::string_view request_id,
+              const Cancellation& cancellation);
 
   // Up to `count` of a tenant's sessions whose names come after that of `after`, in order. Does not load them, or count
   // as using them.
@@ -78,14 +85,14 @@ class SessionTable {
   // The session's entry, checked against the store if need be, or null. It counts as in use until it is dropped.
   EntryPtr Find(const SessionKey& key, const Cancellation& cancellation);
   EntryPtr FindOrFail(const SessionKey& key, const Cancellation& cancellation);
-  // Null if the name is taken.
+  // Null if the name is taken, or the request has been applied before.
   EntryPtr Add(const SessionKey& key, const SessionOptions& options, std::string_view request_id,
                const Cancellation& cancellation);
   EntryPtr Admit(const StoredSession& stored);
   SessionInfo InfoOf(const Entry& entry, const Cancellation& cancellation) const;
 
   // Takes it out of the store and of memory.
-  void Drop(const EntryPtr& entry, const Cancellation& cancellation);
+  void Drop(const EntryPtr& entry, const Cancellation& cancellation, std::string_view request_id = {});
   // Takes it out of memory, if it is still there.
   void Forget(const Entry& entry);
   std::vector<EntryPtr> AllEntries() const;
@@ -102,6 +109,7 @@ class SessionTable {
 
   Engine& engine_;
   const SessionTableOptions options_;
+  LifecycleReceipts receipts_;
   std::mutex tenants_mutex_;
   std::map<std::string, Tenant> tenants_;
   CancellableMutex creating_;  // Keeps a name from being taken in memory and in the store at once.

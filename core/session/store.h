@@ -28,6 +28,9 @@ struct Record {
 };
 
 struct StoredSession {
+  // The version of one whose entry in the store is damaged, so that only its key and its id are known.
+  static constexpr int64_t kDamaged = -1;
+
   SessionInfo info;
   int64_t id = 0;       // Grows with each session created, so one made anew under the same name is told apart.
   int64_t version = 0;  // Grows with each commit, and names one state only, even if a shared store goes back in time.
@@ -57,7 +60,7 @@ class Store {
     // The session's, if the store is shared and has it.
     virtual std::optional<int64_t> version() const = 0;
     // Applies `commit` whole or not at all; a lock serves for one. Gives the new version, or nothing if the session is
-    // gone.
+    // gone. Only a commit that replaces all can mend a damaged session.
     virtual std::optional<int64_t> Apply(const Commit& commit, const Resources& resources) = 0;
   };
 
@@ -75,14 +78,21 @@ class Store {
   virtual bool shared() const = 0;
 
   // A session with an idle timeout has a lease. Once that ends it counts as deleted. Renew may be lost in a power cut.
-  // Create gives the new session, or nothing if its name is taken.
+  // Create gives the new session, or nothing if its name is taken or its request is remembered. Create and Delete
+  // remember their requests, if those have ids.
   virtual std::optional<StoredSession> Create(const SessionInfo& info, std::optional<Duration> lease,
                                               const Cancellation& cancellation) = 0;
   virtual void Renew(int64_t id, Duration lease, const Cancellation& cancellation) = 0;
-  virtual void Delete(int64_t id, const Cancellation& cancellation) = 0;
+  virtual void Delete(int64_t id, std::string_view request_id, const Cancellation& cancellation) = 0;
   // Deletes the sessions whose leases have ended, but for those that `spare` picks, which Renew brings back.
   virtual void DeleteExpired(FunctionRef<bool(const StoredSession&)> spare, const Cancellation& cancellation) = 0;
 
+  // A request is remembered for as long as a receipt, with the generation that it made. Remember may be lost in a power
+  // cut.
+  virtual void Remember(const LifecycleRequest& request, uint64_t generation, const Cancellation& cancellation) = 0;
+  virtual std::optional<uint64_t> Recall(const LifecycleRequest& request, const Cancellation& cancellation) = 0;
+
+  // Gives a damaged session too, so that it can be cleared or deleted.
   virtual std::optional<StoredSession> Find(const SessionKey& key, const Cancellation& cancellation) = 0;
   // Up to `count` sessions of the same tenant whose names come after that of `after`, in order.
   virtual std::vector<StoredSession> List(const SessionKey& after, int64_t count, const Cancellation& cancellation) = 0;
@@ -91,9 +101,11 @@ class Store {
   virtual Holdings HoldingsOf(std::string_view tenant, const Cancellation& cancellation) = 0;
 
   // Shows `reader` one version of a session, the latest, as the records that differ from `known_version`, in order of
-  // kind and key. Returns false if the session is gone.
+  // kind and key. Returns false if the session is gone. If any record is missing, `reader` sees none.
   virtual bool Read(int64_t id, std::optional<int64_t> known_version, Reader& reader,
                     const Cancellation& cancellation) = 0;
+  // The same for the records that a clear keeps. With `salvage`, damage is no error, and what it has hit is left out.
+  virtual bool ReadLasting(int64_t id, bool salvage, Reader& reader, const Cancellation& cancellation) = 0;
   virtual std::optional<Receipt> FindReceipt(int64_t id, std::string_view request_id,
                                              const Cancellation& cancellation) = 0;
 

@@ -66,7 +66,8 @@ void CreateSession(const Call& call, const v1::CreateSessionRequest& request, v1
 }
 
 void DeleteSession(const Call& call, const v1::DeleteSessionRequest& request, v1::DeleteSessionResponse& /*response*/) {
-  call.ChangeSessions().Delete(call.KeyOf(request.session()), request.generation(), call.cancellation());
+  call.ChangeSessions().Delete(call.KeyOf(request.session()), request.generation(), request.request_id(),
+                               call.cancellation());
 }
 
 void ListSessions(const Call& call, const v1::ListSessionsRequest& request, v1::ListSessionsResponse& response) {
@@ -105,10 +106,15 @@ void DescribeSession(const Call& call, const v1::DescribeSessionRequest& request
 }
 
 void ClearSession(const Call& call, const v1::ClearSessionRequest& request, v1::ClearSessionResponse& response) {
-  call.Clear(request, response, [&](Scope&, Editor& editor) {
-    editor.Clear();
-    response.set_generation(editor.state().generation);
-  });
+  const auto clear = [&] {
+    call.Clear(request, response, [&](Scope&, Editor& editor) {
+      editor.Clear();
+      response.set_generation(editor.state().generation);
+    });
+    return response.generation();
+  };
+  response.set_generation(
+      call.ChangeSessions().Clear(call.KeyOf(request.session()), request.request_id(), call.cancellation(), clear));
 }
 
 void GetUid(const Call& call, const v1::GetUidRequest& request, v1::GetUidResponse& response) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 #include <memory>
 #include <optional>
@@ -27,6 +28,7 @@ class Row {
  public:
   virtual ~Row() = default;
   virtual bool IsNull(int column) const = 0;
+  // 0 for NULL.
   virtual std::int64_t Integer(int column) const = 0;
   // Valid while the row is.
   virtual std::string_view Bytes(int column) const = 0;
@@ -39,6 +41,10 @@ class Transaction {
   virtual void Query(const char* sql, SqlValues values, core::FunctionRef<void(const Row&)> take) = 0;
   // Its failure may be thrown by a later method instead.
   virtual void Execute(const char* sql, SqlValues values) = 0;
+  // Likewise, and `take` may be called as late as in the next Query or Commit. That saves a round trip.
+  virtual void QueryLater(const char* sql, SqlValues values, const std::function<void(const Row&)>& take) {
+    Query(sql, values, take);
+  }
   virtual void Commit() = 0;
 
   // The first column of the last row.
@@ -49,7 +55,7 @@ class Transaction {
   }
 };
 
-// Any thread may use it. It may begin a kRead within any other transaction, and any other within a kLongWrite.
+// Any thread may use it. It may begin a kRead within any other transaction.
 class Database {
  public:
   enum class Access : std::uint8_t {
@@ -57,7 +63,14 @@ class Database {
     kLazyWrite,  // May be lost, whole, in a power cut.
     kWrite,      // Is on disk, with every commit before it, once it has committed.
     kSnapshot,   // Reads one version throughout, and waits for no writer.
-    kLongWrite,  // A kWrite that holds up no other, however long it stays open. Only if the database is shared.
+  };
+
+  // Keeps other servers from writing to one session, for however long, without a transaction.
+  class WriterLock {
+   public:
+    virtual ~WriterLock() = default;
+    // Makes `transaction` fail, by its next Query, if the lock has been lost.
+    virtual void Confirm(Transaction& transaction) const = 0;
   };
 
   virtual ~Database() = default;
@@ -65,6 +78,15 @@ class Database {
   virtual bool shared() const = 0;
   // The transaction borrows `cancellation`.
   virtual std::unique_ptr<Transaction> Begin(Access access, const core::Cancellation& cancellation) = 0;
+  // A kWrite that changes the tenant's sums. It may wait long for that row, so one tenant gets only some at a time.
+  virtual std::unique_ptr<Transaction> BeginFor(std::string_view /*tenant*/, const core::Cancellation& cancellation) {
+    return Begin(Access::kWrite, cancellation);
+  }
+  // Null unless the database is shared. It must outlive the lock.
+  virtual std::unique_ptr<WriterLock> LockWriters(std::int64_t /*session*/,
+                                                  const core::Cancellation& /*cancellation*/) {
+    return nullptr;
+  }
   // Lets the system have back what is no longer in use, such as the room that deletions have freed.
   virtual void Shrink(const core::Cancellation& cancellation) = 0;
 };

@@ -39,7 +39,7 @@ class PostgresRow final : public Row {
 
 // A statement's values as libpq takes them. It borrows their bytes.
 struct Parameters {
-  static constexpr std::size_t kMost = 16;
+  static constexpr std::size_t kMost = 18;
   static constexpr Oid kBytea = 17;
   static constexpr Oid kBigint = 20;
 
@@ -102,6 +102,9 @@ std::string OnOneLine(const char* message) {
   if (state == "XX001" || state == "XX002") {
     FailStore(core::DataLoss("the PostgreSQL store is damaged ({}); restore it from a backup", what));
   }
+  if (state == "26000" || state == "42P05") {  // A prepared statement is unknown, or known already.
+    FailUnavailable(fmt::format("{}; if a pooler is in between, it must be in session mode", what));
+  }
   FailUnavailable(what.empty() ? OnOneLine(PQresultErrorMessage(&result)) : what);
 }
 
@@ -135,49 +138,66 @@ void PostgresConnection::Check(bool succeeded) const {
   if (!succeeded) FailUnavailable(OnOneLine(PQerrorMessage(handle_.get())));
 }
 
+std::int64_t PostgresConnection::Greet() {
+  const core::Cancellation never;
+  Check(PQsendQueryParams(handle_.get(), "SELECT pg_backend_pid()", 0, nullptr, nullptr, nullptr, nullptr, kBinary) ==
+        1);
+  unanswered_.emplace_back([&](const Row& row) { backend_ = row.Integer(0); });
+  Finish({.cancellation = never,
+          .silence = std::chrono::seconds(8),
+          .advice = " on a connection that it accepted; if a pooler is in between, its pool is full, so raise that "
+                    "(PgBouncer's default_pool_size) or lower --store-connections"});
+  greeted_ = core::Now();
+  return backend_;
+}
+
+// A pooler makes up the number that it gives at the login.
+bool PostgresConnection::is_pooled() const { return backend_ != 0 && backend_ != PQbackendPID(handle_.get()); }
+
 void PostgresConnection::Query(const char* sql, SqlValues values, const Patience& patience,
                                core::FunctionRef<void(const Row&)> take) {
-  Send(sql, values);
-  Receive(patience, take);
+  Send(sql, values, take);
+  Finish(patience);
 }
 
-void PostgresConnection::Execute(const char* sql, SqlValues values, const Patience& patience) {
+void PostgresConnection::Execute(const char* sql, SqlValues values, const Patience& patience, Taker take) {
   // libpq keeps what it has not sent, and answers that have not been asked for.
-  constexpr int kMostUnanswered = 1024;
+  constexpr std::size_t kMostUnanswered = 1024;
   constexpr std::int64_t kMostUnansweredBytes = 4 << 20;
-  if (unanswered_ >= kMostUnanswered || unanswered_bytes_ >= kMostUnansweredBytes) Finish(patience);
-  Send(sql, values);
+  if (unanswered_.size() >= kMostUnanswered || unanswered_bytes_ >= kMostUnansweredBytes) Finish(patience);
+  Send(sql, values, std::move(take));
 }
 
-void PostgresConnection::Finish(const Patience& patience) {
-  Receive(patience, [](const Row&) {});
-}
+void PostgresConnection::IgnoreRows() { std::ranges::fill(unanswered_, Taker()); }
 
-void PostgresConnection::Send(const char* sql, SqlValues values) {
+void PostgresConnection::Send(const char* sql, SqlValues values, Taker take) {
   if (std::exchange(broken_, true)) FailUnavailable("an earlier statement of the transaction failed");
   const Parameters parameters(values);
-  const auto [entry, is_new] = statement_names_.try_emplace(sql, fmt::format("s{}", statement_names_.size()));
-  const char* name = entry->second.c_str();
-  if (is_new) Check(PQsendPrepare(handle_.get(), name, sql, parameters.count, parameters.types.data()) == 1);
-  Check(PQsendQueryPrepared(handle_.get(), name, parameters.count, parameters.starts.data(), parameters.lengths.data(),
-                            parameters.formats.data(), kBinary) == 1);
-  unanswered_ += is_new ? 2 : 1;
+  auto known = statement_names_.find(std::string_view(sql));
+  if (known == statement_names_.end()) {
+    known = statement_names_.emplace(sql, fmt::format("s{}", statement_names_.size())).first;
+    Check(PQsendPrepare(handle_.get(), known->second.c_str(), sql, parameters.count, parameters.types.data()) == 1);
+    unanswered_.emplace_back();
+  }
+  Check(PQsendQueryPrepared(handle_.get(), known->second.c_str(), parameters.count, parameters.starts.data(),
+                            parameters.lengths.data(), parameters.formats.data(), kBinary) == 1);
+  unanswered_.push_back(std::move(take));
   unanswered_bytes_ += static_cast<std::int64_t>(parameters.bytes);
   broken_ = false;
 }
 
-void PostgresConnection::Receive(const Patience& patience, core::FunctionRef<void(const Row&)> take) {
+void PostgresConnection::Finish(const Patience& patience) {
   broken_ = true;
   Check(PQpipelineSync(handle_.get()) == 1);
-  for (; unanswered_ > 0; --unanswered_) {
-    const bool is_last = unanswered_ == 1;
-    if (is_last) PQsetSingleRowMode(handle_.get());
+  for (const Taker& take : unanswered_) {
+    if (&take == &unanswered_.back()) PQsetSingleRowMode(handle_.get());
     while (const Result result = NextResult(patience)) {
       const ExecStatusType status = PQresultStatus(result.get());
       if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK && status != PGRES_SINGLE_TUPLE) Fail(*result);
-      for (int row = 0; is_last && row < PQntuples(result.get()); ++row) take(PostgresRow(*result, row));
+      for (int row = 0; take && row < PQntuples(result.get()); ++row) take(PostgresRow(*result, row));
     }
   }
+  unanswered_.clear();
   const Result end = NextResult(patience);
   Check(end != nullptr);
   if (PQresultStatus(end.get()) != PGRES_PIPELINE_SYNC) Fail(*end);
@@ -197,14 +217,24 @@ PostgresConnection::Result PostgresConnection::NextResult(const Patience& patien
 }
 
 void PostgresConnection::Await(bool to_write, const Patience& patience) const {
+  constexpr std::chrono::seconds kAskAfter{3};
+  constexpr std::chrono::minutes kLongestStatement{5};  // A process that is stopped at a statement seems to work.
   const core::TimePoint start = core::Now();
+  core::TimePoint last_sign = start;
+  core::TimePoint last_asked = start;
   pollfd socket{.fd = PQsocket(handle_.get()), .events = POLLIN};
   if (to_write) socket.events |= POLLOUT;
   Check(socket.fd >= 0);
   while (poll(&socket, 1, core::Cancellation::kPollInterval.count()) <= 0) {
     patience.cancellation.Check();
-    if (core::Now() - start >= patience.silence) {
-      FailUnavailable(fmt::format("it has not answered for {} s", patience.silence / std::chrono::seconds(1)));
+    const core::TimePoint now = core::Now();
+    if (now - last_sign >= patience.silence) {
+      FailUnavailable(
+          fmt::format("it has not answered for {} s{}", (now - start) / std::chrono::seconds(1), patience.advice));
+    }
+    if (patience.is_working && now - last_asked >= kAskAfter && now - start < kLongestStatement) {
+      last_asked = now;
+      if (patience.is_working(backend_)) last_sign = core::Now();
     }
   }
 }

@@ -1,13 +1,20 @@
 #include "server/stores/postgres_database.h"
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
+#include <condition_variable>
 #include <exception>
 #include <functional>
+#include <mutex>
+#include <stop_token>
+#include <thread>
 #include <utility>
 
+#include "core/base/error.h"
+#include "server/stores/postgres_locks.h"
 #include "server/stores/postgres_pool.h"
-#include "server/stores/schema.h"
+#include "server/stores/postgres_set_up.h"
 
 namespace tensord::server {
 namespace {
@@ -16,138 +23,155 @@ using namespace std::chrono_literals;
 using Access = Database::Access;
 using Patience = PostgresConnection::Patience;
 
-constexpr core::Duration kLongestRead = 10s;
-constexpr core::Duration kLongestCommit = 2min;
 constexpr core::Duration kLongestRollback = 1s;
+constexpr core::Duration kLongestWaitAtStart = 5s;
 
-// The first four let the database notice a server that has gone, and free its locks. The next three fix each statement
-// on its index, however small its table was when it was prepared.
-constexpr const char* kSettings = R"sql(
-SELECT set_config('tcp_keepalives_idle', '5', false),
-       set_config('tcp_keepalives_interval', '5', false),
-       set_config('tcp_keepalives_count', '3', false),
-       set_config('client_connection_check_interval', '1s', false),
-       set_config('plan_cache_mode', 'force_generic_plan', false),
-       set_config('enable_seqscan', 'off', false),
-       set_config('jit', 'off', false),
-       set_config('default_transaction_isolation', 'read committed', false),
-       set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false))sql";
-
-// Being one statement, it cannot keep its lock if the server that sent it stalls. It is never freed, since an
-// attempt to connect may outlast `main`.
-const char* SetUpStatement() {
-  static const auto* const statement =
-      new std::string(fmt::format(R"sql(
-DO $set_up$ BEGIN
-  PERFORM pg_advisory_xact_lock({}, 0);
-  IF NOT EXISTS (SELECT FROM pg_tables WHERE tablename = 'tensord_format' AND schemaname = ANY (current_schemas(false)))
-  THEN {}
-  ELSIF (SELECT version FROM tensord_format) BETWEEN 1 AND {} THEN {}
-  END IF;
-END $set_up$)sql",
-                                  kSetUpLock, PostgresSchemaScript(), kStoreFormat - 1, MigrationScript()));
-  return statement->c_str();
-}
-
-// Each statement commits by itself.
-class Statements : public Transaction {
+class PooledTransaction final : public PostgresStatements {
  public:
-  Statements(PostgresConnection& connection, const Patience& patience) : connection_(connection), patience_(patience) {}
-
-  void Query(const char* sql, SqlValues values, core::FunctionRef<void(const Row&)> take) final {
-    connection_.Query(sql, values, patience_, take);
-  }
-  void Execute(const char* sql, SqlValues values) final { connection_.Execute(sql, values, patience_); }
-  void Commit() override { connection_.Finish(patience_); }
-
- private:
-  PostgresConnection& connection_;
-  Patience patience_;
-};
-
-class PooledTransaction final : public Statements {
- public:
-  PooledTransaction(PostgresPool::Loan connection, Access access, const core::Cancellation& cancellation)
-      : Statements(*connection, {cancellation, access == Access::kRead ? kLongestRead : core::Duration::max()}),
+  PooledTransaction(PostgresPool::Loan connection, Access access, const Patience& patience)
+      : PostgresStatements(*connection, patience),
         loan_(std::move(connection)),
+        is_working_(patience.is_working),
         open_(access != Access::kRead) {
     if (open_) Execute(access == Access::kSnapshot ? "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" : "BEGIN", {});
+    if (access == Access::kWrite || access == Access::kLazyWrite) Execute(kEndIfStalled, {});
     if (access == Access::kLazyWrite) Execute("SET LOCAL synchronous_commit = off", {});
   }
   PooledTransaction(const PooledTransaction&) = delete;
   PooledTransaction& operator=(const PooledTransaction&) = delete;
   ~PooledTransaction() override {
     try {
-      if (!loan_->broken()) End("ROLLBACK", kLongestRollback);
+      loan_->IgnoreRows();
+      if (!loan_->broken()) End("ROLLBACK", {.cancellation = never_, .silence = kLongestRollback});
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the connection is closed, to the same effect.
     }
   }
 
-  void Commit() override { End("COMMIT", kLongestCommit); }
+  // It cannot be cancelled, since a call that is cancelled promises to have changed nothing.
+  void Commit() override { End("COMMIT", {.cancellation = never_, .is_working = is_working_}); }
 
  private:
-  // It cannot be cancelled, since a call that is cancelled promises to have changed nothing.
-  void End(const char* sql, core::Duration limit) {
-    if (!std::exchange(open_, false)) return;
-    const core::Cancellation never;
-    loan_->Query(sql, {}, {never, limit}, [](const Row&) {});
+  void End(const char* sql, const Patience& patience) {
+    if (std::exchange(open_, false)) loan_->Query(sql, {}, patience, [](const Row&) {});
   }
 
+  const core::Cancellation never_;
   PostgresPool::Loan loan_;
+  std::function<bool(std::int64_t)> is_working_;
   bool open_;
 };
 
-std::unique_ptr<PostgresConnection> Connect(const std::string& url) {
-  const core::Cancellation never;
-  auto connection = std::make_unique<PostgresConnection>(url);
-  Statements statements(*connection, {never, kLongestRead});
-  for (const char* sql : {kSettings, SetUpStatement()}) {
-    statements.Execute(sql, {});
-    statements.Commit();
-  }
-  CheckFormat(statements, "the PostgreSQL database");
-  return connection;
-}
+// The steps of an attempt to connect. Copies share what they have found out about a pooler.
+class Dialer {
+ public:
+  explicit Dialer(std::string url) : url_(std::move(url)) {}
 
-// Each kind of access has a pool. A thread that holds a connection asks only a later pool for another, so that none
-// waits in a circle; and reads never queue behind writes that wait for a lock.
+  PostgresPool::Connector Connector() const {
+    return [url = url_] { return std::make_unique<PostgresConnection>(url); };
+  }
+
+  void CheckPooler(PostgresConnection& connection) const {
+    connection.Greet();
+    if (!connection.is_pooled() || *in_session_mode_) return;
+    RequireSessionMode(connection, url_);
+    *in_session_mode_ = true;
+  }
+
+  void SetUp(PostgresConnection& connection) const {
+    CheckPooler(connection);
+    SetUpForStore(connection);
+  }
+
+  PostgresPool Pool(int size) const { return {size, Connector(), 10s, std::bind_front(&Dialer::SetUp, *this)}; }
+
+ private:
+  std::string url_;
+  std::shared_ptr<std::atomic<bool>> in_session_mode_ = std::make_shared<std::atomic<bool>>(false);
+};
+
+// Each kind of access has a pool. A thread that holds a connection asks only `reads_` for another, so that none waits
+// in a circle; and reads never queue behind writes.
 class PostgresDatabase final : public Database {
  public:
-  PostgresDatabase(const PostgresPool::Connector& connect, int connections, int sixth)
-      : long_writes_(connections - 3 * sixth, connect),
-        snapshots_(sixth, connect),
-        writes_(sixth, connect),
-        reads_(sixth, connect) {}
+  PostgresDatabase(const Dialer& dialer, int snapshots, int writes, int reads)
+      : for_locks_(dialer.Pool(1)),
+        snapshots_(dialer.Pool(snapshots)),
+        writes_(dialer.Pool(writes)),
+        reads_(dialer.Pool(reads)) {}
 
   bool shared() const override { return true; }
 
   std::unique_ptr<Transaction> Begin(Access access, const core::Cancellation& cancellation) override {
-    return std::make_unique<PooledTransaction>(PoolFor(access).Borrow(cancellation), access, cancellation);
+    if (access == Access::kRead) {
+      return std::make_unique<PooledTransaction>(reads_.Borrow(cancellation), access, Patience{cancellation});
+    }
+    return Open((access == Access::kSnapshot ? snapshots_ : writes_).Borrow(cancellation), access, cancellation);
+  }
+
+  std::unique_ptr<Transaction> BeginFor(std::string_view tenant, const core::Cancellation& cancellation) override {
+    return Open(writes_.Borrow(cancellation, std::string(tenant)), Access::kWrite, cancellation);
+  }
+
+  std::unique_ptr<WriterLock> LockWriters(std::int64_t session, const core::Cancellation& cancellation) override {
+    return locks_.Take(session, cancellation);
   }
 
   // The room on the disk is for autovacuum to see to.
-  void Shrink(const core::Cancellation& /*cancellation*/) override {
-    for (PostgresPool* pool : {&long_writes_, &snapshots_, &writes_, &reads_}) pool->CloseIdle();
-  }
+  void Shrink(const core::Cancellation& /*cancellation*/) override {}
 
  private:
-  PostgresPool& PoolFor(Access access) {
-    if (access == Access::kLongWrite) return long_writes_;
-    if (access == Access::kSnapshot) return snapshots_;
-    return access == Access::kRead ? reads_ : writes_;
+  std::unique_ptr<Transaction> Open(PostgresPool::Loan connection, Access access,
+                                    const core::Cancellation& cancellation) {
+    const Patience patience{.cancellation = cancellation,
+                            .is_working = std::bind_front(&PostgresDatabase::IsWorking, this)};
+    return std::make_unique<PooledTransaction>(std::move(connection), access, patience);
   }
 
-  PostgresPool long_writes_;
+  // Whether the database says, on another connection, that this process of its own is at a statement.
+  bool IsWorking(std::int64_t backend) {
+    try {
+      const core::Cancellation soon(core::Now() + 2s);
+      return Begin(Access::kRead, soon)
+          ->QueryInteger(
+              "SELECT pid FROM pg_stat_activity WHERE pid = $1 AND wait_event_type IS DISTINCT FROM 'Client'",
+              {backend})
+          .has_value();
+    } catch (const core::Error&) {
+      return false;
+    }
+  }
+
+  // It needs a thread of its own, since any other may be waiting for the room in a pooler that this makes.
+  void CloseIdle(const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any alarm;
+    while (!alarm.wait_for(lock, stop, 100ms, [&] { return stop.stop_requested(); })) {
+      for (PostgresPool* pool : {&for_locks_, &snapshots_, &writes_, &reads_}) pool->CloseIdle();
+    }
+  }
+
+  PostgresPool for_locks_;
   PostgresPool snapshots_;
   PostgresPool writes_;
   PostgresPool reads_;
+  PostgresLocks locks_{for_locks_};
+  std::jthread closer_{std::bind_front(&PostgresDatabase::CloseIdle, this)};
 };
 
 }  // namespace
 
 std::unique_ptr<Database> OpenPostgres(const std::string& url, int most_connections) {
-  return std::make_unique<PostgresDatabase>(std::bind_front(Connect, url), most_connections,
-                                            std::max(most_connections / 6, 1));
+  const Dialer dialer(url);
+  try {
+    PostgresPool(1, dialer.Connector(), kLongestWaitAtStart, std::bind_front(&Dialer::CheckPooler, dialer))
+        .Borrow(core::Cancellation());
+  } catch (const core::Error& error) {
+    if (error.code() == core::Code::kFailedPrecondition) throw;
+  }
+  const int snapshots = std::max(most_connections / 6, 1);
+  const int reads = std::max(most_connections / 4, 1);
+  return std::make_unique<PostgresDatabase>(dialer, snapshots, most_connections - 1 - snapshots - reads, reads);
 }
 
 }  // namespace tensord::server

@@ -9,7 +9,8 @@ namespace tensord::server {
 
 inline constexpr int kFewestPostgresConnections = 4;
 
-// A shared database, which is reached only when it is used, and given the store's tables then if it lacks them.
+// A shared database, which may be away. It is given the store's tables when it is first used, if it lacks them. Throws
+// core::Error(kFailedPrecondition) if the URL leads to a pooler that is not in session mode.
 std::unique_ptr<Database> OpenPostgres(const std::string& url, int most_connections);
 
 }  // namespace tensord::server

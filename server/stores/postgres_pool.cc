@@ -1,5 +1,6 @@
 #include "server/stores/postgres_pool.h"
 
+#include <algorithm>
 #include <chrono>
 #include <thread>
 #include <utility>
@@ -11,8 +12,14 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr core::Duration kLongestIdle = 1min;
+constexpr core::Duration kLongestIdle = 5s;
+constexpr core::Duration kLongestIdleBehindPooler = 500ms;
+constexpr core::Duration kLongestLifeBehindPooler = 2s;
 constexpr core::Duration kPauseBetweenAttempts = 100ms;
+
+bool HasHadItsTurn(const PostgresConnection& connection) {
+  return connection.is_pooled() && connection.age() >= kLongestLifeBehindPooler;
+}
 
 }  // namespace
 
@@ -21,29 +28,39 @@ PostgresPool::~PostgresPool() {
   if (attempt_.valid()) attempt_.wait_until(attempt_started_ + 1s);
 }
 
-PostgresPool::Loan PostgresPool::Borrow(const core::Cancellation& cancellation) {
+PostgresPool::Loan PostgresPool::Borrow(const core::Cancellation& cancellation,
+                                        const std::optional<std::string>& tenant) {
   std::unique_lock lock(mutex_);
   for (std::optional<core::TimePoint> own_attempt;; cancellation.Check()) {
     CollectAttempt();
-    if (std::unique_ptr<PostgresConnection> connection = TakeIdle()) {
+    const bool may_borrow = lent_ < size_ && !(tenant && HasItsShare(*tenant));
+    if (std::unique_ptr<PostgresConnection> connection = may_borrow ? TakeIdle() : nullptr) {
       ++lent_;
-      return {connection.release(), [this](auto* lent) { TakeBack(std::unique_ptr<PostgresConnection>(lent)); }};
+      if (tenant) ++lent_by_tenant_[*tenant];
+      return {connection.release(),
+              [this, tenant](auto* lent) { TakeBack(std::unique_ptr<PostgresConnection>(lent), tenant); }};
     }
-    if (lent_ < size_) {
-      CheckOutage(own_attempt);
-      if (!attempt_.valid()) {
+    if (may_borrow) {
+      // While those that it has keep coming back, a database that allows no more is not away.
+      const bool serves = lent_ > 0 && core::Now() - last_served_ < kLongestIdle;
+      if (!serves) CheckOutage(own_attempt);
+      if (!attempt_.valid() && !IsPausing()) {
         StartAttempt();
         own_attempt = attempt_started_;
       }
     }
-    freed_.wait_for(lock, core::Cancellation::kPollInterval);
+    // An attempt does not say when it ends.
+    freed_.wait_for(lock, attempt_.valid() ? 1ms : core::Cancellation::kPollInterval);
   }
 }
 
-void PostgresPool::TakeBack(std::unique_ptr<PostgresConnection> connection) {
-  if (connection->broken()) connection.reset();
+void PostgresPool::TakeBack(std::unique_ptr<PostgresConnection> connection, const std::optional<std::string>& tenant) {
+  const bool is_sound = !connection->broken();
+  if (!is_sound || HasHadItsTurn(*connection)) connection.reset();
   const std::lock_guard lock(mutex_);
   --lent_;
+  if (tenant && --lent_by_tenant_[*tenant] == 0) lent_by_tenant_.erase(*tenant);
+  if (is_sound) last_served_ = core::Now();
   freed_.notify_one();
   if (connection) idle_.push_back({std::move(connection), core::Now()});
 }
@@ -51,8 +68,18 @@ void PostgresPool::TakeBack(std::unique_ptr<PostgresConnection> connection) {
 void PostgresPool::CloseIdle() {
   const std::lock_guard lock(mutex_);
   CollectAttempt();
-  while (!idle_.empty() && core::Now() - idle_.front().since >= kLongestIdle) idle_.pop_front();
+  std::erase_if(idle_, [](const Idle& idle) {
+    const core::Duration unused = core::Now() - idle.since;
+    return unused >= kLongestIdle || (unused >= kLongestIdleBehindPooler && idle.connection->is_pooled());
+  });
 }
+
+bool PostgresPool::HasItsShare(const std::string& tenant) const {
+  const auto lent = lent_by_tenant_.find(tenant);
+  return lent != lent_by_tenant_.end() && lent->second >= size_ - std::max(size_ / 4, 1);
+}
+
+bool PostgresPool::IsPausing() const { return outage_ && core::Now() - attempt_ended_ < kPauseBetweenAttempts; }
 
 std::unique_ptr<PostgresConnection> PostgresPool::TakeIdle() {
   while (!idle_.empty()) {
@@ -64,7 +91,14 @@ std::unique_ptr<PostgresConnection> PostgresPool::TakeIdle() {
 }
 
 void PostgresPool::StartAttempt() {
-  std::packaged_task connect(connect_);
+  attempt_connected_ = std::make_shared<std::atomic<bool>>(false);
+  std::packaged_task<std::unique_ptr<PostgresConnection>()> connect(
+      [open = connect_, set_up = set_up_, connected = attempt_connected_] {
+        std::unique_ptr<PostgresConnection> connection = open();
+        *connected = true;
+        if (set_up) set_up(*connection);
+        return connection;
+      });
   auto attempt = connect.get_future();
   std::thread(std::move(connect)).detach();
   attempt_ = std::move(attempt);
@@ -78,6 +112,7 @@ void PostgresPool::CollectAttempt() {
     outage_.reset();
   } catch (const core::Error& error) {
     outage_ = error;
+    attempt_ended_ = core::Now();
   }
 }
 
@@ -85,11 +120,11 @@ void PostgresPool::CheckOutage(std::optional<core::TimePoint> own_attempt) const
   const core::Duration elapsed = core::Now() - attempt_started_;
   if (attempt_.valid() && elapsed >= longest_attempt_) {
     FailStore(core::Unavailable(
-        "the PostgreSQL store is unavailable: connecting has taken over {} s; check that DNS answers for its host",
-        longest_attempt_ / 1s));
+        "the PostgreSQL store is unavailable: connecting has taken over {} s; {}", longest_attempt_ / 1s,
+        *attempt_connected_ ? "it accepted the connection, so it is slow or being migrated, or a pooler's pool is full"
+                            : "check that DNS answers for its host"));
   }
-  const bool its_turn =
-      attempt_.valid() ? own_attempt == attempt_started_ : !own_attempt && elapsed >= kPauseBetweenAttempts;
+  const bool its_turn = attempt_.valid() ? own_attempt == attempt_started_ : !own_attempt && !IsPausing();
   if (outage_ && !its_turn) FailStore(*outage_);
 }
 

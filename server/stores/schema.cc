@@ -5,10 +5,11 @@
 namespace tensord::server {
 namespace {
 
-// Times are milliseconds since 1970, and durations nanoseconds.
+// Formats 1 and 2, which differ only in what records may say. Times are milliseconds since 1970, and durations
+// nanoseconds.
 constexpr std::string_view kSchema = R"sql(
 CREATE TABLE tensord_format (version BIGINT NOT NULL, written_by {bytes} NOT NULL);
-INSERT INTO tensord_format VALUES ({format}, '{release}');
+INSERT INTO tensord_format VALUES (0, '');
 
 CREATE TABLE sessions (
   id {serial_key},
@@ -107,22 +108,70 @@ END $$;
 CREATE TRIGGER use_dropped AFTER DELETE ON blob_uses FOR EACH ROW EXECUTE FUNCTION touch_blob();
 )sql";
 
-// `serial_key` is a primary key whose values grow and are never used twice.
-std::string SchemaScript(std::string_view bytes, std::string_view serial_key) {
-  return fmt::format(kSchema, fmt::arg("bytes", bytes), fmt::arg("serial_key", serial_key),
-                     fmt::arg("format", kStoreFormat), fmt::arg("release", TENSORD_VERSION));
+// The new name of `expires` also stops any server of an earlier release that still runs, at its next call.
+constexpr std::string_view kFormat3 = R"sql(
+ALTER TABLE sessions RENAME COLUMN expires TO lease_end;
+ALTER TABLE sessions ADD COLUMN row_count BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE sessions ADD COLUMN digest BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE sessions ADD COLUMN lasting_digest BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE sessions ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0;
+
+CREATE TABLE roster (
+  id {key} PRIMARY KEY,
+  tenant {bytes} NOT NULL,
+  name {bytes} NOT NULL,
+  checksum BIGINT NOT NULL,
+  UNIQUE (tenant, name));
+
+ALTER TABLE receipts ADD COLUMN checksum BIGINT;
+ALTER TABLE receipts ADD COLUMN answer_checksum BIGINT;
+
+CREATE TABLE applied_requests (
+  session BIGINT NOT NULL,
+  request_id {bytes} NOT NULL,
+  expires BIGINT NOT NULL,
+  PRIMARY KEY (session, request_id)){clustered};
+
+CREATE TABLE leftovers (session BIGINT NOT NULL, name {bytes} NOT NULL);
+)sql";
+
+constexpr std::string_view kSqliteFormat3 = "ALTER TABLE tensord_format ADD COLUMN commits BIGINT NOT NULL DEFAULT 0;";
+
+// With no default, the column fails a commit that an earlier release has under way.
+constexpr std::string_view kPostgresFormat3 =
+    "TRUNCATE changes; ALTER TABLE changes ADD digest_before BIGINT NOT NULL;";
+
+struct Dialect {
+  std::string_view bytes;
+  std::string_view key;
+  std::string_view serial_key;  // A primary key whose values grow and are never used twice.
+  std::string_view clustered;   // Keeps a table in the tree of its primary key.
+  std::string_view additions;
+  std::string_view additions_of_format_3;
+};
+
+std::string SchemaScript(const Dialect& dialect, std::int64_t format) {
+  std::string script;
+  if (format < 1) {
+    script = fmt::format(kSchema, fmt::arg("bytes", dialect.bytes), fmt::arg("serial_key", dialect.serial_key));
+    script += dialect.additions;
+  }
+  script += fmt::format(kFormat3, fmt::arg("bytes", dialect.bytes), fmt::arg("key", dialect.key),
+                        fmt::arg("clustered", dialect.clustered));
+  script += dialect.additions_of_format_3;
+  return script +
+         fmt::format("UPDATE tensord_format SET version = {}, written_by = '{}';", kStoreFormat, TENSORD_VERSION);
 }
 
 }  // namespace
 
-std::string SqliteSchemaScript() { return SchemaScript("BLOB", "INTEGER PRIMARY KEY AUTOINCREMENT"); }
+std::string SqliteSchemaScript(std::int64_t format) {
+  return SchemaScript({"BLOB", "INTEGER", "INTEGER PRIMARY KEY AUTOINCREMENT", " WITHOUT ROWID", "", kSqliteFormat3},
+                      format);
+}
 
-std::string PostgresSchemaScript() { return SchemaScript("BYTEA", "BIGINT PRIMARY KEY").append(kPostgresAdditions); }
-
-// Format 2 only adds to what records may say, so the number is all that changes. It keeps out the releases that would
-// ignore those additions.
-std::string MigrationScript() {
-  return fmt::format("UPDATE tensord_format SET version = {}, written_by = '{}';", kStoreFormat, TENSORD_VERSION);
+std::string PostgresSchemaScript(std::int64_t format) {
+  return SchemaScript({"BYTEA", "BIGINT", "BIGINT PRIMARY KEY", "", kPostgresAdditions, kPostgresFormat3}, format);
 }
 
 std::int64_t CheckFormat(Transaction& transaction, std::string_view where) {
@@ -132,7 +181,9 @@ std::int64_t CheckFormat(Transaction& transaction, std::string_view where) {
     version = row.Integer(0);
     written_by = row.Bytes(1);
   });
-  if (version >= 1 && version <= kStoreFormat) return version;
+  if (version < 1)
+    throw core::DataLoss("{} is damaged: it has lost the number of its format; restore it from a backup", where);
+  if (version <= kStoreFormat) return version;
   throw core::FailedPrecondition(
       "{} has store format {}, from tensord {}, and this is tensord {}, which reads up to format {}; run a newer "
       "release on it",

@@ -9,21 +9,20 @@
 namespace tensord::server {
 
 // Of the tables and of the records in them; docs/storage.md describes it.
-inline constexpr std::int64_t kStoreFormat = 2;
+inline constexpr std::int64_t kStoreFormat = 3;
 
-// PostgreSQL's advisory locks that have two keys, of which this is the first. A session's lock has one key, its id.
+// PostgreSQL's advisory locks that have two keys, of which this is the first. Those of a session have one key.
 inline constexpr std::int64_t kSetUpLock = 0x74656e01;
 inline constexpr std::int64_t kTrimLock = 0x74656e02;
+inline constexpr std::int64_t kAliveLock = 0x74656e03;
 
-// The statements that turn an empty database into an empty store.
-std::string SqliteSchemaScript();
-std::string PostgresSchemaScript();
-
-// The statement that brings a store of an earlier format to this one.
-std::string MigrationScript();
+// The statements that give a store of an earlier format, or an empty database if that is 0, the tables of this one.
+// SealEarlierRows must follow them.
+std::string SqliteSchemaScript(std::int64_t format);
+std::string PostgresSchemaScript(std::int64_t format);
 
 // Gives the store's format. Throws core::Error(kFailedPrecondition) unless this release reads the format of the store,
-// which messages call `where`.
+// which messages call `where`, and core::Error(kDataLoss) if the store does not say.
 std::int64_t CheckFormat(Transaction& transaction, std::string_view where);
 
 }  // namespace tensord::server

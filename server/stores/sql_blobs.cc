@@ -10,6 +10,7 @@
 #include "core/base/error.h"
 #include "core/base/random_bits.h"
 #include "server/stores/failures.h"
+#include "server/stores/row_checksum.h"
 
 namespace tensord::server {
 namespace {
@@ -25,6 +26,9 @@ constexpr int64_t kChunkBytes = int64_t{1} << 20;  // Part of the store's format
   "AND pg_postmaster_start_time() < now() - interval '30 seconds' "
 constexpr const char* kBlobsDueForATouch = "SELECT blob FROM loose_blobs WHERE touched < now() - interval '5 seconds'";
 constexpr const char* kTouch = "UPDATE loose_blobs SET touched = DEFAULT WHERE blob = $1";
+
+// The upper half of a chunk's checksum, which ties it to its place. Chunks from before format 3 have only the lower.
+int64_t PlaceChecksum(int64_t id, int64_t number) { return (RowChecksum({id, number}) >> 1U) << 32U; }
 
 bool IsUsed(Transaction& transaction, int64_t id) {
   return transaction.QueryInteger("SELECT session FROM blob_uses WHERE blob = $1 LIMIT 1", {id}).has_value();
@@ -62,13 +66,19 @@ class SqlBlobs::Stored final : public core::Blob {
     bool intact = false;
     const auto take = [&](const Row& row) {
       const auto stored = std::as_bytes(std::span(row.Bytes(1)));
-      intact = std::ssize(stored) == bytes.bytes() && core::Crc32c(stored) == row.Integer(0);
+      const int64_t upper_half = row.Integer(0) ^ core::Crc32c(stored);
+      intact = std::ssize(stored) == bytes.bytes() && row.Integer(2) == id_ && row.Integer(3) == number &&
+               (upper_half == 0 || upper_half == PlaceChecksum(id_, number));
       if (intact) std::ranges::copy(stored, bytes.mutable_data());
     };
-    blobs_.database_.Begin(Access::kRead, resources.cancellation)
-        ->Query("SELECT checksum, data FROM chunks WHERE blob = $1 AND number = $2", {id_, number}, take);
+    Database& database = blobs_.database_;
+    // SQLite would take the last two from its index, and so not notice one that leads to the wrong row.
+    const char* select = database.shared()
+                             ? "SELECT checksum, data, blob, number FROM chunks WHERE blob = $1 AND number = $2"
+                             : "SELECT checksum, data, blob, number FROM chunks "
+                               "WHERE rowid = (SELECT rowid FROM chunks WHERE blob = $1 AND number = $2)";
+    database.Begin(Access::kRead, resources.cancellation)->Query(select, {id_, number}, take);
     if (!intact) {
-      Database& database = blobs_.database_;
       if (database.shared() && !IsUsed(*database.Begin(Access::kRead, resources.cancellation), id_)) FailLost();
       FailStore(core::DataLoss("chunk {} of the stored blob {} is missing or fails its checksum; restore from a backup",
                                number, id_));
@@ -116,12 +126,12 @@ class SqlBlobs::Writer final : public core::BlobWriter {
   void WriteChunk(std::span<const std::byte> bytes) {
     resources_.cancellation.Check();
     blobs_.last_written_ = core::Now();
-    const int64_t checksum = core::Crc32c(bytes);
+    const int64_t number = size_ / kChunkBytes;
+    const int64_t checksum = PlaceChecksum(hold_.id(), number) | core::Crc32c(bytes);
     const auto transaction = blobs_.database_.Begin(Access::kLazyWrite, resources_.cancellation);
     // Each time, since a database that crashes may lose the first chunks and then take the rest.
     transaction->Execute("INSERT INTO loose_blobs VALUES ($1) ON CONFLICT DO NOTHING", {hold_.id()});
-    transaction->Execute("INSERT INTO chunks VALUES ($1, $2, $3, $4)",
-                         {hold_.id(), size_ / kChunkBytes, checksum, AsText(bytes)});
+    transaction->Execute("INSERT INTO chunks VALUES ($1, $2, $3, $4)", {hold_.id(), number, checksum, AsText(bytes)});
     transaction->Commit();
     size_ += std::ssize(bytes);
   }
@@ -166,6 +176,10 @@ void SqlBlobs::Secure(Transaction& transaction, const core::Blob& blob) {
       "SELECT count(*) FROM chunks WHERE blob = $1 HAVING NOT EXISTS (SELECT FROM blob_uses WHERE blob = $1)",
       {IdOf(blob)});
   if (chunks && *chunks * kChunkBytes < blob.size()) FailLost();
+}
+
+bool SqlBlobs::HasItsSize(Transaction& transaction, const core::Blob& blob) {
+  return transaction.QueryInteger("SELECT sum(length(data)) FROM chunks WHERE blob = $1", {IdOf(blob)}) == blob.size();
 }
 
 bool SqlBlobs::IsHeld(int64_t id) {

@@ -39,6 +39,9 @@ class SqlBlobs {
   // core::Error(kUnavailable) if it is no longer whole.
   static void Secure(Transaction& transaction, const core::Blob& blob);
 
+  // Whether its chunks add up to its size. It reads none of them.
+  static bool HasItsSize(Transaction& transaction, const core::Blob& blob);
+
   // Deletes the loose blobs that are neither used nor held. Call it at least once a second.
   void Sweep(const core::Cancellation& cancellation);
   // When a blob was last written.

@@ -19,4 +19,8 @@ struct SqlStoreOptions {
 // The store whose tables schema.h describes.
 std::unique_ptr<core::Store> MakeSqlStore(std::unique_ptr<Database> database, SqlStoreOptions options = {});
 
+// Does now what a store in a shared database does when it is first used: it finishes a migration, and mends the
+// tenants' sums.
+void PrepareSqlStore(Database& database);
+
 }  // namespace tensord::server

@@ -62,7 +62,9 @@ void SqliteConnection::Check(int result) const {
   const char* what = sqlite3_errmsg(handle_.get());
   if (kind == SQLITE_NOMEM) throw std::bad_alloc();
   if (kind == SQLITE_TOOBIG) FailTooLargeToStore();
-  if (kind == SQLITE_CORRUPT || kind == SQLITE_NOTADB) {
+  // The store's statements meet the last three only if its tables are not as it left them.
+  if (kind == SQLITE_CORRUPT || kind == SQLITE_NOTADB || kind == SQLITE_ERROR || kind == SQLITE_CONSTRAINT ||
+      kind == SQLITE_MISMATCH) {
     FailStore(core::DataLoss("the store in --data-dir is damaged ({}); restore it from a backup", what));
   }
   FailStore(core::Unavailable("the store in --data-dir failed: {}", what));
@@ -107,6 +109,10 @@ void SqliteConnection::Reserve(std::int64_t bytes) {
   sqlite3_int64 size = bytes;
   sqlite3_file_control(handle_.get(), "main", SQLITE_FCNTL_CHUNK_SIZE, &step);
   if (sqlite3_file_control(handle_.get(), "main", SQLITE_FCNTL_SIZE_HINT, &size) != SQLITE_OK) FailFull();
+}
+
+void SqliteConnection::KeepLogOnClose(bool keep) {
+  Check(sqlite3_db_config(handle_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, keep ? 1 : 0, nullptr));
 }
 
 void SqliteConnection::RollBack() noexcept {

@@ -26,6 +26,8 @@ class SqliteConnection {
 
   // Takes room on the disk for the database to have this size.
   void Reserve(std::int64_t bytes);
+  // Otherwise the last connection to close moves the log into the database, and deletes it.
+  void KeepLogOnClose(bool keep);
   void RollBack() noexcept;
   // Moves what it can from the log to the database, so that the log's room can be used again.
   void Checkpoint() noexcept;

@@ -8,6 +8,7 @@
 #include "core/base/cancellable_mutex.h"
 #include "core/base/error.h"
 #include "server/stores/data_folder.h"
+#include "server/stores/migration.h"
 #include "server/stores/schema.h"
 #include "server/stores/sqlite_connection.h"
 
@@ -34,9 +35,10 @@ class SqliteDatabase final : public Database {
   DataFolder folder_;
   std::filesystem::path file_;
 
-  core::CancellableMutex writing_;  // SQLite has one writer at a time. It guards the next two.
+  core::CancellableMutex writing_;  // SQLite has one writer at a time. It guards the next three.
   SqliteConnection writer_;
   Access last_access_ = Access::kWrite;
+  std::int64_t commits_ = 0;  // Of those that waited for the disk.
 
   std::mutex mutex_;
   std::vector<std::unique_ptr<SqliteConnection>> idle_readers_;
@@ -66,7 +68,7 @@ class SqliteDatabase::Reading final : public Transaction {
 class SqliteDatabase::Writing final : public Transaction {
  public:
   Writing(SqliteDatabase& database, Access access, const core::Cancellation& cancellation)
-      : lock_(database.writing_, cancellation), connection_(database.writer_) {
+      : lock_(database.writing_, cancellation), database_(database), connection_(database.writer_) {
     if (access != database.last_access_) {
       connection_.ExecuteScript(access == Access::kWrite ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
       database.last_access_ = access;
@@ -84,15 +86,19 @@ class SqliteDatabase::Writing final : public Transaction {
   }
   void Execute(const char* sql, SqlValues values) override { connection_.Execute(sql, values); }
 
-  // A log that the database had no room to take in could never be emptied, and would block even deletions.
   void Commit() override {
+    const bool counts = database_.last_access_ == Access::kWrite;
+    if (counts) connection_.Execute("UPDATE tensord_format SET commits = $1", {database_.commits_ + 1});
+    // A log that the database had no room to take in could never be emptied, and would block even deletions.
     connection_.Reserve(connection_.QueryInteger("PRAGMA page_count") * kPageBytes);
     connection_.Execute("COMMIT");
     committed_ = true;
+    if (counts) database_.folder_.NoteCommits(++database_.commits_);
   }
 
  private:
   core::CancellableMutex::Lock lock_;
+  SqliteDatabase& database_;
   SqliteConnection& connection_;
   bool committed_ = false;
 };
@@ -100,17 +106,26 @@ class SqliteDatabase::Writing final : public Transaction {
 SqliteDatabase::SqliteDatabase(const std::filesystem::path& folder, EarlierFormat earlier)
     : folder_(folder), file_(SqliteFileIn(folder)), writer_(file_) {
   const core::Cancellation never;
+  writer_.KeepLogOnClose(true);  // A store that is refused stays as it was found.
   const bool is_new = writer_.QueryInteger("SELECT count(*) FROM sqlite_master") == 0;
-  const bool is_earlier = !is_new && CheckFormat(*Begin(Access::kRead, never), file_.string()) < kStoreFormat;
+  if (is_new && !folder_.is_new()) folder_.FailLost("has no tables");
+  const std::int64_t format = is_new ? 0 : CheckFormat(*Begin(Access::kRead, never), file_.string());
+  if (format == kStoreFormat) commits_ = writer_.QueryInteger("SELECT commits FROM tensord_format");
+  folder_.CheckCommits(commits_);
+  writer_.KeepLogOnClose(false);
+
   if (is_new) writer_.ExecuteScript(fmt::format("PRAGMA page_size = {}; PRAGMA auto_vacuum = INCREMENTAL", kPageBytes));
   // Debian's build would overwrite each deleted tensor with zeros.
   writer_.ExecuteScript(
       "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 33554432;"
       "PRAGMA secure_delete = OFF; PRAGMA temp_store = MEMORY");
-  if (!is_new && (!is_earlier || earlier == EarlierFormat::kKeep)) return;
-  Writing transaction(*this, Access::kWrite, never);
-  writer_.ExecuteScript(is_new ? SqliteSchemaScript() : MigrationScript());
-  transaction.Commit();
+  if (is_new || (format < kStoreFormat && earlier == EarlierFormat::kMigrate)) {
+    Writing transaction(*this, Access::kWrite, never);
+    writer_.ExecuteScript(SqliteSchemaScript(format));
+    SealEarlierRows(transaction);
+    transaction.Commit();
+  }
+  folder_.Accept();
 }
 
 std::unique_ptr<Transaction> SqliteDatabase::Begin(Access access, const core::Cancellation& cancellation) {
@@ -153,8 +168,6 @@ void SqliteDatabase::ReturnReader(std::unique_ptr<SqliteConnection> reader) {
 }
 
 }  // namespace
-
-std::filesystem::path SqliteFileIn(const std::filesystem::path& folder) { return folder / "tensord.sqlite"; }
 
 std::unique_ptr<Database> OpenSqlite(const std::filesystem::path& folder, EarlierFormat earlier) {
   return std::make_unique<SqliteDatabase>(folder, earlier);

@@ -82,6 +82,21 @@ TEST_F(LostAnswers, SessionsAreCreatedClearedAndDeleted) {
   EXPECT_EQ(relay_.breaks(), 5);
 }
 
+TEST_F(LostAnswers, ADeletionSparesASessionMadeBeforeItsRepeat) {
+  const Client other(server_.address());
+  for (const bool ephemeral : {false, true}) {
+    Relay relay(server_.address());
+    const Client slow(relay.address(), {.retry = {.max_wait = testing::kPatience, .initial_backoff = 1s}});
+    Session old = slow.CreateSession({.name = "s", .ephemeral = ephemeral});
+    relay.LoseAnswerAfter();
+    auto deletion = std::async(std::launch::async, [&] { old.Delete(); });
+    ASSERT_TRUE(Eventually([&] { return relay.breaks() == 1; }));
+    const Session anew = other.CreateSession({.name = "s"});
+    deletion.get();
+    EXPECT_EQ(anew.GetUid(), 1);
+  }
+}
+
 TEST_F(LostAnswers, AWriteWithoutAnIdIsNotRepeated) {
   const Session ephemeral = client_.CreateSession({.ephemeral = true});
   const Function step = Counter(ephemeral);

@@ -120,7 +120,7 @@ TEST_P(SessionsUnderLoad, AreCreatedClearedDeletedAndExpireWhileInUse) {
       MayLoseARace([&] { table_->Create(key, options, "", never_); });
       MayLoseARace([&] { Write(key, kIncrement), ++written; });
       MayLoseARace([&] { EXPECT_EQ(Read(key, "many[0] - count"), 0); });
-      if (round % 3 == 0) MayLoseARace([&] { table_->Delete(key_of(thread), 0, never_); });
+      if (round % 3 == 0) MayLoseARace([&] { table_->Delete(key_of(thread), 0, "", never_); });
     });
     crowd.Repeat(2, 40, [&](int, int round) {
       MayLoseARace([&] { Write(key_of(round), [](Scope&, Editor& editor) { editor.Clear(); }, {.clears = true}); });
@@ -128,7 +128,7 @@ TEST_P(SessionsUnderLoad, AreCreatedClearedDeletedAndExpireWhileInUse) {
     });
   }
   EXPECT_GT(written, 0);
-  for (int number = 0; number < 3; ++number) MayLoseARace([&] { table_->Delete(key_of(number), 0, never_); });
+  for (int number = 0; number < 3; ++number) MayLoseARace([&] { table_->Delete(key_of(number), 0, "", never_); });
   EXPECT_THAT(table_->List({}, 100, never_), ::testing::SizeIs(1));
 }
 

@@ -62,7 +62,7 @@ TEST_F(Sessions, LeaveNoPlanOfAReaderThatOutlastedAClear) {
     scope.Evaluate(scope.OneTensor(scope.Parse("ones(3) * 2")));
     ASSERT_EQ(engine_.plans().stats().size, 1);
   }
-  table_.Delete({.name = "s"}, 0, never_);
+  table_.Delete({.name = "s"}, 0, "", never_);
   EXPECT_EQ(engine_.plans().stats().size, 0);
   EXPECT_EQ(memory_.used(), 0);
 }
@@ -146,7 +146,7 @@ TEST_F(Sessions, AReaderDoesNotWaitForAWriter) {
 
 TEST_F(Sessions, AWriteToADeletedSessionIsNotAcknowledged) {
   const auto session = Create("s", {});
-  EXPECT_THROW(session->Write({}, never_, [&](Editor&) { table_.Delete({.name = "s"}, 0, never_); }), Error);
+  EXPECT_THROW(session->Write({}, never_, [&](Editor&) { table_.Delete({.name = "s"}, 0, "", never_); }), Error);
 }
 
 }  // namespace

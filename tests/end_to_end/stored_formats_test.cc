@@ -129,7 +129,7 @@ TEST_P(StoredFormat, TakesWritesAndCanBeEmptied) {
   ExpectNothingLeaks(server_.process());
 }
 
-INSTANTIATE_TEST_SUITE_P(Released, StoredFormat, ::testing::Values("format-1", "format-2"));
+INSTANTIATE_TEST_SUITE_P(Released, StoredFormat, ::testing::Values("format-1", "format-2", "format-3"));
 
 class StoredFormatFrom2 : public StoredFormat {};
 
@@ -141,7 +141,7 @@ TEST_P(StoredFormatFrom2, HasItsLoadedModelAndItsStates) {
   EXPECT_EQ(answer("total(ones((1, 1, 1)))"), 4);
 }
 
-INSTANTIATE_TEST_SUITE_P(Released, StoredFormatFrom2, ::testing::Values("format-2"));
+INSTANTIATE_TEST_SUITE_P(Released, StoredFormatFrom2, ::testing::Values("format-2", "format-3"));
 
 }  // namespace
 }  // namespace tensord::testing

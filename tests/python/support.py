@@ -4,7 +4,9 @@ import os
 import re
 import time
 import urllib.request
+from contextlib import contextmanager
 from pathlib import Path
+from signal import SIGKILL
 
 from running_server import running_server
 
@@ -18,6 +20,16 @@ def eventually(condition):
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.02)
     return result
+
+
+@contextmanager
+def serve_until_killed(*flags):
+    """As `serve`, but it ends at once and tidies nothing."""
+    with serve(*flags) as server:
+        try:
+            yield server
+        finally:
+            os.kill(server.pid, SIGKILL)
 
 
 def serve(*flags):

@@ -115,6 +115,7 @@ def test_a_repeated_fit_trains_no_epoch_twice_however_long_it_took(tmp_path):
         s.sequential([s.placeholder((None, 1)), s.layer("Dense", units=1)], name="m").compile("sgd", "mse")
         assert fit(s, 3) == ([0, 1, 2], 3)
     with closing(sqlite3.connect(tmp_path / "tensord.sqlite")) as store, store:
-        store.execute("UPDATE receipts SET expires = expires - 2 * 3600 * 1000")  # The next epoch took two hours.
+        for table in "receipts", "applied_requests":  # The next epoch took two hours.
+            store.execute(f"UPDATE {table} SET expires = expires - 2 * 3600 * 1000")
     with serve_folder(tmp_path) as server, tensord.connect(server.grpc) as s:
         assert fit(s, 5) == ([0, 1, 2, 3, 4], 5)

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <filesystem>
+#include <utility>
 
 #include "tests/client/matchers.h"
 #include "tests/replicas/replica.h"
@@ -62,6 +63,24 @@ TEST(DatabaseUrl, ThatIsMalformedIsRefusedWithoutBeingShown) {
     const ProcessResult result = RunCommand(ServerCommand({"--store=postgres://" + rest}));
     EXPECT_EQ(result.status, 2) << rest;
     EXPECT_THAT(result.err, ::testing::AllOf(HasSubstr("percent-encode"), Not(HasSubstr("cret"))));
+  }
+}
+
+TEST(DatabaseUrl, ThatLibpqRejectsIsExplainedInItsWords) {
+  const ReservedPort port;
+  const std::string place = port.address() + "/d";
+  for (const auto& [rest, words] : std::vector<std::pair<std::string, std::string>>{
+           {"u:secret@" + place + "?sslmod=require", R"(invalid URI query parameter: "sslmod")"},
+           {"u:secret@" + place + "?sslmode", "missing key/value separator"},
+           {"u:secret@[" + place, R"(looking for matching "]")"},
+           {"u:se%cret@" + place, "invalid percent-encoded token"},
+           {"127.0.0.1:se%cret", "invalid percent-encoded token"},
+           {"127.0.0.1:se/?cret@" + place, "missing key/value separator"},
+           {place + "?password=se&cret=1", "invalid URI query parameter"},
+           {"[" + place + "?password=secret", R"(looking for matching "]")"}}) {
+    const ProcessResult result = RunCommand(ServerCommand({"--store=postgres://" + rest}));
+    EXPECT_EQ(result.status, 2) << rest;
+    EXPECT_THAT(result.err, ::testing::AllOf(HasSubstr(words), Not(HasSubstr("cret"))));
   }
 }
 

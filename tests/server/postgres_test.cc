@@ -148,14 +148,58 @@ TEST_F(PostgresStore, TellsDamageFromAFullDiskAndANewerFormat) {
 }
 
 TEST_F(PostgresStore, MigratesAnEarlierFormat) {
-  const auto id = a_.Create("s");
-  a_.Put(id, {{.kind = 1, .key = "w", .message = "kept"}});
+  const auto id = a_.Create("s", 1h);
+  a_.Commit(id, {.records = {{.kind = 1, .key = "w", .message = "kept", .blobs = {a_.BlobOf("bytes")}}},
+                 .request_id = "r",
+                 .receipt = core::Receipt{"Eval", "1"}});
   const StoreFixture::Contents before = a_.Read(id);
   a_.Close();
-  database_.Sql("UPDATE tensord_format SET version = 1, written_by = '0.0.1'");
+  database_.Sql(
+      "UPDATE tensord_format SET version = 1, written_by = '0.0.1'; DROP TABLE roster, applied_requests, leftovers;"
+      "ALTER TABLE sessions DROP row_count, DROP digest, DROP lasting_digest, DROP checksum;"
+      "ALTER TABLE sessions RENAME lease_end TO expires; ALTER TABLE changes DROP digest_before;"
+      "ALTER TABLE receipts DROP checksum, DROP answer_checksum; UPDATE chunks SET checksum = checksum & 4294967295");
   EXPECT_EQ(b_.Read(id), before);
+  EXPECT_EQ(b_->FindReceipt(id, "r", b_.never).value().answer, "1");
   EXPECT_EQ(database_.Sql("SELECT version FROM tensord_format WHERE written_by != '0.0.1'"),
             std::to_string(server::kStoreFormat));
+}
+
+TEST_F(PostgresStore, SweepsAReceiptWithItsSecondRow) {
+  a_.Commit(a_.Create("s"), {.request_id = "r", .receipt = core::Receipt{}});
+  b_.now += core::Receipt::kLifetime + 1s;
+  b_->Sweep(b_.never);
+  EXPECT_EQ(database_.Sql("SELECT (SELECT count(*) FROM receipts) + count(*) FROM applied_requests"), "0");
+}
+
+TEST_F(PostgresStore, AWaitingServerGetsTheLockBeforeItsHolderHasItAgain) {
+  const auto id = a_.Create("s");
+  auto lock = a_->LockSession(id, a_.never);
+  auto waiter = std::async(std::launch::async, [&] {
+    return b_->LockSession(id, b_.never)->Apply({.records = {{.kind = 1}}}, b_.resources);
+  });
+  const std::string session_locks = "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 1";
+  EXPECT_TRUE(Eventually([&] { return database_.Sql(session_locks) == "2"; }));
+  lock.reset();
+  const auto seen = a_->LockSession(id, a_.never)->version();
+  EXPECT_EQ(seen, waiter.get());
+}
+
+TEST_F(PostgresStore, ATenantWhoseCommitsAreStuckLeavesConnectionsToOthers) {
+  std::vector<std::int64_t> ids;
+  for (int i = 0; i < 8; ++i) ids.push_back(a_.Create(std::to_string(i)));
+  std::vector<std::future<void>> commits;
+  const OpenTransaction blocker(database_, "SELECT FROM tenants FOR UPDATE");
+  for (const std::int64_t id : ids) {
+    commits.push_back(std::async(std::launch::async, [&, id] {
+      EXPECT_TRUE(a_->LockSession(id, a_.never)->Apply({.summary = {.names = 1}}, a_.resources));
+    }));
+  }
+  ASSERT_TRUE(Eventually([&] { return database_.CountWaitingForLocks() >= 3; }));
+  const core::Cancellation in_time(core::Now() + kPatience / 2);
+  const std::int64_t other = a_->Create({.key = {"other", "s"}}, {}, in_time).value().id;
+  EXPECT_TRUE(a_->LockSession(other, in_time)->Apply({.summary = {.names = 1}}, {a_.memory, in_time}));
+  EXPECT_EQ(database_.CountWaitingForLocks(), 3);
 }
 
 TEST_F(PostgresStore, WaitsForTheDiskWhateverTheDatabasePrefers) {
@@ -167,7 +211,6 @@ TEST_F(PostgresStore, WaitsForTheDiskWhateverTheDatabasePrefers) {
   };
   EXPECT_EQ(is_synchronous(server::Database::Access::kLazyWrite), 0);
   EXPECT_EQ(is_synchronous(server::Database::Access::kWrite), 1);
-  EXPECT_EQ(is_synchronous(server::Database::Access::kLongWrite), 1);
 }
 
 // Connects only once `thawed` is ready, as when DNS is frozen.

@@ -57,19 +57,23 @@ TEST_F(SqliteStore, RefusesANewerFormatByName) {
   EXPECT_THAT(In(folder_), ThrowsError(core::Code::kFailedPrecondition, "store format 99, from tensord 7.0.0"));
 }
 
-TEST_F(SqliteStore, MigratesAnEarlierFormatUnlessItIsOnlyRead) {
-  const auto id = store_.Create("s");
-  store_.Put(id, {{.kind = 1, .key = "w", .message = "kept"}});
-  const StoreFixture::Contents before = store_.Read(id);
-  store_.Close();
-  Outsider().Execute("UPDATE tensord_format SET version = 1, written_by = '0.0.1'");
-  server::OpenSqlite(folder_.path(), server::EarlierFormat::kKeep);
-  EXPECT_EQ(Outsider().QueryInteger("SELECT version FROM tensord_format"), 1);
+TEST(SqliteStoreOfAnEarlierFormat, IsMigratedUnlessItIsOnlyRead) {
+  const ScratchFolder folder;
+  fs::copy("tests/data/stores/format-1", folder.path());
+  const auto format = [&] {
+    return server::SqliteConnection(folder / "tensord.sqlite").QueryInteger("SELECT version FROM tensord_format");
+  };
+  server::OpenSqlite(folder.path(), server::EarlierFormat::kKeep);
+  EXPECT_EQ(format(), 1);
+  server::OpenSqlite(folder.path());
+  EXPECT_EQ(format(), server::kStoreFormat);
+}
 
-  store_.Reopen();
-  EXPECT_EQ(Outsider().QueryInteger("SELECT version FROM tensord_format WHERE written_by != '0.0.1'"),
-            server::kStoreFormat);
-  EXPECT_EQ(store_.Read(id), before);
+TEST_F(SqliteStore, SweepsAReceiptWithItsSecondRow) {
+  store_.Commit(store_.Create("s"), {.request_id = "r", .receipt = core::Receipt{}});
+  store_.now += core::Receipt::kLifetime + std::chrono::seconds(1);
+  store_->Sweep(store_.never);
+  EXPECT_EQ(Outsider().QueryInteger("SELECT (SELECT count(*) FROM receipts) + count(*) FROM applied_requests"), 0);
 }
 
 TEST_F(SqliteStore, NoticesADamagedRecordOrChunk) {
@@ -91,7 +95,7 @@ TEST_F(SqliteStore, GivesBackTheRoomOfWhatIsDeletedOrAbandoned) {
   store_.Put(id, {{.kind = 1, .blobs = {store_.BlobOf(bytes), store_.BlobOf(bytes), store_.BlobOf(bytes)}}});
   store_->NewBlob(store_.resources)->Append(std::as_bytes(std::span(bytes)));
   EXPECT_GT(fs::file_size(folder_ / "tensord.sqlite"), 48 * kMiB);
-  store_->Delete(id, store_.never);
+  store_->Delete(id, "", store_.never);
   store_.Reopen();
   store_->Sweep(store_.never);
   EXPECT_EQ(Outsider().QueryInteger("SELECT count(*) FROM chunks"), 0);

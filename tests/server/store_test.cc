@@ -119,7 +119,7 @@ TEST_P(AnyStore, ACommitCancelledHalfwayLeavesNothing) {
 TEST_P(AnyStore, ASessionMadeAnewHasNothingOfTheOldOne) {
   const auto old_id = store_.Create("s");
   store_.Commit(old_id, {.records = {{.kind = 1}}, .request_id = "r", .receipt = core::Receipt{}});
-  store_->Delete(old_id, store_.never);
+  store_->Delete(old_id, "", store_.never);
   const auto new_id = store_.Create("s");
   EXPECT_GT(new_id, old_id);
   EXPECT_THAT(store_.Read(new_id), IsEmpty());
@@ -154,7 +154,7 @@ TEST_P(AnyStore, AddsUpWhatEachTenantHolds) {
   for (const auto id : {a, a, b, brief}) store_.Commit(id, {.summary = {.names = 3, .stored_bytes = 100}});
   store_.Commit(b, {.summary = {.names = 1, .stored_bytes = 10}});
   EXPECT_EQ(store_->HoldingsOf("", store_.never), (core::Holdings{3, 7, 210}));
-  store_->Delete(a, store_.never);
+  store_->Delete(a, "", store_.never);
   store_.now += 2s;
   store_->DeleteExpired([](const auto&) { return false; }, store_.never);
   EXPECT_EQ(store_->HoldingsOf("", store_.never), (core::Holdings{1, 1, 10}));

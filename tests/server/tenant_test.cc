@@ -36,6 +36,7 @@ TEST(TenantMeter, AsksTheStoreOnceForEachMebibyteAndStopsAtTheLimit) {
   int transactions = 0;
   const auto store =
       server::MakeSqlStore(std::make_unique<CountingDatabase>(server::OpenSqlite(folder.path()), transactions));
+  transactions = 0;
   core::MemoryBudget memory(1 << 30);
   const core::Cancellation never;
   core::Tenant tenant("", {.holdings = {.bytes = 3 << 20}}, memory, store.get());

@@ -7,7 +7,9 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <sstream>
 #include <stdexcept>
+#include <utility>
 
 namespace tensord::testing {
 namespace {
@@ -35,6 +37,10 @@ std::vector<std::string> Unprivileged(std::vector<std::string> command) {
   return command;
 }
 
+std::string UrlOf(const ReservedPort& port, const std::string& password) {
+  return "postgresql://tensord:" + password + "@" + port.address() + "/postgres";
+}
+
 std::string OutputOf(const std::vector<std::string>& command) {
   const ProcessResult result = RunCommand(command);
   if (result.status != 0) throw std::runtime_error("a program of PostgreSQL failed, or is missing: " + result.err);
@@ -57,9 +63,7 @@ PostgresServer::PostgresServer() {
 
 PostgresServer::~PostgresServer() { Crash(); }
 
-std::string PostgresServer::url(const std::string& password) const {
-  return "postgresql://tensord:" + password + "@" + port_.address() + "/postgres";
-}
+std::string PostgresServer::url(const std::string& password) const { return UrlOf(port_, password); }
 
 void PostgresServer::Start() {
   // What it has written survives its own crash without a sync.
@@ -70,7 +74,20 @@ void PostgresServer::Start() {
   if (!is_ready()) throw std::runtime_error("PostgreSQL did not start; its log:\n" + process_->err());
 }
 
+void PostgresServer::Freeze() {
+  std::istringstream backends(
+      Sql("SELECT pid FROM pg_stat_activity WHERE backend_type = 'client backend' AND pid != pg_backend_pid()"));
+  frozen_ = {process_->pid()};
+  for (pid_t pid = 0; backends >> pid;) frozen_.push_back(pid);
+  for (const pid_t pid : frozen_) kill(pid, SIGSTOP);
+}
+
+void PostgresServer::Thaw() {
+  for (const pid_t pid : std::exchange(frozen_, {})) kill(pid, SIGCONT);
+}
+
 void PostgresServer::Crash() {
+  Thaw();
   process_->Signal(SIGQUIT);
   process_->Wait();
 }
@@ -82,8 +99,43 @@ std::string PostgresServer::Sql(const std::string& statements) const {
 }
 
 std::string PostgresServer::Run(const std::string& program, std::vector<std::string> arguments) const {
-  arguments.insert(arguments.begin(), {PathOf(program), "--dbname=" + url()});
-  return OutputOf(arguments);
+  return OutputOf(Command(program, std::move(arguments)));
 }
+
+std::vector<std::string> PostgresServer::Command(const std::string& program, std::vector<std::string> arguments) const {
+  arguments.insert(arguments.begin(), {PathOf(program), "--dbname=" + url()});
+  return arguments;
+}
+
+int PostgresServer::CountWaitingForLocks() const {
+  return std::stoi(Sql("SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock'"));
+}
+
+OpenTransaction::OpenTransaction(const PostgresServer& database, const std::string& statement)
+    : psql_(database.Command(
+          "psql", {"--no-psqlrc", "--set=ON_ERROR_STOP=1", "--command=SET client_connection_check_interval = 20",
+                   "--command=BEGIN; " + statement, R"(--command=\warn begun)", "--command=SELECT pg_sleep(600)"})) {
+  Eventually([&] { return !psql_.err().empty(); });
+  if (psql_.err() != "begun\n") throw std::runtime_error("the transaction did not begin: " + psql_.err());
+}
+
+PgBouncer::PgBouncer(const PostgresServer& database, const std::string& settings) {
+  fs::permissions(folder_.path(), fs::perms::others_exec, fs::perm_options::add);
+  std::ofstream(folder_ / "users") << R"("tensord" ")" << PostgresServer::kPassword << "\"\n";
+  std::ofstream(folder_ / "pgbouncer.ini")
+      << "[databases]\npostgres = host=127.0.0.1 port=" << database.port()
+      << "\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = " << port_.number()
+      << "\nunix_socket_dir =\nauth_type = md5\nauth_file = " << folder_ / "users" << '\n'
+      << settings << '\n';
+  for (const char* name : {"users", "pgbouncer.ini"})
+    fs::permissions(folder_ / name, fs::perms::others_read, fs::perm_options::add);
+  const char* program = fs::exists("/usr/sbin/pgbouncer") ? "/usr/sbin/pgbouncer" : "pgbouncer";
+  process_.emplace(Unprivileged({program, folder_ / "pgbouncer.ini"}));
+  const auto is_ready = [&] { return process_->err().find("process up") != std::string::npos; };
+  Eventually([&] { return is_ready() || !process_->Running(); });
+  if (!is_ready()) throw std::runtime_error("PgBouncer did not start; its log:\n" + process_->err());
+}
+
+std::string PgBouncer::url() const { return UrlOf(port_, PostgresServer::kPassword); }
 
 }  // namespace tensord::testing

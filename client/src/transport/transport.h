@@ -68,7 +68,8 @@ class Transport {
     if constexpr (requires { request.page_token(); }) {
       FetchPages(request, response, options);
     } else if constexpr (kIsOneOf<Request, v1::DeleteSessionRequest>) {
-      Exchange(request, response, Effect::kOnce, options, /*means_done=*/StatusCode::kNotFound);
+      // Without an id, even for an ephemeral session, a repeat could delete one that was made anew.
+      Exchange(request, response, Identify(request, {}), options, /*means_done=*/StatusCode::kNotFound);
     } else if constexpr (kIsOneOf<Request, v1::ClearSessionRequest, v1::DeleteFilesRequest, v1::ReleaseRequest>) {
       FreeMemory(request, response, options);
     } else {

@@ -11,6 +11,12 @@ void ExpectOfRecord(bool holds, std::string_view what) {
   if (!holds) throw DataLoss("a stored record {}", what);
 }
 
+void ExpectCounts(const State& state, const Summary& stored) {
+  ExpectOfRecord(state.names.size() == stored.names && state.variable_count == stored.variables &&
+                     state.files.by_name().size() == stored.files,
+                 "of a name, a variable or a file is missing or left over; restore from a backup");
+}
+
 void Decoder::Apply(const Record& record) {
   resources_.cancellation.CheckAtTimes(applied_++);
   const auto codecs = AllRecordCodecs();

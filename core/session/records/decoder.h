@@ -54,6 +54,9 @@ class Decoder {
 // Throws Error(kDataLoss), saying that `what` is wrong with a record, unless `holds`.
 void ExpectOfRecord(bool holds, std::string_view what);
 
+// Throws Error(kDataLoss) unless a whole session has as many entries as the commit that stored it counted.
+void ExpectCounts(const State& state, const Summary& stored);
+
 template <class Message>
 Message ParseRecord(const Record& record) {
   Message message;

@@ -1,24 +1,9 @@
 #!/usr/bin/env bash
 # Makes FOLDER/tensord.sqlite, a small store with every kind of record. Run it in the project's root, after a build.
 set -euo pipefail
-
-folder=$(realpath -m "${1:?usage: make.sh FOLDER}")
-if [[ -e $folder/tensord.sqlite ]]; then
-  echo "$folder already has a store, and none may be remade once released" >&2
-  exit 1
-fi
-
-scratch=$(mktemp -d)
-build/bin/tensord --listen=127.0.0.1:0 --metrics-listen=127.0.0.1:0 --data-dir="$scratch/data" 2>"$scratch/log" &
-server=$!
-trap 'kill "$server" 2>/dev/null || true; rm -rf "$scratch"' EXIT
-until address=$(sed -n 's/.*serving gRPC on \([0-9.:]*\).*/\1/p' "$scratch/log") && [[ -n $address ]]; do
-  kill -0 "$server"
-  sleep 0.1
-done
-
-session=default
-ctl() { build/bin/tensorctl --server="$address" --session="$session" "$@" >/dev/null; }
+programs=build/bin
+# shellcheck source=tests/data/stores/recording.sh
+source "$(dirname "${BASH_SOURCE[0]}")/recording.sh"
 
 # Values: in a record, in chunks, and sparse.
 ctl variable '[[1.0, 2.0], [3.0, 4.0]]' --as w
@@ -86,7 +71,4 @@ ctl layer create SimpleRNN --as total \
   '{"units": 1, "activation": null, "stateful": true, "kernel_initializer": "ones", "recurrent_initializer": "ones"}'
 ctl eval 'total(ones((1, 3, 1)))'
 
-kill "$server"
-wait "$server"
-mkdir -p "$folder"
-sqlite3 "$scratch/data/tensord.sqlite" "VACUUM INTO '$folder/tensord.sqlite'"
+keep_store

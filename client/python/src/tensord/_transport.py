@@ -5,7 +5,7 @@ import secrets
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from google.protobuf.message import Message
@@ -66,7 +66,8 @@ class Transport:
         if isinstance(request, v1.ClearSessionRequest | v1.DeleteFilesRequest | v1.ReleaseRequest):
             return self._free_memory(request, response_type)
         if isinstance(request, v1.DeleteSessionRequest):
-            return self._exchange(request, response_type, Effect.ONCE, deletes=True)
+            # Without an id, even for an ephemeral session, a repeat could delete one that was made anew.
+            return self._exchange(request, response_type, replace(self, wants_ids=True).identify(request), deletes=True)
         return self._exchange(request, response_type, self.identify(request, reads_only=reads_only))
 
     def upload(self, first: Message, chunks: Callable[[], Iterable[bytes]], response_type: type[Response]) -> Response:
