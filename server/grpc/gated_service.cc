@@ -4,9 +4,7 @@
 #include <grpcpp/support/method_handler.h>
 
 #include <list>
-#include <map>
 #include <string>
-#include <string_view>
 #include <utility>
 
 #include "server/grpc/call_metadata.h"
@@ -48,11 +46,13 @@ class GatedHandler final : public grpc::internal::MethodHandler {
 
 class GatedService final : public grpc::Service {
  public:
-  void Add(Method method, CallGate& gate, Watchdog& watchdog, std::chrono::milliseconds longest_silence) {
-    const std::string& path = paths_.emplace_back(fmt::format("/{}/{}", method.rpc.service, method.rpc.method));
-    AddMethod(
-        new grpc::internal::RpcServiceMethod(path.c_str(), grpc::internal::RpcMethod::BIDI_STREAMING,
-                                             new GatedHandler(std::move(method), gate, watchdog, longest_silence)));
+  GatedService(CallGate& gate, Watchdog& watchdog, std::chrono::milliseconds longest_silence) {
+    for (Method& method : ListMethods()) {
+      const std::string& path = paths_.emplace_back(fmt::format("/{}/{}", method.rpc.service, method.rpc.method));
+      AddMethod(
+          new grpc::internal::RpcServiceMethod(path.c_str(), grpc::internal::RpcMethod::BIDI_STREAMING,
+                                               new GatedHandler(std::move(method), gate, watchdog, longest_silence)));
+    }
   }
 
  private:
@@ -61,18 +61,9 @@ class GatedService final : public grpc::Service {
 
 }  // namespace
 
-// One object could serve all the methods, but reflection lists one name for each object.
-std::vector<std::unique_ptr<grpc::Service>> MakeGatedServices(CallGate& gate, Watchdog& watchdog,
-                                                              std::chrono::milliseconds longest_silence) {
-  std::map<std::string_view, std::unique_ptr<GatedService>> by_name;
-  for (Method& method : ListMethods()) {
-    std::unique_ptr<GatedService>& service = by_name[method.rpc.service];
-    if (!service) service = std::make_unique<GatedService>();
-    service->Add(std::move(method), gate, watchdog, longest_silence);
-  }
-  std::vector<std::unique_ptr<grpc::Service>> services;
-  for (auto& [name, service] : by_name) services.push_back(std::move(service));
-  return services;
+std::unique_ptr<grpc::Service> MakeGatedService(CallGate& gate, Watchdog& watchdog,
+                                                std::chrono::milliseconds longest_silence) {
+  return std::make_unique<GatedService>(gate, watchdog, longest_silence);
 }
 
 }  // namespace tensord::server

@@ -4,16 +4,15 @@
 
 #include <chrono>
 #include <memory>
-#include <vector>
 
 #include "server/gate/call_gate.h"
 #include "server/grpc/watchdog.h"
 
 namespace tensord::server {
 
-// Every service of tensord.v1, whose methods are streams of bytes that lead to the gate. They borrow the first two
-// arguments. The last is as in RequestReader::Options.
-std::vector<std::unique_ptr<grpc::Service>> MakeGatedServices(CallGate& gate, Watchdog& watchdog,
-                                                              std::chrono::milliseconds longest_silence);
+// Every method of tensord.v1 and inference, as a stream of bytes that leads to the gate. It borrows the first two
+// arguments, and the last is as in RequestReader::Options.
+std::unique_ptr<grpc::Service> MakeGatedService(CallGate& gate, Watchdog& watchdog,
+                                                std::chrono::milliseconds longest_silence);
 
 }  // namespace tensord::server

@@ -70,7 +70,7 @@ void KeepAlive(std::chrono::milliseconds time, grpc::ServerBuilder& builder) {
 RpcServer::RpcServer(const Options& options, CallGate& gate, std::function<bool()> ready)
     : address_(options.listen),
       watchdog_(options.max_call_time),
-      services_(MakeGatedServices(gate, watchdog_, options.keepalive_time)),
+      gated_service_(MakeGatedService(gate, watchdog_, options.keepalive_time)),
       standard_services_(StandardServices::Make(watchdog_, std::move(ready))) {
   ForwardLibraryLogs();
   LetClientsEndTheirStreams();
@@ -80,7 +80,7 @@ RpcServer::RpcServer(const Options& options, CallGate& gate, std::function<bool(
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);  // Or a second server would silently share the port.
   BoundResources(options, builder);
   KeepAlive(options.keepalive_time, builder);
-  for (const auto& service : services_) builder.RegisterService(service.get());
+  builder.RegisterService(gated_service_.get());
   builder.RegisterCallbackGenericService(standard_services_.get());
 
   server_ = builder.BuildAndStart();

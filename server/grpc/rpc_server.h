@@ -3,7 +3,6 @@
 #include <chrono>
 #include <functional>
 #include <memory>
-#include <vector>
 
 #include "server/base/flag_values.h"
 #include "server/config/options.h"
@@ -36,7 +35,7 @@ class RpcServer {
  private:
   Address address_;
   Watchdog watchdog_;
-  std::vector<std::unique_ptr<grpc::Service>> services_;
+  std::unique_ptr<grpc::Service> gated_service_;
   std::unique_ptr<StandardServices> standard_services_;
   std::unique_ptr<grpc::Server> server_;
 };
