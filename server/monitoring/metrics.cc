@@ -49,7 +49,8 @@ constexpr auto kUsageSeries = std::to_array<Series<std::int64_t Usage::*>>({
     {"tensord_memory_used_bytes", MetricType::Gauge, &Usage::memory_used, "Bytes charged to the memory limit."},
     {"tensord_memory_limit_bytes", MetricType::Gauge, &Usage::memory_limit, "The value of --memory-limit."},
     {"tensord_compute_threads", MetricType::Gauge, &Usage::threads, "The value of --threads."},
-    {"tensord_queued_calls", MetricType::Gauge, &Usage::queued_calls, "Calls waiting for a thread to compute on."},
+    {"tensord_queued_calls", MetricType::Gauge, &Usage::queued_calls,
+     "Calls waiting for memory, or for a thread to compute on."},
     {"tensord_calls_in_flight", MetricType::Gauge, &Usage::calls, "Unary calls that are running or queued."},
     {"tensord_calls_limit", MetricType::Gauge, &Usage::calls_limit, "The value of --max-calls."},
     {"tensord_streams_in_flight", MetricType::Gauge, &Usage::streams, "Streaming calls that are open."},
@@ -124,7 +125,8 @@ prometheus::Counter& RpcMetrics::Handled(int code) {
 }
 
 Metrics::Metrics(std::span<const RpcInfo> rpcs)
-    : queue_seconds_(Latency(registry_, "tensord_queue_seconds", "Time that evaluations waited for a thread.")),
+    : queue_seconds_(
+          Latency(registry_, "tensord_queue_seconds", "Time that evaluations waited for memory or a thread.")),
       compute_seconds_(Latency(registry_, "tensord_compute_seconds", "Time that evaluations spent computing.")) {
   for (const RpcInfo& info : rpcs) rpcs_.try_emplace(info.method, registry_, info);
   auto& refused = Counters(registry_, "tensord_refused_calls_total", "Calls turned away, by reason.");

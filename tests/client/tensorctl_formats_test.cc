@@ -113,8 +113,7 @@ TEST_F(Formats, ACommaMaySeparateOrBePartOfANumber) {
 }
 
 TEST_F(Formats, AMarkMayBeDecimalOrGroupThousands) {
-  for (const char* text : {"1.250;7\n", "1,250;7\n", "\"1,250\",7\n", "1.250\n7\n", "1.250\t1\n7\t2\n",
-                           "1.250\n2.125\n", "1.250\t2.125\n", "1.250|2.125\n"}) {
+  for (const char* text : {"1.250;7\n", "1,250;7\n", "\"1,250\",7\n", "1.250\n7\n", "1.250\t1\n7\t2\n"}) {
     ExpectRefused(text, "line 1, column 1: ", ":decimal=point or :decimal=comma");
   }
   EXPECT_EQ(Csv("1.250;7\n", ":decimal=comma"), Array({2}, {1250, 7}));
@@ -122,7 +121,7 @@ TEST_F(Formats, AMarkMayBeDecimalOrGroupThousands) {
   EXPECT_EQ(Csv("1.250;0.125\n"), Array({2}, {1.25F, 0.125F}));
   EXPECT_EQ(Csv("1.250;1.000.000\n"), Array({2}, {1250, 1'000'000}));
   EXPECT_EQ(Csv("1.250\n2.125\n", ":decimal=comma"), Array({2}, {1250, 2125}));
-  for (const char* text : {"1.250\n2.1250\n", "1.250,2.125\n", "1.250 2.125\n"}) {
+  for (const char* text : {"1.250\n2.125\n", "1.250,2.125\n", "1.250 2.125\n"}) {
     EXPECT_EQ(Csv(text), Array({2}, {1.25F, 2.125F})) << text;
   }
   ExpectRefused("1.5;2\n3;4,5\n", "line 2, column 2: '4,5'", "decimal point");

@@ -29,8 +29,19 @@ class Cells {
   const CsvLayout& layout_;
 };
 
-// Those who group thousands with points put neither commas nor spaces between their cells.
-bool PointsMayGroup(char separator) { return separator != ',' && separator != ' '; }
+// For a table in which every point has three digits after it. That is how most programs write fractions, so it takes a
+// further sign to suspect thousands: the separator of those who write them so, or a `987` in the column of a `1.234`.
+bool PointsMayGroup(const CsvLayout& layout) {
+  if (layout.separator == ',' || layout.separator == ' ') return false;
+  return layout.separator == ';' || std::ranges::any_of(layout.columns, [&](std::size_t column) {
+           const auto has_point = [&](const CsvRow& row) { return row[column].find('.') != std::string_view::npos; };
+           const auto is_whole = [&](const CsvRow& row) {
+             const auto number = NumberSpelled(row[column]);
+             return number && number->kind == Number::Kind::kWhole;
+           };
+           return std::ranges::any_of(layout.rows, has_point) && std::ranges::any_of(layout.rows, is_whole);
+         });
+}
 
 // The first cell that can be read with only one mark decides for the whole table.
 char FindDecimalMark(const CsvLayout& layout) {
@@ -47,8 +58,7 @@ char FindDecimalMark(const CsvLayout& layout) {
       doubtful = position;
     }
   }
-  if (!doubtful || (cells[*doubtful].find(',') == std::string_view::npos && !PointsMayGroup(layout.separator)))
-    return '.';
+  if (!doubtful || (cells[*doubtful].find(',') == std::string_view::npos && !PointsMayGroup(layout))) return '.';
   Refuse("{}: {} could have a fraction or thousands; add :decimal=point or :decimal=comma to the file's name",
          cells.Place(*doubtful), Quoted(cells[*doubtful]));
 }
@@ -78,28 +88,14 @@ Shape Squeezed(std::size_t rows, std::size_t columns) {
   return shape;
 }
 
-// `1.234` could be thousands, unless another number shows that its point is a decimal one.
-bool NeedsFourthDecimal(const Array& array) {
-  if (array.dtype() == DType::kBool) return false;
-  bool has_point = false;
-  for (std::int64_t position = 0; position < array.size(); ++position) {
-    const std::string cell = SpellElement(array, position);
-    if (!NumberSpelled(cell, ',')) return false;
-    has_point = has_point || cell.find('.') != std::string::npos;
-  }
-  return has_point;
-}
-
 std::string Lines(const Array& array, std::string_view separator) {
   const std::int64_t columns = array.ndim() == 0 || array.size() == 0 ? 1 : array.size() / array.shape().front();
-  const bool adds_zero = (columns == 1 || PointsMayGroup(separator.front())) && NeedsFourthDecimal(array);
   std::string text;
   for (std::int64_t position = 0; position < array.size(); ++position) {
     if (array.dtype() == DType::kBool) {
       text += array.values<bool>()[position] ? "True" : "False";
     } else {
-      const std::string cell = SpellElement(array, position);
-      text += adds_zero && cell.find('.') != std::string::npos ? cell + '0' : cell;
+      text += SpellElement(array, position);
     }
     text += (position + 1) % columns == 0 ? "\n" : separator;
   }

@@ -1,5 +1,5 @@
 # Their time goes to the client library and the server, so they are built unoptimised, as tests are.
-add_library(tensord_soak STATIC soak.cc soak_client.cc soak_report.cc ../../end_to_end/api.cc)
+add_library(tensord_soak STATIC soak.cc soak_client.cc soak_report.cc squeeze.cc ../../end_to_end/api.cc)
 tensord_unify_by_folder(tensord_soak)
 target_compile_options(tensord_soak PUBLIC -O0)
 target_link_libraries(tensord_soak PUBLIC tensord::client tensord_health_messages tensord_services tensord_test_support

@@ -10,11 +10,13 @@
 
 #include "tests/bench/load/isolation.h"
 #include "tests/bench/load/soak.h"
+#include "tests/bench/load/squeeze.h"
 
 namespace tensord::bench {
 namespace {
 
 constexpr int kUsageError = 2;
+constexpr double kShareOfSqueeze = 0.2;
 constexpr Seconds kLongestRun = std::chrono::days(7);
 
 int Run(const std::vector<std::string>& words) {
@@ -26,7 +28,9 @@ int Run(const std::vector<std::string>& words) {
   if (valid && name == "soak") {
     const SoakReport report = Soak(length);
     Print(report);
-    return report.Correct() ? EXIT_SUCCESS : EXIT_FAILURE;
+    const SqueezeReport squeeze = Squeeze(length * kShareOfSqueeze);
+    Print(squeeze);
+    return report.Correct() && squeeze.Correct() ? EXIT_SUCCESS : EXIT_FAILURE;
   }
   if (valid && name == "fairness") {
     MeasureFairness(length);

@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "tests/bench/load/squeeze.h"
+
 namespace tensord::bench {
 namespace {
 
@@ -10,6 +12,12 @@ TEST(Soak, AFewSecondsGiveNoCrashAndNoWrongResult) {
   EXPECT_EQ(report.crash, std::nullopt);
   EXPECT_THAT(report.tally.examples, ::testing::IsEmpty());
   EXPECT_GT(report.tally.outcomes["as expected"], 0);
+}
+
+TEST(Soak, BurstsUnderATightLimitAreServedWithinItsResidentBound) {
+  const SqueezeReport report = Squeeze(Seconds(3));
+  EXPECT_THAT(report.tally.examples, ::testing::IsEmpty());
+  EXPECT_LE(report.peak_resident, SqueezeReport::kResidentBound);
 }
 
 }  // namespace
