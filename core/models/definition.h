@@ -17,8 +17,8 @@ class Function;
 // immutable. Any thread may use it.
 //
 // A layer's has `class_name` and `config`, without the name and `trainable`, which are the object's. So has a model's,
-// but the entries of its layers have no config, since those layers are its children. An optimizer's is Keras's
-// `compile_config`.
+// but the entries of its layers have no config, since those layers are its children. Either may have `has_chosen_name`,
+// which tells a user's name from a generated one. An optimizer's is Keras's `compile_config`.
 class Definition {
  public:
   Definition(Json json, MemoryBudget& memory);

@@ -53,6 +53,11 @@ bool SessionTable::IsObsolete(Entry& entry, const Cancellation& cancellation) co
 
 void SessionTable::TendEntry(const EntryPtr& entry, const Cancellation& cancellation) {
   if (entry->in_memory) entry->in_memory->ExpireReceipts();
+  const std::shared_ptr<const State> state = entry->session().cached();
+  if (state && !entry->session().held_names().Lapsed(*state).empty()) {
+    // That is a write, during which the session must stay in the table.
+    if (const EntryPtr used = Find(entry->session().key(), cancellation)) used->session().DropLapsedNames(*state);
+  }
   const bool obsolete = IsObsolete(*entry, cancellation);
   std::unique_lock lock(mutex_);  // So that nobody starts to use it meanwhile.
   if (HasExpired(*entry)) {

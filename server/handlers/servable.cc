@@ -7,6 +7,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/session/generated_names.h"
 #include "core/session/models/calling.h"
 #include "server/handlers/call.h"
 #include "server/serving/folder_model.h"
@@ -46,13 +47,13 @@ Servable::Servable(const Call& call, const std::string& name, const std::string&
     : session_(call.Acquire(std::string(call.serving().session))),
       resources_(session_->ResourcesFor(call.cancellation())),
       state_(session_->Read(/*generation=*/0, call.cancellation())) {
-  if (HasModelOrFunction(*state_, name)) {
+  const std::shared_ptr<const ModelFolder::Catalog> catalog = call.serving().folder->catalog();
+  const auto model = catalog->find(name);
+  if (HasModelOrFunction(*state_, name) && (model == catalog->end() || !IsGeneratedName(*state_, name))) {
     versions_ = {kSoleVersion};
     ChooseVersion(name, version);
     Open(*state_, name);
   } else {
-    const std::shared_ptr<const ModelFolder::Catalog> catalog = call.serving().folder->catalog();
-    const auto model = catalog->find(name);
     if (model == catalog->end()) FailUnknown(name, *catalog);
     for (const auto& [number, loaded] : model->second) versions_.push_back(number);
     ChooseVersion(name, version);

@@ -112,6 +112,16 @@ TEST_F(Checkpoints, AFailedOverwriteLeavesTheOldOne) {
   EXPECT_EQ(Built(prefix)["w"].Item<float>(), 1);
 }
 
+TEST_F(Checkpoints, AnOverwriteThatACrashCutShortIsFinishedByTheNextRead) {
+  checkpoint_.Write(folder_ / "c");
+  session_.Assign(w_, "2.0");
+  checkpoint_.Write(folder_ / "new");
+  fs::rename(folder_ / "new" + kData, folder_ / "c" + kData);
+  fs::rename(folder_ / "new.index", folder_ / "c.index.next");
+  EXPECT_EQ(Built(folder_ / "c")["w"].Item<float>(), 2);
+  EXPECT_THAT(NamesIn(folder_.path()), ElementsAre(std::string("c") + kData, "c.index"));
+}
+
 TEST_F(Checkpoints, AnOverwriteRemovesOtherShards) {
   CopyRecorded("multi_shard", folder_ / "c");
   checkpoint_.Write(folder_ / "c");

@@ -80,6 +80,14 @@ class ModelDir : public ::testing::Test {
   std::optional<InferenceApi> oip_;
 };
 
+TEST_F(ModelDir, IsNotHiddenByAGeneratedName) {
+  Write("model.keras", first_.Bytes());
+  Start();
+  ModelApi(server_->address()).Load(second_.Bytes(), "");
+  EXPECT_THAT(Api(server_->address()).describe_session().objects(), ::testing::SizeIs(1));
+  EXPECT_TRUE(Serves(first_, "model"));
+}
+
 TEST_F(ModelDir, HasLoadedEveryLayoutByTheTimeItIsReady) {
   Write("my-model.v2.keras", first_.Bytes());
   Write("old.h5", Recorded{"mlp.h5"}.Bytes());

@@ -1,8 +1,10 @@
 import gc
+import itertools
 import json
 import os
 import shutil
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -237,3 +239,23 @@ def test_a_status_gives_up_its_name(s, checkpoint):
     s.close()
     assert held() == []
     s.delete()
+
+
+@pytest.mark.parametrize(("renames", "value"), [(0, 1), (1, 1), (2, 3), (3, 3)])
+def test_a_crash_during_an_overwrite_leaves_one_version_whole(s, checkpoint, tmp_path, monkeypatch, renames, value):
+    checkpoint.write(tmp_path / "live/c")
+    s["v"].assign([3.0, 3.0])
+    rename, counter = Path.replace, itertools.count()
+
+    def copy_folder_and_rename(source, target):
+        if next(counter) == renames:
+            shutil.copytree(tmp_path / "live", tmp_path / "crashed")
+        return rename(source, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", copy_folder_and_rename)
+        checkpoint.write(tmp_path / "live/c")
+    assert listing(tmp_path / "live") == ["c" + SHARD, "c.index"]
+    s["v"].assign([0.0, 0.0])
+    checkpoint.read(tmp_path / "crashed/c").assert_consumed()
+    assert s.eval("v[0]") == value

@@ -44,6 +44,8 @@ void SyncFolderOf(const fs::path& path) {
 
 fs::path DraftBeside(const fs::path& path) { return path.parent_path() / RandomName(".tensord-"); }
 
+fs::path NextVersionOf(const fs::path& target) { return target.string() + ".next"; }
+
 }  // namespace
 
 FileReader::FileReader(fs::path path) : path_(std::move(path)), file_(std::fopen(path_.c_str(), "rbe")) {
@@ -100,6 +102,13 @@ void FileWriter::Sync() {
   }
 }
 
+void FileWriter::MarkAsNext() {
+  if (draft_.empty()) return;
+  if (std::rename(draft_.c_str(), NextVersionOf(target_).c_str()) != 0) Fail("write", path_, errno);
+  draft_ = NextVersionOf(target_);
+  SyncFolderOf(target_);
+}
+
 void FileWriter::Rename() {
   if (!draft_.empty() && std::rename(draft_.c_str(), target_.c_str()) != 0) Fail("write", path_, errno);
   draft_.clear();
@@ -114,23 +123,38 @@ void FileWriter::Commit() {
 void CommitInOrder(FileWriter& first, FileWriter& second) {
   first.Sync();
   second.Sync();
+  FinishCommit(first.path_, second.path_);
   // A second name for the old file is the way back. It also keeps the first rename short, which then frees no blocks.
   std::error_code ignored;
   const bool replaces = fs::exists(first.target_, ignored);
   const fs::path old = DraftBeside(first.target_);
   if (replaces) fs::create_hard_link(first.target_, old, ignored);
   try {
+    if (replaces) {
+      first.MarkAsNext();
+      second.MarkAsNext();
+    }
     first.Rename();
-    // An old `second` fits the new `first` no better than the reverse, so then the best order is the quickest.
-    if (!replaces) SyncFolderOf(first.target_);
+    SyncFolderOf(first.target_);
     second.Rename();
   } catch (const Error&) {
+    fs::remove(second.draft_, ignored);
     if (replaces) fs::rename(old, first.target_, ignored);
     fs::remove(replaces ? old : first.target_, ignored);
     throw;
   }
   first.draft_ = old;
   SyncFolderOf(second.target_);
+}
+
+void FinishCommit(const fs::path& first, const fs::path& second) {
+  std::error_code ignored;
+  if (!fs::exists(NextVersionOf(fs::weakly_canonical(second, ignored)), ignored)) return;
+  for (const fs::path& path : {first, second}) {
+    const fs::path target = fs::weakly_canonical(path, ignored);
+    if (std::rename(NextVersionOf(target).c_str(), target.c_str()) != 0 && errno != ENOENT) Fail("write", path, errno);
+    SyncFolderOf(target);
+  }
 }
 
 void WriteFile(const fs::path& path, std::initializer_list<std::string_view> parts) {

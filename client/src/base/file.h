@@ -49,10 +49,13 @@ class FileWriter {
   // Also syncs the folder.
   void Commit();
 
-  // For two files that only make sense together. If either cannot be replaced, neither is.
+  // For two files that only make sense together. If either cannot be replaced, neither is. A crash leaves the old
+  // ones, or new ones that FinishCommit puts in place. Both need their folder's lock.
   friend void CommitInOrder(FileWriter& first, FileWriter& second);
 
  private:
+  // Gives the draft the name under which FinishCommit finds it.
+  void MarkAsNext();
   void Rename();
 
   std::filesystem::path path_;
@@ -60,6 +63,9 @@ class FileWriter {
   std::filesystem::path draft_;   // Empty if there is none, or none any more.
   File file_;
 };
+
+// Does what is left of a CommitInOrder that a crash cut short, if anything.
+void FinishCommit(const std::filesystem::path& first, const std::filesystem::path& second);
 
 void WriteFile(const std::filesystem::path& path, std::initializer_list<std::string_view> parts);
 

@@ -91,6 +91,7 @@ class Staging {
 void UploadCheckpoint(const CheckpointRoute& route, const std::string& from, const std::string& to) {
   // The two files that a save replaces are opened together, so that they are of one checkpoint.
   std::optional<FolderLock> lock(std::in_place, fs::path(from).parent_path());
+  FinishCommit(from + kOnlyShard, from + kIndexSuffix);
   const std::vector<std::string> shards = ShardSuffixes(from);
   FileReader index(from + kIndexSuffix);
   std::optional<FileReader> shard;

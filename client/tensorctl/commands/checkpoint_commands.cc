@@ -116,7 +116,7 @@ void Restore(const Invocation& in) {
   WithCheckpoint(RouteOf(in, ProgressDisplay("uploading").callback()), in.Get("PREFIX"),
                  [&](const std::string& on_server, const std::string& meant) {
                    if (!in.Has("--keep-status")) {
-                     temporary.emplace(std::make_shared<internal::RemoteSession>(in.session()), "_tensord_status_");
+                     temporary.emplace(std::make_shared<internal::RemoteSession>(in.session()), "status_");
                    }
                    request.set_keep_status_as(temporary ? temporary->text() : in.Get("--keep-status"));
                    request.set_prefix(on_server);

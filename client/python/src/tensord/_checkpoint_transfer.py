@@ -10,7 +10,7 @@ from tensord import v1
 from tensord._errors import Error, InvalidArgumentError, NotFoundError
 from tensord._file_transfer import download_file, list_files, upload_file
 from tensord._local_checkpoints import INDEX, find_checkpoint, record_checkpoint, shard_suffixes
-from tensord._local_files import Draft, PathLike, folder_lock, size_of
+from tensord._local_files import Draft, PathLike, finish_commit, folder_lock, size_of
 from tensord._remote import RemoteSession, cleaning_up
 from tensord._request import Request
 from tensord._state_file import STATE_FILE_NAME, read_state
@@ -49,6 +49,7 @@ def on_server(remote: RemoteSession, prefix: PathLike, in_session: bool) -> Iter
     with _staging(remote, local) as staged:
         with ExitStack() as stack, remote.transport.meter(f"uploading {local}") as meter:
             with folder_lock(Path(local).parent):  # Opened together, the files are of one save.
+                finish_commit(local + _ONLY_SHARD, local + INDEX)
                 suffixes = (INDEX, *shard_suffixes(local))
                 files = {suffix: stack.enter_context(open(local + suffix, "rb")) for suffix in suffixes}
             for file in files.values():
@@ -77,8 +78,7 @@ def save_locally(request: Request[v1.SaveCheckpointRequest]) -> str:
             download_file(remote, saved + _ONLY_SHARD, data, meter)
             download_file(remote, saved + INDEX, index, meter)
             with folder_lock(folder):
-                data.commit()
-                index.commit()
+                data.commit_with(index)
                 for stale in set(shard_suffixes(written)) - {_ONLY_SHARD}:
                     os.remove(written + stale)
                 if fields.numbered:

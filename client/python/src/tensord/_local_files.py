@@ -81,6 +81,32 @@ class Draft:
             with self._draft.open("rb") as source, self._path.open("wb") as sink:
                 shutil.copyfileobj(source, sink)
             return
-        self._draft.replace(self._target)
-        with suppress(OSError), _opened(self._target.parent) as folder:  # Not every system can sync a folder.
-            os.fsync(folder)
+        _rename(self._draft, self._target)
+
+    def commit_with(self, second: "Draft") -> None:
+        """A crash leaves both old files, or new ones that `finish_commit` puts in place. Needs the folder's lock."""
+        finish_commit(self._path, second._path)
+        for draft in (self, second):
+            if self._is_device or second._is_device or not second._path.exists():
+                draft.commit()
+            else:
+                _rename(draft._draft, _next_version(draft._path))
+        finish_commit(self._path, second._path)
+
+
+def finish_commit(first: PathLike, second: PathLike) -> None:
+    """Does what is left of a `commit_with`, or of the C++ client's, if anything. Needs the folder's lock."""
+    if _next_version(second).exists():
+        for path in (first, second):
+            with suppress(FileNotFoundError):
+                _rename(_next_version(path), Path(path).resolve())
+
+
+def _next_version(path: PathLike) -> Path:
+    return Path(f"{Path(path).resolve()}.next")
+
+
+def _rename(source: Path, target: Path) -> None:
+    source.replace(target)
+    with suppress(OSError), _opened(target.parent) as folder:  # Not every system can sync a folder.
+        os.fsync(folder)
