@@ -47,7 +47,7 @@ Usage ReadUsage(const Options& options, const core::Engine& engine, const core::
           .memory_used = engine.memory().used(),
           .memory_limit = engine.memory().limit(),
           .threads = options.threads,
-          .queued_calls = engine.waiting(),
+          .queued_calls = engine.waiting() + gate.memory_queue().waiting(),
           .calls = gate.calls().taken(),
           .calls_limit = options.calls.server,
           .streams = gate.streams().taken(),

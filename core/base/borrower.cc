@@ -13,16 +13,33 @@ namespace {
 
 thread_local Borrower* current_borrower = nullptr;
 
+// What the call could take if it were the only one.
+int64_t MostRoomIn(const MemoryBudget& budget) {
+  const int64_t own = Borrower::RoomIfAlone(budget);
+  return budget.whole() != nullptr ? std::min(own, MostRoomIn(*budget.whole())) : own;
+}
+
+// Frees caches and idle sessions if that is the only way for `bytes` ever to fit. Says whether it was, and is enough.
+bool ReclaimFor(MemoryBudget& budget, int64_t bytes) {
+  if (bytes > budget.TightestLimit() || bytes <= MostRoomIn(budget)) return false;
+  for (MemoryBudget* each = &budget; each != nullptr; each = each->whole()) {
+    if (!each->Reclaim([&] { return bytes - Borrower::RoomIfAlone(*each); })) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
-Borrower::Borrower(const Cancellation& cancellation) : cancellation_(cancellation) {
+Borrower::Borrower(MemoryQueue& queue, const Cancellation& cancellation) : queue_(queue), cancellation_(cancellation) {
   assert(current_borrower == nullptr);
   current_borrower = this;
+  MemoryBudget::Observe(this);
 }
 
 Borrower::~Borrower() {
+  MemoryBudget::Observe(nullptr);
   current_borrower = nullptr;
-  if (queue_ != nullptr) queue_->Leave(member_);
+  if (has_joined_) queue_.Leave(member_);
 }
 
 void Borrower::WithRoom(MemoryBudget& budget, int64_t bytes, FunctionRef<void()> work) {
@@ -54,7 +71,7 @@ void Borrower::Run(MemoryBudget& budget, int64_t bytes, FunctionRef<void()> work
     short_budget = std::move(shortage_.budget);
     bytes = std::max<int64_t>(shortage_.level - held(), 0);
     // The work may not have been near its peak.
-    const int64_t spare = MostRoom(*short_budget) - bytes;
+    const int64_t spare = MostRoomIn(*short_budget) - bytes;
     wanted = bytes + std::clamp<int64_t>(spare / 2, 0, bytes);
   }
 }
@@ -74,49 +91,42 @@ void Borrower::AwaitRequest(MemoryBudget& budget, int64_t size) {
 
 void Borrower::ReleaseRequest() {
   Borrower* const self = current_borrower;
-  if (self != nullptr && std::exchange(self->has_request_, false)) self->queue_->ReleaseRequest(self->member_);
+  if (self != nullptr && std::exchange(self->has_request_, false)) self->queue_.ReleaseRequest(self->member_);
 }
 
 void Borrower::ExpectAnswer(int64_t bytes) {
   if (Borrower* const self = current_borrower) self->message_level_ = self->LevelWith(bytes);
 }
 
+int64_t Borrower::RoomIfAlone(const MemoryBudget& budget) {
+  const Borrower* const self = current_borrower;
+  return self != nullptr ? self->queue_.MostRoom(self->member_, budget) : budget.room();
+}
+
 Borrower::Pause::Pause() {
   Borrower* const self = current_borrower;
-  if (self == nullptr || self->queue_ == nullptr) return;
+  if (self == nullptr || !self->has_joined_) return;
   self->Lower(0);  // Others may take the room meanwhile, so it has to be asked for again.
-  self->queue_->SetPaused(self->member_, true);
+  self->queue_.SetPaused(self->member_, true);
 }
 
 Borrower::Pause::~Pause() {
   Borrower* const self = current_borrower;
-  if (self != nullptr && self->queue_ != nullptr) self->queue_->SetPaused(self->member_, false);
+  if (self != nullptr && self->has_joined_) self->queue_.SetPaused(self->member_, false);
 }
 
-Borrower::OnBehalfOfOthers::OnBehalfOfOthers() : suspended_(std::exchange(current_borrower, nullptr)) {}
-
-Borrower::OnBehalfOfOthers::~OnBehalfOfOthers() { current_borrower = suspended_; }
-
-void Borrower::NoteTaken(MemoryBudget& budget, int64_t bytes) {
-  Borrower* const self = current_borrower;
-  if (self == nullptr) return;
-  self->member_.held.store(self->held() + bytes, std::memory_order_relaxed);
-  if (self->queue_ == nullptr && self->held() > MemoryQueue::kSmallNeed) self->Join(budget);
+void Borrower::OnTaken(MemoryBudget& budget, int64_t bytes) {
+  member_.held.store(held() + bytes, std::memory_order_relaxed);
+  if (!has_joined_ && held() > MemoryQueue::kSmallNeed) Join(budget);
 }
 
 // A write frees what it replaces, which the call never took.
-void Borrower::NoteGivenBack(int64_t bytes) {
-  Borrower* const self = current_borrower;
-  if (self != nullptr) self->member_.held.store(std::max<int64_t>(self->held() - bytes, 0), std::memory_order_relaxed);
+void Borrower::OnGivenBack(int64_t bytes) {
+  member_.held.store(std::max<int64_t>(held() - bytes, 0), std::memory_order_relaxed);
 }
 
-void Borrower::NoteShortage(MemoryBudget& budget, int64_t bytes) {
-  Borrower* const self = current_borrower;
-  if (self == nullptr) return;
-  self->shortage_ = {};
-  if (bytes > self->MostRoom(budget)) return;
-  self->Join(budget);
-  self->shortage_ = {budget.Share(), self->LevelWith(bytes)};
+void Borrower::OnShortage(MemoryBudget& budget, int64_t bytes) {
+  shortage_ = bytes <= MostRoomIn(budget) ? Shortage{budget.Share(), LevelWith(bytes)} : Shortage();
 }
 
 int64_t Borrower::LevelWith(int64_t bytes) const {
@@ -124,22 +134,9 @@ int64_t Borrower::LevelWith(int64_t bytes) const {
   return held() + std::min(bytes, kBeyondAnyMachine);
 }
 
-int64_t Borrower::MostRoom(const MemoryBudget& budget) const {
-  const int64_t own = budget.queue().MostRoom(member_, budget);
-  return budget.whole() != nullptr ? std::min(own, MostRoom(*budget.whole())) : own;
-}
-
-bool Borrower::Reclaim(MemoryBudget& budget, int64_t bytes) const {
-  if (bytes > budget.TightestLimit() || bytes <= MostRoom(budget)) return false;
-  for (MemoryBudget* each = &budget; each != nullptr; each = each->whole_.get()) {
-    if (!each->Reclaim([&] { return bytes - queue_->MostRoom(member_, *each); })) return false;
-  }
-  return true;
-}
-
 void Borrower::Join(MemoryBudget& budget) {
-  queue_ = &budget.queue();
-  queue_->Join(member_, budget.Share());
+  has_joined_ = true;
+  queue_.Join(member_, budget.Share());
 }
 
 bool Borrower::Await(MemoryBudget& budget, MemoryQueue::Wish wish) {
@@ -147,8 +144,8 @@ bool Borrower::Await(MemoryBudget& budget, MemoryQueue::Wish wish) {
   if (is_needless && wish.request == 0) return true;
   Join(budget);
   promised_level_ = 0;
-  while (!queue_->Await(member_, wish, cancellation_)) {
-    if (!Reclaim(budget, wish.level - held())) return false;
+  while (!queue_.Await(member_, wish, cancellation_)) {
+    if (!ReclaimFor(budget, wish.level - held())) return false;
   }
   promised_level_ = wish.level;
   return true;
@@ -157,7 +154,7 @@ bool Borrower::Await(MemoryBudget& budget, MemoryQueue::Wish wish) {
 void Borrower::Lower(int64_t level) {
   if (level >= promised_level_) return;
   promised_level_ = level;
-  queue_->Lower(member_, level);
+  queue_.Lower(member_, level);
 }
 
 }  // namespace tensord::core

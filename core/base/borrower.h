@@ -13,13 +13,13 @@ namespace tensord::core {
 // Makes a call wait for memory that other calls hold, where it would otherwise fail. While one exists it stands for the
 // call on its thread, counts what that thread charges, and is what the static functions act on. Without one they do not
 // wait. Do not call those that wait with a turn at the cores.
-class Borrower {
+class Borrower final : private MemoryBudget::Observer {
  public:
-  // Borrows `cancellation`.
-  explicit Borrower(const Cancellation& cancellation);
+  // Borrows its arguments.
+  Borrower(MemoryQueue& queue, const Cancellation& cancellation);
   Borrower(const Borrower&) = delete;
   Borrower& operator=(const Borrower&) = delete;
-  ~Borrower();
+  ~Borrower() override;
 
   // Runs `work`, which takes at least `bytes` at its peak, once those fit. Throws Error(kResourceExhausted) if they
   // never will. If `work` runs out of memory because of other calls, this waits for more and runs it again, so it must
@@ -35,6 +35,9 @@ class Borrower {
   // The answer will take `bytes` beyond what the call holds now. The next WithRoom waits for those too.
   static void ExpectAnswer(int64_t bytes);
 
+  // The room that `budget` itself would have if all other calls ended.
+  static int64_t RoomIfAlone(const MemoryBudget& budget);
+
   // For a wait on anything that another call may hold while it waits for memory, or on a client with nothing to say.
   class Pause {
    public:
@@ -45,45 +48,27 @@ class Borrower {
   };
 
  private:
-  friend class MemoryBudget;
-
-  // What the thread frees meanwhile was not the call's.
-  class OnBehalfOfOthers {
-   public:
-    OnBehalfOfOthers();
-    OnBehalfOfOthers(const OnBehalfOfOthers&) = delete;
-    OnBehalfOfOthers& operator=(const OnBehalfOfOthers&) = delete;
-    ~OnBehalfOfOthers();
-
-   private:
-    Borrower* suspended_;
-  };
-
   // A charge that failed, but would not have if the call had been alone.
   struct Shortage {
     std::shared_ptr<MemoryBudget> budget;
     int64_t level = 0;
   };
 
-  static void NoteTaken(MemoryBudget& budget, int64_t bytes);
-  static void NoteGivenBack(int64_t bytes);
-  static void NoteShortage(MemoryBudget& budget, int64_t bytes);
+  void OnTaken(MemoryBudget& budget, int64_t bytes) override;
+  void OnGivenBack(int64_t bytes) override;
+  void OnShortage(MemoryBudget& budget, int64_t bytes) override;
 
   int64_t held() const { return member_.held.load(std::memory_order_relaxed); }
   int64_t LevelWith(int64_t bytes) const;
-  // What it could take if it were the only call.
-  int64_t MostRoom(const MemoryBudget& budget) const;
-  // Frees caches and idle sessions, if that is the only way for `bytes` ever to fit. Says whether it was, and is
-  // enough.
-  bool Reclaim(MemoryBudget& budget, int64_t bytes) const;
   void Join(MemoryBudget& budget);
   bool Await(MemoryBudget& budget, MemoryQueue::Wish wish);
   void Run(MemoryBudget& budget, int64_t bytes, FunctionRef<void()> work);
   void Lower(int64_t level);
 
+  MemoryQueue& queue_;
   const Cancellation& cancellation_;
   MemoryQueue::Member member_;
-  MemoryQueue* queue_ = nullptr;  // Once it has joined.
+  bool has_joined_ = false;  // Small calls never do, and so take no lock.
   int64_t promised_level_ = 0;
   int64_t message_level_ = 0;  // For the request or the answer.
   int64_t work_level_ = 0;     // For the WithRoom calls that are under way.

@@ -1,16 +1,20 @@
 #include "core/base/memory_budget.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <mutex>
 
-#include "core/base/borrower.h"
 #include "core/base/error.h"
-#include "core/base/memory_queue.h"
 #include "core/base/text.h"
 
 namespace tensord::core {
+namespace {
+
+thread_local MemoryBudget::Observer* thread_observer = nullptr;
+
+}  // namespace
 
 struct MemoryBudget::Common {
-  MemoryQueue queue;
   std::function<void()> growth_watcher;
   std::mutex reclaiming;  // So that a charge does not fail while another thread frees the last thing that can go.
   Reclaimer reclaimer;
@@ -26,7 +30,7 @@ std::shared_ptr<MemoryBudget> MemoryBudget::MakePart(int64_t limit, std::string_
   return std::make_shared<MemoryBudget>(limit, flag, Share());
 }
 
-MemoryQueue& MemoryBudget::queue() const { return common_->queue; }
+void MemoryBudget::Observe(Observer* observer) { thread_observer = observer; }
 
 void MemoryBudget::ReclaimWith(Reclaimer reclaimer) {
   const std::lock_guard lock(common_->reclaiming);
@@ -40,10 +44,10 @@ void MemoryBudget::Take(int64_t bytes) {
     const auto lacking = [&] { return budget->TryToTake(bytes) ? 0 : std::max<int64_t>(bytes - budget->room(), 1); };
     if (lacking() == 0 || (bytes <= TightestLimit() && budget->Reclaim(lacking))) continue;
     for (MemoryBudget* taken = this; taken != budget; taken = taken->whole_.get()) taken->used_ -= bytes;
-    Borrower::NoteShortage(*this, bytes);
+    if (thread_observer != nullptr) thread_observer->OnShortage(*this, bytes);
     FailToTake(bytes, *budget);
   }
-  Borrower::NoteTaken(*this, bytes);
+  if (thread_observer != nullptr) thread_observer->OnTaken(*this, bytes);
 
   constexpr int64_t kGrowthStep = int64_t{1} << 20;
   thread_local int64_t unwatched = 0;
@@ -60,7 +64,8 @@ bool MemoryBudget::TryToTake(int64_t bytes) {
 }
 
 bool MemoryBudget::Reclaim(FunctionRef<int64_t()> lacking) {
-  const Borrower::OnBehalfOfOthers others;
+  // What the thread frees here is not its own.
+  const absl::Cleanup resume = [observer = std::exchange(thread_observer, nullptr)] { thread_observer = observer; };
   const std::lock_guard lock(common_->reclaiming);
   for (int64_t bytes = 0; (bytes = lacking()) > 0;) {
     if (!common_->reclaimer || !common_->reclaimer(*this, bytes)) return false;
@@ -80,7 +85,7 @@ void MemoryBudget::FailToTake(int64_t bytes, const MemoryBudget& full) const {
 
 void MemoryBudget::GiveBack(int64_t bytes) {
   for (MemoryBudget* budget = this; budget != nullptr; budget = budget->whole_.get()) budget->used_ -= bytes;
-  Borrower::NoteGivenBack(bytes);
+  if (thread_observer != nullptr) thread_observer->OnGivenBack(bytes);
 }
 
 Charge::Charge(MemoryBudget& budget, int64_t bytes) : budget_(budget.Share()) { Grow(bytes); }

@@ -12,14 +12,23 @@
 
 namespace tensord::core {
 
-class MemoryQueue;
-
 // Counts the bytes in use against a limit. Any thread may use it. A charge never waits; see Borrower for how calls do.
 class MemoryBudget : public std::enable_shared_from_this<MemoryBudget> {
  public:
   // Tries to free `bytes` that are charged to `budget` and can be made again, and says whether it freed any. It runs
   // inside any charge, and so may take only locks under which nothing is charged.
   using Reclaimer = std::function<bool(const MemoryBudget& budget, int64_t bytes)>;
+
+  // Hears what one thread charges to any budget.
+  class Observer {
+   public:
+    virtual ~Observer() = default;
+    virtual void OnTaken(MemoryBudget& budget, int64_t bytes) = 0;
+    virtual void OnGivenBack(int64_t bytes) = 0;
+    virtual void OnShortage(MemoryBudget& budget, int64_t bytes) = 0;
+  };
+  // Sets the calling thread's observer, which may be null.
+  static void Observe(Observer* observer);
 
   // It must outlive its parts and every Charge against it or them. `flag` is the literal that messages name.
   explicit MemoryBudget(int64_t limit, std::string_view flag = "--memory-limit");
@@ -35,33 +44,30 @@ class MemoryBudget : public std::enable_shared_from_this<MemoryBudget> {
   int64_t used() const { return used_.load(std::memory_order_relaxed); }
   int64_t room() const { return limit_ - used(); }
   // Null unless it is a part.
-  const MemoryBudget* whole() const { return whole_.get(); }
+  MemoryBudget* whole() const { return whole_.get(); }
+  // Owns a part, and borrows any other budget.
+  std::shared_ptr<MemoryBudget> Share() { return {weak_from_this().lock(), this}; }
   // Whether its bytes count there.
   bool IsWithin(const MemoryBudget& other) const { return this == &other || (whole_ && whole_->IsWithin(other)); }
 
   // Whether a cache may take `bytes` more. Caches stay out of the upper half of a budget, which is for requests.
   bool CanSpare(int64_t bytes) const { return bytes <= limit_ / 2 - used() && (!whole_ || whole_->CanSpare(bytes)); }
 
-  // A budget and all its parts have these three in common.
-  MemoryQueue& queue() const;
-  // A charge that finds no room tries this before it fails. It may be empty.
+  // A budget and all its parts have one reclaimer, which a charge that finds no room tries before it fails.
   void ReclaimWith(Reclaimer reclaimer);
-  // `watcher` is called whenever a thread has charged another mebibyte or more, and before it allocates that. Set it
-  // before any other thread uses the budget.
+  // Asks it until nothing is `lacking`, and says whether it got there.
+  bool Reclaim(FunctionRef<int64_t()> lacking);
+  // They also have one watcher. It is called whenever a thread has charged another mebibyte or more, and before it
+  // allocates that. Set it before any other thread uses the budget.
   void WatchGrowth(std::function<void()> watcher);
 
  private:
-  friend class Borrower;
   friend class Charge;
   struct Common;
 
-  // Owns a part, and borrows any other budget.
-  std::shared_ptr<MemoryBudget> Share() { return {weak_from_this().lock(), this}; }
   void Take(int64_t bytes);
   // From this budget alone.
   bool TryToTake(int64_t bytes);
-  // Asks the reclaimer until nothing is `lacking`, and says whether it got there.
-  bool Reclaim(FunctionRef<int64_t()> lacking);
   [[noreturn]] void FailToTake(int64_t bytes, const MemoryBudget& full) const;
   void GiveBack(int64_t bytes);
 

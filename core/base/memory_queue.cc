@@ -15,6 +15,8 @@ constexpr int64_t kOvertakingShare = 64;  // So that modest calls do not queue b
 constexpr int64_t kRequestsShare = 8;
 
 constexpr std::chrono::milliseconds kLongestStandstill{250};
+// One that runs may be about to end a pause, as a prediction does for the stream that holds its input.
+constexpr std::chrono::seconds kLongestStandstillBesideRunners{20};
 
 int64_t HeldBy(const MemoryQueue::Member& member) { return member.held.load(std::memory_order_relaxed); }
 
@@ -45,7 +47,7 @@ class MemoryQueue::Round {
       worst = std::max(worst, outlook);
       if (outlook == Outlook::kNever) break;
       tally.bars_all |= outlook == Outlook::kSoon;
-      tally.bars_newcomers |= outlook != Outlook::kFits;
+      tally.bars_requests |= outlook != Outlook::kFits;
       // An outer budget is not kept free for one that its own limit holds back.
       if (outlook != Outlook::kFits) break;
     }
@@ -72,7 +74,7 @@ class MemoryQueue::Round {
     int64_t requests = 0;
     int64_t largest_request = 0;
     bool bars_all = false;
-    bool bars_newcomers = false;  // Those that hold memory may pass, since they give it back by ending.
+    bool bars_requests = false;  // Calls that are in already may pass, since they give memory back by ending.
   };
 
   void Count(const Member& member, bool runs) {
@@ -103,7 +105,7 @@ class MemoryQueue::Round {
     }
     if (need <= budget.limit() / kOvertakingShare) return Outlook::kFits;
     if (tally.bars_all) return Outlook::kSoon;
-    return tally.bars_newcomers && held <= kSmallNeed ? Outlook::kCrowded : Outlook::kFits;
+    return tally.bars_requests && waiter.wish_.request > 0 && held <= kSmallNeed ? Outlook::kCrowded : Outlook::kFits;
   }
 
   std::unordered_map<const MemoryBudget*, Tally> tallies_;
@@ -189,22 +191,25 @@ void MemoryQueue::Dispatch() {
     waiter.released_.notify_one();
   };
 
+  const TimePoint now = Now();
   Member* most_in_the_way = nullptr;
   for (Member* member : members_) {
+    if (member->state_ == Member::State::kRunning) last_run_ = now;
     if (member->state_ != Member::State::kWaiting) continue;
     const Round::Outlook outlook = round.Consider(*member);
     if (outlook == kFits || outlook == kNever) release(*member, outlook == kFits);
     if (outlook == kStuck && (most_in_the_way == nullptr || HeldBy(*member) > HeldBy(*most_in_the_way))) {
       most_in_the_way = member;
     }
-    if (outlook == kSoon && HeldBy(*member) > kSmallNeed) last_progress_ = Now();
+    if (outlook == kSoon && HeldBy(*member) > kSmallNeed) last_progress_ = now;
   }
 
   // Calls that each wait for the others' memory would do so for ever.
-  const TimePoint before = std::exchange(last_dispatch_, Now());
-  if (most_in_the_way == nullptr || last_dispatch_ - before >= kLongestStandstill) last_progress_ = last_dispatch_;
-  if (last_dispatch_ - last_progress_ < kLongestStandstill) return;
-  last_progress_ = last_dispatch_;
+  const bool was_idle = now - std::exchange(last_dispatch_, now) >= kLongestStandstill;
+  if (most_in_the_way == nullptr || was_idle) last_progress_ = now;
+  const bool has_runners = now - last_run_ < kLongestStandstill;
+  if (now - last_progress_ < (has_runners ? kLongestStandstillBesideRunners : kLongestStandstill)) return;
+  last_progress_ = now;
   release(*most_in_the_way, false);
 }
 

@@ -70,6 +70,7 @@ class MemoryQueue {
   std::vector<Member*> members_;  // Those that wait are in the order in which they began to.
   std::atomic<int> waiting_ = 0;
   TimePoint last_dispatch_;
+  TimePoint last_run_;
   TimePoint last_progress_;  // Of those that hold memory and stand still.
 };
 

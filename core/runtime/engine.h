@@ -8,7 +8,6 @@
 
 #include "core/base/allowance.h"
 #include "core/base/clock.h"
-#include "core/base/memory_queue.h"
 #include "core/base/resources.h"
 #include "core/base/thread_pool.h"
 #include "core/ops/argument.h"
@@ -47,8 +46,8 @@ class Engine {
   ThreadPool& pool() { return pool_; }
   PlanCache& plans() { return plans_; }
   const PlanCache& plans() const { return plans_; }
-  // How many calls are queued for a core or for memory.
-  int waiting() const { return pool_.waiting() + memory_.queue().waiting(); }
+  // How many evaluations are queued for a core.
+  int waiting() const { return pool_.waiting(); }
   // "avx512 kernels, 2 threads".
   std::string Description() const;
 

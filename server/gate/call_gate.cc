@@ -81,7 +81,7 @@ grpc::Status CallGate::Serve(const Method& method, Transport& transport) {
 
 void CallGate::Run(const Method& method, Transport& transport, const Caller& caller, core::TimePoint deadline) {
   const core::Cancellation cancellation(deadline, [&] { return transport.IsAbandoned(); });
-  const core::Borrower borrower(cancellation);
+  const core::Borrower borrower(memory_queue_, cancellation);
   MessageMeter meter([&]() -> core::MemoryBudget& { return sessions_.TenantMemory(caller.tenant); }, max_message_size_,
                      cancellation);
   const auto check_caller = [&] {

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "core/base/clock.h"
+#include "core/base/memory_queue.h"
 #include "server/access/caller.h"
 #include "server/gate/admission.h"
 
@@ -43,6 +44,7 @@ class CallGate {
 
   const Admission& calls() const { return calls_; }
   const Admission& streams() const { return streams_; }
+  const core::MemoryQueue& memory_queue() const { return memory_queue_; }
 
  private:
   void Run(const Method& method, Transport& transport, const Caller& caller, core::TimePoint deadline);
@@ -55,6 +57,7 @@ class CallGate {
   const int max_message_size_;
   Admission calls_;
   Admission streams_;
+  core::MemoryQueue memory_queue_;
   std::atomic<core::TimePoint> next_logged_refusal_;
 };
 

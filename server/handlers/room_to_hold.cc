@@ -4,17 +4,16 @@
 #include <chrono>
 #include <thread>
 
+#include "core/base/borrower.h"
 #include "core/base/clock.h"
-#include "core/base/memory_queue.h"
 
 namespace tensord::server {
 namespace {
 
 bool IsCrowded(const core::MemoryBudget& memory, int64_t bytes, bool wants_room_for_work) {
-  const core::MemoryQueue::Member nobody;
   for (const core::MemoryBudget* budget = &memory; budget != nullptr; budget = budget->whole()) {
     const int64_t room = budget->room();
-    const int64_t most_room = budget->queue().MostRoom(nobody, *budget);
+    const int64_t most_room = core::Borrower::RoomIfAlone(*budget);
     const int64_t for_work = wants_room_for_work ? std::min(budget->limit() / 4, most_room - bytes) : 0;
     const bool others_hold_much = most_room - room > budget->limit() / 16;
     if (others_hold_much && bytes <= most_room && bytes + for_work > room) return true;

@@ -26,11 +26,10 @@ constexpr int64_t kMiB = 1 << 20;
 class WaitingForMemory : public ::testing::Test {
  protected:
   // Runs `work` as a call of its own, and gives the code of its error, if any.
-  static std::future<std::optional<Code>> Start(std::function<void()> work,
-                                                Duration timeout = std::chrono::minutes(1)) {
-    return std::async(std::launch::async, [work = std::move(work), timeout]() -> std::optional<Code> {
+  std::future<std::optional<Code>> Start(std::function<void()> work, Duration timeout = std::chrono::minutes(1)) {
+    return std::async(std::launch::async, [this, work = std::move(work), timeout]() -> std::optional<Code> {
       const Cancellation cancellation(Now() + timeout);
-      const Borrower borrower(cancellation);
+      const Borrower borrower(queue_, cancellation);
       try {
         work();
       } catch (const Error& error) {
@@ -56,10 +55,11 @@ class WaitingForMemory : public ::testing::Test {
   }
 
   void AwaitWaiters(int count) {
-    EXPECT_TRUE(Eventually([&] { return memory_.queue().waiting() == count; }));
+    EXPECT_TRUE(Eventually([&] { return queue_.waiting() == count; }));
   }
 
   MemoryBudget memory_{640 * kMiB};
+  MemoryQueue queue_;
   std::latch go_{1};
 };
 
@@ -82,7 +82,7 @@ TEST_F(WaitingForMemory, EndsAtTheDeadlineAndNeverBeginsForWhatCannotFit) {
   auto holder = Hold(memory_, 400);
   EXPECT_EQ(Start([&] { Use(memory_, 300); }, std::chrono::milliseconds(20)).get(), Code::kDeadlineExceeded);
   EXPECT_EQ(Start([&] { Use(memory_, 550); }).get(), Code::kResourceExhausted);
-  EXPECT_EQ(memory_.queue().waiting(), 0);
+  EXPECT_EQ(queue_.waiting(), 0);
   go_.count_down();
 }
 
@@ -138,7 +138,7 @@ TEST_F(WaitingForMemory, ACrowdOfWritersAndReadersWithRequestsAllFinish) {
   CancellableMutex writing;
   testing::Crowd().Repeat(12, 40, [&](int thread, int round) {
     const Cancellation cancellation(Now() + std::chrono::minutes(1));
-    const Borrower borrower(cancellation);
+    const Borrower borrower(queue_, cancellation);
     Borrower::AwaitRequest(memory_, 30 * kMiB);
     const Charge request(memory_, 30 * kMiB);
     Borrower::WithRoom(memory_, 0, [&] {
