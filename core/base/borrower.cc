@@ -94,6 +94,13 @@ void Borrower::ReleaseRequest() {
   if (self != nullptr && std::exchange(self->has_request_, false)) self->queue_.ReleaseRequest(self->member_);
 }
 
+void Borrower::AwaitLoad(MemoryBudget& budget, int64_t size) {
+  Borrower* const self = current_borrower;
+  if (self == nullptr || size <= MemoryQueue::kSmallNeed) return;
+  self->has_request_ = true;
+  self->Await(budget, {self->LevelWith(size), size});
+}
+
 void Borrower::ExpectAnswer(int64_t bytes) {
   if (Borrower* const self = current_borrower) self->message_level_ = self->LevelWith(bytes);
 }

@@ -32,6 +32,8 @@ class Borrower final : private MemoryBudget::Observer {
   // as in the server until ReleaseRequest or the next request.
   static void AwaitRequest(MemoryBudget& budget, int64_t size);
   static void ReleaseRequest();
+  // The same for a session of about that size, which the call keeps in memory by using it. It counts with the request.
+  static void AwaitLoad(MemoryBudget& budget, int64_t size);
   // The answer will take `bytes` beyond what the call holds now. The next WithRoom waits for those too.
   static void ExpectAnswer(int64_t bytes);
 

@@ -60,7 +60,7 @@ class MemoryQueue::Round {
       tallies_[budget].standing -= HeldBy(waiter);
       tallies_[budget].requests -= waiter.request_;
     }
-    if (waiter.wish_.request > 0) waiter.request_ = waiter.wish_.request;
+    waiter.request_ += waiter.wish_.request;
     Count(waiter, true);
   }
 
@@ -98,14 +98,15 @@ class MemoryQueue::Round {
     if (lacking > tally.running) return Outlook::kStuck;
     if (tally.runners > 0 && lacking + tally.promised + budget.limit() / kMarginShare > 0) return Outlook::kSoon;
 
-    if (const int64_t request = waiter.wish_.request; request > 0) {
+    const int64_t request = waiter.request_ == 0 ? waiter.wish_.request : 0;
+    if (request > 0) {
       const int64_t beside_largest = tally.requests + request - std::max(tally.largest_request, request);
       const int64_t share = room / kRequestsShare + (tally.running + tally.standing) / kRequestsShare;
       if (beside_largest > share) return Outlook::kCrowded;
     }
     if (need <= budget.limit() / kOvertakingShare) return Outlook::kFits;
     if (tally.bars_all) return Outlook::kSoon;
-    return tally.bars_requests && waiter.wish_.request > 0 && held <= kSmallNeed ? Outlook::kCrowded : Outlook::kFits;
+    return tally.bars_requests && request > 0 && held <= kSmallNeed ? Outlook::kCrowded : Outlook::kFits;
   }
 
   std::unordered_map<const MemoryBudget*, Tally> tallies_;
@@ -149,7 +150,7 @@ bool MemoryQueue::Await(Member& member, Wish wish, const Cancellation& cancellat
     }
     lock.lock();
   }
-  if (HeldBy(member) > kSmallNeed) last_progress_ = Now();
+  if (HeldBy(member) > kSmallNeed || member.request_ > 0) last_progress_ = Now();
   return member.is_promised_;
 }
 
@@ -193,6 +194,7 @@ void MemoryQueue::Dispatch() {
 
   const TimePoint now = Now();
   Member* most_in_the_way = nullptr;
+  Member* first_crowded = nullptr;
   for (Member* member : members_) {
     if (member->state_ == Member::State::kRunning) last_run_ = now;
     if (member->state_ != Member::State::kWaiting) continue;
@@ -201,16 +203,18 @@ void MemoryQueue::Dispatch() {
     if (outlook == kStuck && (most_in_the_way == nullptr || HeldBy(*member) > HeldBy(*most_in_the_way))) {
       most_in_the_way = member;
     }
+    if (outlook == kCrowded && first_crowded == nullptr) first_crowded = member;
     if (outlook == kSoon && HeldBy(*member) > kSmallNeed) last_progress_ = now;
   }
 
   // Calls that each wait for the others' memory would do so for ever.
+  Member* const way_out = most_in_the_way != nullptr ? most_in_the_way : first_crowded;
   const bool was_idle = now - std::exchange(last_dispatch_, now) >= kLongestStandstill;
-  if (most_in_the_way == nullptr || was_idle) last_progress_ = now;
+  if (way_out == nullptr || was_idle) last_progress_ = now;
   const bool has_runners = now - last_run_ < kLongestStandstill;
   if (now - last_progress_ < (has_runners ? kLongestStandstillBesideRunners : kLongestStandstill)) return;
   last_progress_ = now;
-  release(*most_in_the_way, false);
+  release(*way_out, way_out == first_crowded);
 }
 
 }  // namespace tensord::core

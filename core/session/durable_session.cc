@@ -3,6 +3,7 @@
 #include <chrono>
 #include <utility>
 
+#include "core/base/borrower.h"
 #include "core/base/error.h"
 #include "core/base/random_bits.h"
 #include "core/base/text.h"
@@ -155,7 +156,10 @@ class DurableSession::StoreTransaction final : public Transaction {
 };
 
 DurableSession::DurableSession(const StoredSession& stored, Tenant& tenant, Engine& engine, Store& store)
-    : Session(stored.info, tenant, engine), id_(stored.id), store_(store) {}
+    : Session(stored.info, tenant, engine),
+      id_(stored.id),
+      expected_bytes_(stored.info.summary.variable_bytes),
+      store_(store) {}
 
 std::shared_ptr<const State> DurableSession::Latest(const Cancellation& cancellation) {
   if (std::shared_ptr<const State> state = is_current() ? cached() : nullptr) return state;
@@ -178,7 +182,10 @@ void DurableSession::CatchUp(const Cancellation& cancellation) {
     if (error.code() != Code::kResourceExhausted || version_ != kNotLoaded) throw;
   }
   // A load goes on without its caller. Otherwise a large session would never open for calls with short deadlines.
-  if (version_ == kNotLoaded) Load(Cancellation(Now() + kLongestLoad));
+  if (version_ == kNotLoaded) {
+    Borrower::AwaitLoad(memory(), expected_bytes_);
+    Borrower::WithRoom(memory(), 0, [&] { Load(Cancellation(Now() + kLongestLoad)); });
+  }
   doubts_settled_ = doubts;
 }
 

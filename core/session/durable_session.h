@@ -45,6 +45,7 @@ class DurableSession final : public Session {
   void Adopt(std::shared_ptr<const State> state, int64_t version);
 
   const int64_t id_;
+  const int64_t expected_bytes_;  // As of when it was found in the store.
   Store& store_;
   std::atomic<int64_t> doubts_ = 0;  // How often the store may have turned out to differ from memory.
 
