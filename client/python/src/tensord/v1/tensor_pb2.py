@@ -13,7 +13,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17tensord/v1/tensor.proto\x12\ntensord.v1\"\xb0\x01\n\x06Tensor\x12\r\n\x05\x64type\x18\x01 \x01(\t\x12\r\n\x05shape\x18\x02 \x03(\x03\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\x12\x0e\n\x06values\x18\x04 \x03(\x01\x12\x12\n\nint_values\x18\x05 \x03(\x03\x12\x13\n\x0buint_values\x18\x06 \x03(\x04\x12\x0e\n\x06sparse\x18\x07 \x01(\x08\x12\x0f\n\x07indices\x18\x08 \x03(\x03\x12\x10\n\x08variable\x18\t \x01(\t\x12\x0e\n\x06handle\x18\n \x01(\t\"R\n\x0cTensorHeader\x12\r\n\x05\x64type\x18\x01 \x01(\t\x12\r\n\x05shape\x18\x02 \x03(\x03\x12\x0e\n\x06sparse\x18\x03 \x01(\x08\x12\x14\n\x0cstored_count\x18\x04 \x01(\x03\"\x95\x01\n\nTensorInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x64type\x18\x02 \x01(\t\x12\r\n\x05shape\x18\x03 \x03(\x03\x12\x0e\n\x06sparse\x18\x04 \x01(\x08\x12$\n\x04kind\x18\x05 \x01(\x0e\x32\x16.tensord.v1.TensorKind\x12\x11\n\ttrainable\x18\x06 \x01(\x08\x12\x12\n\ngeneration\x18\x07 \x01(\x04*z\n\nTensorKind\x12\x1b\n\x17TENSOR_KIND_UNSPECIFIED\x10\x00\x12\x18\n\x14TENSOR_KIND_VARIABLE\x10\x01\x12\x1b\n\x17TENSOR_KIND_PLACEHOLDER\x10\x02\x12\x18\n\x14TENSOR_KIND_SYMBOLIC\x10\x03\x42\x35\n\x0e\x64\x65v.tensord.v1P\x01Z\x14tensord/v1;tensordv1\xaa\x02\nTensord.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17tensord/v1/tensor.proto\x12\ntensord.v1\"\xc7\x01\n\x06Tensor\x12\r\n\x05\x64type\x18\x01 \x01(\t\x12\r\n\x05shape\x18\x02 \x03(\x03\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\x12\x0e\n\x06values\x18\x04 \x03(\x01\x12\x12\n\nint_values\x18\x05 \x03(\x03\x12\x13\n\x0buint_values\x18\x06 \x03(\x04\x12\x0e\n\x06sparse\x18\x07 \x01(\x08\x12\x0f\n\x07indices\x18\x08 \x03(\x03\x12\x10\n\x08variable\x18\t \x01(\t\x12\x0e\n\x06handle\x18\n \x01(\t\x12\x15\n\rstring_values\x18\x0b \x03(\x0c\"f\n\x0cTensorHeader\x12\r\n\x05\x64type\x18\x01 \x01(\t\x12\r\n\x05shape\x18\x02 \x03(\x03\x12\x0e\n\x06sparse\x18\x03 \x01(\x08\x12\x14\n\x0cstored_count\x18\x04 \x01(\x03\x12\x12\n\nbyte_count\x18\x05 \x01(\x03\"\x95\x01\n\nTensorInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x64type\x18\x02 \x01(\t\x12\r\n\x05shape\x18\x03 \x03(\x03\x12\x0e\n\x06sparse\x18\x04 \x01(\x08\x12$\n\x04kind\x18\x05 \x01(\x0e\x32\x16.tensord.v1.TensorKind\x12\x11\n\ttrainable\x18\x06 \x01(\x08\x12\x12\n\ngeneration\x18\x07 \x01(\x04*z\n\nTensorKind\x12\x1b\n\x17TENSOR_KIND_UNSPECIFIED\x10\x00\x12\x18\n\x14TENSOR_KIND_VARIABLE\x10\x01\x12\x1b\n\x17TENSOR_KIND_PLACEHOLDER\x10\x02\x12\x18\n\x14TENSOR_KIND_SYMBOLIC\x10\x03\x42\x35\n\x0e\x64\x65v.tensord.v1P\x01Z\x14tensord/v1;tensordv1\xaa\x02\nTensord.V1b\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'tensord.v1.tensor_pb2', globals())
@@ -21,12 +21,12 @@ if _descriptor._USE_C_DESCRIPTORS == False:
 
   DESCRIPTOR._options = None
   DESCRIPTOR._serialized_options = b'\n\016dev.tensord.v1P\001Z\024tensord/v1;tensordv1\252\002\nTensord.V1'
-  _TENSORKIND._serialized_start=454
-  _TENSORKIND._serialized_end=576
+  _TENSORKIND._serialized_start=497
+  _TENSORKIND._serialized_end=619
   _TENSOR._serialized_start=40
-  _TENSOR._serialized_end=216
-  _TENSORHEADER._serialized_start=218
-  _TENSORHEADER._serialized_end=300
-  _TENSORINFO._serialized_start=303
-  _TENSORINFO._serialized_end=452
+  _TENSOR._serialized_end=239
+  _TENSORHEADER._serialized_start=241
+  _TENSORHEADER._serialized_end=343
+  _TENSORINFO._serialized_start=346
+  _TENSORINFO._serialized_end=495
 # @@protoc_insertion_point(module_scope)

@@ -11,7 +11,7 @@ TENSOR_KIND_UNSPECIFIED: TensorKind
 TENSOR_KIND_VARIABLE: TensorKind
 
 class Tensor(_message.Message):
-    __slots__ = ["data", "dtype", "handle", "indices", "int_values", "shape", "sparse", "uint_values", "values", "variable"]
+    __slots__ = ["data", "dtype", "handle", "indices", "int_values", "shape", "sparse", "string_values", "uint_values", "values", "variable"]
     DATA_FIELD_NUMBER: _ClassVar[int]
     DTYPE_FIELD_NUMBER: _ClassVar[int]
     HANDLE_FIELD_NUMBER: _ClassVar[int]
@@ -19,6 +19,7 @@ class Tensor(_message.Message):
     INT_VALUES_FIELD_NUMBER: _ClassVar[int]
     SHAPE_FIELD_NUMBER: _ClassVar[int]
     SPARSE_FIELD_NUMBER: _ClassVar[int]
+    STRING_VALUES_FIELD_NUMBER: _ClassVar[int]
     UINT_VALUES_FIELD_NUMBER: _ClassVar[int]
     VALUES_FIELD_NUMBER: _ClassVar[int]
     VARIABLE_FIELD_NUMBER: _ClassVar[int]
@@ -29,22 +30,25 @@ class Tensor(_message.Message):
     int_values: _containers.RepeatedScalarFieldContainer[int]
     shape: _containers.RepeatedScalarFieldContainer[int]
     sparse: bool
+    string_values: _containers.RepeatedScalarFieldContainer[bytes]
     uint_values: _containers.RepeatedScalarFieldContainer[int]
     values: _containers.RepeatedScalarFieldContainer[float]
     variable: str
-    def __init__(self, dtype: _Optional[str] = ..., shape: _Optional[_Iterable[int]] = ..., data: _Optional[bytes] = ..., values: _Optional[_Iterable[float]] = ..., int_values: _Optional[_Iterable[int]] = ..., uint_values: _Optional[_Iterable[int]] = ..., sparse: bool = ..., indices: _Optional[_Iterable[int]] = ..., variable: _Optional[str] = ..., handle: _Optional[str] = ...) -> None: ...
+    def __init__(self, dtype: _Optional[str] = ..., shape: _Optional[_Iterable[int]] = ..., data: _Optional[bytes] = ..., values: _Optional[_Iterable[float]] = ..., int_values: _Optional[_Iterable[int]] = ..., uint_values: _Optional[_Iterable[int]] = ..., sparse: bool = ..., indices: _Optional[_Iterable[int]] = ..., variable: _Optional[str] = ..., handle: _Optional[str] = ..., string_values: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class TensorHeader(_message.Message):
-    __slots__ = ["dtype", "shape", "sparse", "stored_count"]
+    __slots__ = ["byte_count", "dtype", "shape", "sparse", "stored_count"]
+    BYTE_COUNT_FIELD_NUMBER: _ClassVar[int]
     DTYPE_FIELD_NUMBER: _ClassVar[int]
     SHAPE_FIELD_NUMBER: _ClassVar[int]
     SPARSE_FIELD_NUMBER: _ClassVar[int]
     STORED_COUNT_FIELD_NUMBER: _ClassVar[int]
+    byte_count: int
     dtype: str
     shape: _containers.RepeatedScalarFieldContainer[int]
     sparse: bool
     stored_count: int
-    def __init__(self, dtype: _Optional[str] = ..., shape: _Optional[_Iterable[int]] = ..., sparse: bool = ..., stored_count: _Optional[int] = ...) -> None: ...
+    def __init__(self, dtype: _Optional[str] = ..., shape: _Optional[_Iterable[int]] = ..., sparse: bool = ..., stored_count: _Optional[int] = ..., byte_count: _Optional[int] = ...) -> None: ...
 
 class TensorInfo(_message.Message):
     __slots__ = ["dtype", "generation", "kind", "name", "shape", "sparse", "trainable"]
