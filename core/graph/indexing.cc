@@ -78,10 +78,11 @@ constexpr Primitive kScatter{
     .gradient = ScatterGradient,
     .kernel =
         [](const KernelCall& call) {
-          WriteThrough(call.context, call.inputs[0], Layout::RowMajor(call.result().sizes()), call.result());
+          CopyUnlessSame(call.context, call.inputs[0], call.result());
           ScatterRows(call.context, call.inputs[1], call.inputs[2], call.attributes[0], CombineOf(call.attributes),
                       call.result());
         },
+    .updates_first_input = true,
 };
 
 // Its attributes are the axis, then where on it each part starts.
@@ -159,6 +160,10 @@ Value Scatter(Value base, Value indices, Value updates, int64_t axis, std::optio
     throw InvalidArgument("every index is out of range for an empty axis");
   }
   const DType compute = combine ? ComputeType(base.dtype()) : base.dtype();
+  if (combine && compute != base.dtype() && indices.count() == 1) {
+    // One row is rounded once either way, so the others need not be widened.
+    return Scatter(base, indices, Apply(*combine, {Gather(base, indices, axis), updates}), axis, std::nullopt);
+  }
   Ints attributes{axis};
   if (combine) attributes.push_back(static_cast<int64_t>(*combine));
   return Cast(base.graph().Add(kScatter, {Cast(base, compute), AsIndices(indices), Cast(updates, compute)}, compute,

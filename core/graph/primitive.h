@@ -67,6 +67,8 @@ struct Primitive {
   void (*kernel)(const KernelCall& call) = nullptr;
   // The element-wise work that follows its one result can be done as it goes: its kernel runs the call's epilogue.
   bool takes_epilogue = false;
+  // Its result is its first input with some elements changed, and its kernel may be given one buffer for both.
+  bool updates_first_input = false;
 };
 
 // The gradient of a primitive that has none. Throws Error(kInvalidArgument), naming the op.

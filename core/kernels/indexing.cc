@@ -39,6 +39,18 @@ void WriteThrough(const Context& context, const Tensor& x, const Layout& layout,
   });
 }
 
+void ReadThrough(const Context& context, const Tensor& x, const Layout& layout, Tensor& result) {
+  const Layout collapsed = layout.Collapsed();
+  const int64_t size = SizeOf(x.dtype());
+  context.ParallelFor(result.count(), 1, [&](int64_t begin, int64_t end) {
+    ReadStrided(x.data(), collapsed, size, begin, end - begin, result.mutable_data() + begin * size);
+  });
+}
+
+void CopyUnlessSame(const Context& context, const Tensor& x, Tensor& result) {
+  if (x.data() != result.data()) WriteThrough(context, x, Layout::RowMajor({x.count()}), result);
+}
+
 void GatherRows(const Context& context, const Tensor& x, const Tensor& indices, int64_t axis, Tensor& result) {
   const AroundAxis source(x, axis);
   const std::span picks = indices.elements<int64_t>();

@@ -17,6 +17,12 @@ void FillWithZeros(const Context& context, Tensor& result);
 // Copies all of `x` to the places in `result` that `layout` picks, of which no two are the same.
 void WriteThrough(const Context& context, const Tensor& x, const Layout& layout, Tensor& result);
 
+// The reverse: fills `result` from the places in `x` that `layout` picks.
+void ReadThrough(const Context& context, const Tensor& x, const Layout& layout, Tensor& result);
+
+// Copies all of `x` to `result`, unless the two are one buffer.
+void CopyUnlessSame(const Context& context, const Tensor& x, Tensor& result);
+
 // result[..., i, ...] = x[..., indices[i], ...] along `axis`.
 void GatherRows(const Context& context, const Tensor& x, const Tensor& indices, int64_t axis, Tensor& result);
 

@@ -1,42 +1,75 @@
 #include "core/runtime/executor.h"
 
+#include <algorithm>
 #include <utility>
 #include <variant>
 
+#include "core/kernels/indexing.h"
 #include "core/kernels/matmul.h"
 #include "core/runtime/band_runner.h"
+#include "core/runtime/plan_memory.h"
 #include "core/runtime/scan_runner.h"
 
 namespace tensord::core {
 namespace {
 
-// One run of a plan. Borrows its inputs.
+// One run of a plan. It borrows its inputs, but for those that it is given.
 class Execution {
  public:
   Execution(const Context& context, const Plan& plan, std::span<const Tensor> inputs)
-      : context_(context), computed_(plan.slot_count), slots_(plan.slot_count) {
-    for (int slot = 0; slot < plan.slot_count; ++slot) slots_[slot] = &computed_[slot];
+      : context_(context), own_(plan.slot_count), slots_(plan.slot_count) {
+    for (int slot = 0; slot < plan.slot_count; ++slot) slots_[slot] = &own_[slot];
     for (const auto& [slot, position] : plan.inputs) slots_[slot] = &inputs[position];
     for (const auto& [slot, constant] : plan.constants) slots_[slot] = &constant;
   }
 
   const Tensor& operator[](int slot) const { return *slots_[slot]; }
+  bool Owns(int slot) const { return static_cast<bool>(own_[slot]); }
+
+  void Give(int slot, Tensor tensor) {
+    own_[slot] = std::move(tensor);
+    slots_[slot] = &own_[slot];
+  }
 
   void Take(const Step& step) {
-    for (const auto& [slot, dtype, sizes] : step.results) {
-      computed_[slot] =
-          step.donor ? computed_[*step.donor].Recycled(dtype, sizes) : Tensor(context_.memory, dtype, sizes);
-    }
-    const std::span results = std::span(computed_).subspan(step.result().slot, step.results.size());
-    sources_.resize(Step::kFirstInputSource);
-    sources_[Step::kResultSource] = results.front().data();
-    for (const int slot : step.inputs) sources_.push_back(slots_[slot]->data());
-
-    std::visit([&](const auto& work) { this->Do(step, work, results); }, step.work);
-    for (const int slot : step.last_reads) computed_[slot] = {};
+    std::visit([&](const auto& work) { this->Fill(step, work); }, step.work);
+    for (const int slot : step.last_reads) own_[slot] = {};
   }
 
  private:
+  template <class Work>
+  void Fill(const Step& step, const Work& work) {
+    const bool recycles = step.donor && Owns(*step.donor);
+    for (const auto& [slot, dtype, sizes] : step.results) {
+      own_[slot] = recycles ? own_[*step.donor].Recycled(dtype, sizes) : Tensor(context_.memory, dtype, sizes);
+    }
+    const std::span results = std::span(own_).subspan(step.result().slot, step.results.size());
+    sources_.resize(Step::kFirstInputSource);
+    sources_[Step::kResultSource] = results.front().data();
+    for (const int slot : step.inputs) sources_.push_back(slots_[slot]->data());
+    Do(step, work, results);
+  }
+
+  // Work with a body makes its own results, out of its operands where it can.
+  void Fill(const Step& step, const Step::Scan& work) {
+    Keep(step, RunScan(context_, work, HandOver(step), step.results));
+  }
+
+  Operands HandOver(const Step& step) {
+    Operands operands;
+    for (size_t i = 0; i < step.inputs.size(); ++i) {
+      const int slot = step.inputs[i];
+      const bool own = Owns(slot) && HandsOver(step, i);
+      operands.Add(own ? std::exchange(own_[slot], {}) : *slots_[slot], own);
+    }
+    return operands;
+  }
+
+  // Each result must be own.
+  void Keep(const Step& step, std::span<const Tensor> results) {
+    for (size_t i = 0; i < results.size(); ++i) own_[step.results[i].slot] = results[i].Reshaped(step.results[i].sizes);
+  }
+
   static void Do(const Step& /*step*/, const Step::Empty& /*work*/, std::span<Tensor> /*results*/) {}
 
   void Do(const Step& /*step*/, const Step::Map& work, std::span<Tensor> results) const {
@@ -66,17 +99,10 @@ class Execution {
         {context_, inputs, work.attributes, step.epilogue ? std::span(&unfinished, 1) : results, EpilogueOf(step)});
   }
 
-  void Do(const Step& step, const Step::Scan& work, std::span<Tensor> results) const {
-    std::vector<Tensor> operands;
-    operands.reserve(step.inputs.size());
-    for (const int slot : step.inputs) operands.push_back(*slots_[slot]);
-    RunScan(context_, work, operands, results);
-  }
-
   Epilogue EpilogueOf(const Step& step) const { return {step.epilogue ? &*step.epilogue : nullptr, sources_}; }
 
   const Context& context_;
-  std::vector<Tensor> computed_;
+  std::vector<Tensor> own_;  // No two share a buffer once a step is over.
   std::vector<const Tensor*> slots_;
   std::vector<const std::byte*> sources_;  // Of the current step.
 };
@@ -94,6 +120,47 @@ std::vector<Tensor> Execute(const Context& context, const Plan& plan, std::span<
   results.reserve(plan.outputs.size());
   for (const auto& [slot, sizes] : plan.outputs) results.push_back(execution[slot].Reshaped(sizes));
   return results;
+}
+
+void Operands::Add(Tensor tensor, bool own) {
+  tensors_.push_back(std::move(tensor));
+  own_.push_back(own);
+}
+
+void Operands::Set(size_t index, Tensor tensor, bool own) {
+  tensors_[index] = std::move(tensor);
+  own_[index] = own;
+}
+
+Operands Operands::Run(const Context& context, const Plan& body, size_t lent) {
+  Execution execution(context, body, tensors_);
+  for (const auto& [slot, position] : body.inputs) {
+    if (std::cmp_less(position, lent) && own_[position]) execution.Give(slot, std::exchange(tensors_[position], {}));
+  }
+  for (const Step& step : body.steps) execution.Take(step);
+
+  std::vector<int> uses(body.slot_count);
+  for (const Plan::Output& output : body.outputs) ++uses[output.slot];
+  Operands outputs;
+  for (const auto& [slot, sizes] : body.outputs) {
+    outputs.Add(execution[slot].Reshaped(sizes), execution.Owns(slot) && uses[slot] == 1);
+  }
+  return outputs;
+}
+
+void Operands::Advance(const Context& context, const Plan& body, size_t states,
+                       FunctionRef<void(std::span<const Tensor>)> read) {
+  Operands outputs = Run(context, body, states);
+  read(outputs.tensors_);
+  for (size_t i = 0; i < states; ++i) Set(i, std::move(outputs.tensors_[i]), outputs.own_[i]);
+}
+
+Tensor Operands::Release(const Context& context, size_t index) {
+  Tensor tensor = std::exchange(tensors_[index], {});
+  if (own_[index]) return tensor;
+  Tensor copy(context.memory, tensor.dtype(), tensor.sizes());
+  CopyUnlessSame(context, tensor, copy);
+  return copy;
 }
 
 }  // namespace tensord::core

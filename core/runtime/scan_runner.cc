@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
-#include <vector>
+#include <utility>
 
-#include "core/runtime/executor.h"
+#include "core/runtime/plan_memory.h"
 
 namespace tensord::core {
 namespace {
@@ -21,15 +21,17 @@ Tensor PartOf(const Context& context, const Tensor& whole, int64_t index, int64_
   return part;
 }
 
-// Takes some of the samples, or all, through the steps. Borrows the operands and the results.
+// Takes some of the samples, or all, through the steps. Borrows the results.
 class Lane {
  public:
-  Lane(const Context& context, const Step::Scan& scan, std::span<const Tensor> operands, std::span<Tensor> results,
-       int64_t number)
-      : scan_(scan), whole_(operands), results_(results), number_(number), own_(operands.begin(), operands.end()) {
-    for (size_t i = 0; i < own_.size(); ++i) {
-      const bool is_sequence = i >= scan.states && i < scan.states + scan.sequences;
-      if (IsDivided(i) && !is_sequence) own_[i] = PartOf(context, operands[i], number, scan.lanes);
+  Lane(const Context& context, const Step::Scan& scan, Operands operands, std::span<Tensor> results, int64_t number)
+      : scan_(scan), results_(results), number_(number), operands_(std::move(operands)) {
+    for (size_t i = 0; i < operands_.tensors().size(); ++i) {
+      if (i >= scan.states && i < scan.states + scan.sequences) {
+        sequences_.push_back(operands_[i]);
+      } else if (IsDivided(i)) {
+        operands_.Set(i, PartOf(context, operands_[i], number, scan.lanes), true);
+      }
     }
   }
 
@@ -41,10 +43,15 @@ class Lane {
     }
   }
 
-  // They are copied, since a body may pass an operand through, and the plan must be free to overwrite each result.
-  void WriteFinalStates(const Context& context) {
+  void LeaveFinalStates(const Context& context) {
     for (size_t i = 0; i < results_.size(); ++i) {
-      if (const size_t output = scan_.outputs[i]; output < scan_.states) Write(context, own_[output], i, 0);
+      const size_t output = scan_.outputs[i];
+      if (output >= scan_.states) continue;
+      if (scan_.lanes == 1) {
+        results_[i] = operands_.Release(context, output);
+      } else {
+        Write(context, operands_[output], i, 0);
+      }
     }
   }
 
@@ -57,24 +64,23 @@ class Lane {
   }
 
   void Advance(const Context& context, int64_t index) {
-    for (size_t i = scan_.states; i < scan_.states + scan_.sequences; ++i) {
-      own_[i] = IsDivided(i) ? PartOf(context, whole_[i], index * scan_.lanes + number_, scan_.steps * scan_.lanes)
-                             : PartOf(context, whole_[i], index, scan_.steps);
+    for (size_t i = scan_.states; const Tensor& sequence : sequences_) {
+      Tensor part = IsDivided(i) ? PartOf(context, sequence, index * scan_.lanes + number_, scan_.steps * scan_.lanes)
+                                 : PartOf(context, sequence, index, scan_.steps);
+      operands_.Set(i++, std::move(part), false);
     }
-    std::vector<Tensor> outputs = Execute(context, *scan_.body, own_);
-    for (size_t i = 0; i < results_.size(); ++i) {
-      if (const size_t output = scan_.outputs[i]; output >= scan_.states) {
-        Write(context, outputs[output], i, index);
+    operands_.Advance(context, *scan_.body, scan_.states, [&](std::span<const Tensor> outputs) {
+      for (size_t i = 0; i < results_.size(); ++i) {
+        if (const size_t output = scan_.outputs[i]; output >= scan_.states) Write(context, outputs[output], i, index);
       }
-    }
-    std::ranges::move(std::span(outputs).first(scan_.states), own_.begin());
+    });
   }
 
   const Step::Scan& scan_;
-  std::span<const Tensor> whole_;
   std::span<Tensor> results_;
   int64_t number_;
-  std::vector<Tensor> own_;
+  Operands operands_;
+  std::vector<Tensor> sequences_;
 };
 
 void RunSideBySide(const Context& context, std::span<Lane> lanes, int64_t begin, int64_t end) {
@@ -88,20 +94,25 @@ void RunSideBySide(const Context& context, std::span<Lane> lanes, int64_t begin,
 
 }  // namespace
 
-void RunScan(const Context& context, const Step::Scan& scan, std::span<const Tensor> operands,
-             std::span<Tensor> results) {
-  std::vector<Lane> lanes;
-  lanes.reserve(scan.lanes);
-  for (int64_t lane = 0; lane < scan.lanes; ++lane) lanes.emplace_back(context, scan, operands, results, lane);
+std::vector<Tensor> RunScan(const Context& context, const Step::Scan& scan, Operands operands,
+                            std::span<const Step::Result> results) {
+  std::vector<Tensor> tensors(results.size());
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (IsWrittenInParts(scan, i)) tensors[i] = Tensor(context.memory, results[i].dtype, results[i].sizes);
+  }
 
-  if (lanes.size() == 1) {
-    lanes.front().Run(context, 0, scan.steps);
+  std::vector<Lane> lanes;
+  if (scan.lanes == 1) {
+    lanes.emplace_back(context, scan, std::move(operands), tensors, 0).Run(context, 0, scan.steps);
   } else {
+    lanes.reserve(scan.lanes);
+    for (int64_t lane = 0; lane < scan.lanes; ++lane) lanes.emplace_back(context, scan, operands, tensors, lane);
     for (int64_t done = 0; done < scan.steps; done += scan.steps_at_once) {
       RunSideBySide(context, lanes, done, std::min(done + scan.steps_at_once, scan.steps));
     }
   }
-  for (Lane& lane : lanes) lane.WriteFinalStates(context);
+  for (Lane& lane : lanes) lane.LeaveFinalStates(context);
+  return tensors;
 }
 
 }  // namespace tensord::core

@@ -1,13 +1,16 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "core/kernels/context.h"
+#include "core/runtime/executor.h"
 #include "core/runtime/plan.h"
 
 namespace tensord::core {
 
-void RunScan(const Context& context, const Step::Scan& scan, std::span<const Tensor> operands,
-             std::span<Tensor> results);
+// Returns a tensor for each of `results`, which nothing else holds.
+std::vector<Tensor> RunScan(const Context& context, const Step::Scan& scan, Operands operands,
+                            std::span<const Step::Result> results);
 
 }  // namespace tensord::core

@@ -139,6 +139,9 @@ class StepBuilder {
       step_.inputs.push_back(slots_[fusion_.Holder(input)]);
       work.input_sizes.push_back(ToInts(node(input).shape));
     }
+    if (computed.primitive.updates_first_input && std::ranges::count(step_.inputs, step_.inputs.front()) == 1) {
+      step_.overwritable.push_back(step_.inputs.front());
+    }
     step_.work = std::move(work);
   }
 
