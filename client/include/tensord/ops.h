@@ -381,7 +381,7 @@ Tensor ScatterUpdate(const Argument& inputs, const Argument& indices, const Argu
 // The block of that shape at the start. A size of -1 runs to the end.
 Tensor SliceOp(const Argument& inputs, const Argument& start_indices, const Argument& shape);
 
-// inputs with the block at the start replaced by updates.
+// inputs with the block at the start replaced by updates. A block that would stick out is moved inside.
 Tensor SliceUpdate(const Argument& inputs, const Argument& start_indices, const Argument& updates);
 
 // The slices at the indices along an axis, or elements of the flattened x.

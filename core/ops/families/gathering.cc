@@ -4,8 +4,10 @@
 #include <vector>
 
 #include "core/base/error.h"
+#include "core/graph/dynamic_slices.h"
 #include "core/graph/indexing.h"
 #include "core/ops/families/common.h"
+#include "core/ops/families/subscripts.h"
 #include "core/ops/op_table.h"
 
 namespace tensord::core {
@@ -19,29 +21,49 @@ Value AlongOrFlat(Value x, Value indices, std::optional<int64_t> axis) {
   return axis ? kTake(x, indices, NormalizeAxis(*axis, x.rank())) : kTake(Flatten(x), indices, 0);
 }
 
-// A negative start counts from the end, and a length of -1 runs to it.
-Region BoxIn(const Shape& shape, const Shape& starts, const Shape& lengths) {
-  if (starts.size() != shape.size() || lengths.size() != shape.size()) {
-    throw InvalidArgument("start_indices {} and the sizes {} need one entry for each axis of shape {}", starts, lengths,
-                          shape);
+void CheckOneForEachAxis(const Shape& shape, size_t starts, const Shape& lengths) {
+  if (starts != shape.size() || lengths.size() != shape.size()) {
+    throw InvalidArgument("start_indices, which has {}, and the sizes {} need one entry for each axis of shape {}",
+                          starts, lengths, shape);
   }
-  Region region;
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    const Dim start = starts[axis] < 0 ? starts[axis] + shape[axis] : starts[axis];
-    const Dim length = lengths[axis] == -1 ? shape[axis] - start : lengths[axis];
-    if (start < 0 || length < 0 || start + length > shape[axis]) {
-      throw InvalidArgument("a slice of sizes {} from {} on does not lie within shape {}", lengths, starts, shape);
-    }
-    region.push_back({start, length});
-  }
-  return region;
 }
 
-Value SliceUpdate(Value inputs, const Shape& start_indices, const Arg& updates) {
+// A negative start counts from the end, and a length of -1 runs to it.
+Range RangeIn(Dim size, Dim start, Dim length) {
+  if (start < 0) start = start + size;
+  return {start, length == -1 ? size - start : length};
+}
+
+Value SliceAtNumbers(Value inputs, const Shape& starts, const Shape& lengths) {
+  CheckOneForEachAxis(inputs.shape(), starts.size(), lengths);
+  Region region;
+  for (int64_t axis = 0; axis < inputs.rank(); ++axis) {
+    const Range& range = region.emplace_back(RangeIn(inputs.size(axis), starts[axis], lengths[axis]));
+    if (range.start < 0 || range.length < 0 || range.start + range.length > inputs.size(axis)) {
+      FailBlockOutside(lengths, starts, inputs.shape());
+    }
+  }
+  return Slice(inputs, region);
+}
+
+Value SliceAt(Value inputs, const Arg& start_indices, Shape lengths) {
+  if (!start_indices.argument().HasSymbol()) return SliceAtNumbers(inputs, start_indices.As<Shape>(), lengths);
+  const std::vector<Value> starts = ReadOffsets(start_indices);
+  CheckOneForEachAxis(inputs.shape(), starts.size(), lengths);
+  for (int64_t axis = 0; axis < inputs.rank(); ++axis) {
+    if (!(lengths[axis] == -1)) continue;
+    const Dim start =
+        start_indices.is_list() ? start_indices.children()[axis].As<Dim>() : start_indices.As<Shape>()[axis];
+    lengths[axis] = Max(RangeIn(inputs.size(axis), start, -1).length, 0);
+  }
+  return DynamicSlice(inputs, starts, lengths, Overhang::kRefuse);
+}
+
+Value SliceUpdate(Value inputs, const Arg& start_indices, const Arg& updates) {
+  const std::vector<Value> starts = ReadOffsets(start_indices);
   const Value part = updates.AsTensorOf(inputs.dtype());
-  const Region region = BoxIn(inputs.shape(), start_indices, part.shape());
-  const Value covered = Embed(Full(inputs.graph(), part.shape(), true, DType::kBool), inputs.shape(), region);
-  return Where(covered, Embed(part, inputs.shape(), region), inputs);
+  CheckOneForEachAxis(inputs.shape(), starts.size(), part.shape());
+  return UpdateSlice(inputs, starts, part, Overhang::kMoveInside);
 }
 
 // Each row of `indices` holds coordinates on the first axes of `base`.
@@ -104,12 +126,10 @@ void DefineGatheringOps(OpTable& table) {
   table.Define("take_along_axis(x, indices, axis=None)",
                "Picks from each row along an axis by that row of the indices.", AlongOrFlat<TakeAlongAxis>);
   table.Define("slice(inputs, start_indices, shape)",
-               "The block of that shape at the start. A size of -1 runs to the end.",
-               [](Value inputs, const Shape& start_indices, const Shape& shape) {
-                 return Slice(inputs, BoxIn(inputs.shape(), start_indices, shape));
-               });
+               "The block of that shape at the start. A size of -1 runs to the end.", SliceAt);
   table.Define("slice_update(inputs, start_indices, updates)",
-               "inputs with the block at the start replaced by updates.", SliceUpdate);
+               "inputs with the block at the start replaced by updates. A block that would stick out is moved inside.",
+               SliceUpdate);
   table.Define("scatter(indices, values, shape)",
                "Zeros, with the values added at the coordinates in each row of indices.", ScatterIntoZeros);
   table.Define("scatter_update(inputs, indices, updates, reduction=None)",

@@ -1,12 +1,15 @@
 #include <algorithm>
 #include <array>
+#include <map>
 #include <vector>
 
 #include "core/base/error.h"
 #include "core/graph/cumulative.h"
+#include "core/graph/dynamic_slices.h"
 #include "core/graph/indexing.h"
 #include "core/graph/sorting.h"
 #include "core/ops/families/common.h"
+#include "core/ops/families/subscripts.h"
 #include "core/ops/op_table.h"
 
 namespace tensord::core {
@@ -20,26 +23,41 @@ Value Flip(Value x, const Axes& axis) {
 
 Value RollAxis(Value x, Dim shift, int64_t axis) {
   const Dim size = x.size(axis);
-  if (!(size > 0)) return x;
   const Dim moved = shift % size;
   if (!(moved > 0)) return x;
   const Dim rest = size - moved;
   return Concatenate(std::array{SliceAxis(x, axis, {rest, moved}), SliceAxis(x, axis, {0, rest})}, axis);
 }
 
-Value Roll(Value x, const Shape& shifts, const Axes& axis) {
+// Every rotation is a block of two copies in a row.
+Value RollAxis(Value x, Value shift, int64_t axis) {
+  const int64_t size = x.size(axis).value();
+  std::vector<Value> starts(x.rank(), x.graph().Constant(0, DType::kInt64));
+  starts[axis] = size - shift % size;
+  return DynamicSlice(Concatenate(std::array{x, x}, axis), starts, x.shape(), Overhang::kRefuse);
+}
+
+// The shifts are Dims or Values.
+template <class Shift>
+Value RollBy(Value x, const std::vector<Shift>& shifts, const Axes& axis) {
   const Ints axes = axis.value_or(Ints{0});
   if (shifts.size() != axes.size() && shifts.size() != 1 && axes.size() != 1) {
     throw InvalidArgument("{} shifts do not fit {} axes; give one, or one for each", shifts.size(), axes.size());
   }
   Value rolled = axis ? x : Flatten(x);
-  Shape totals(rolled.rank(), 0);
+  std::map<int64_t, Shift> totals;
   for (size_t i = 0; i < (shifts.size() == 1 ? axes.size() : shifts.size()); ++i) {
-    Dim& total = totals[NormalizeAxis(axes[i % axes.size()], rolled.rank())];
-    total = total + shifts[i % shifts.size()];
+    const int64_t along = NormalizeAxis(axes[i % axes.size()], rolled.rank());
+    if (!(rolled.size(along) > 0)) continue;
+    const Shift shift = shifts[i % shifts.size()] % rolled.size(along).value();
+    if (const auto [total, is_new] = totals.emplace(along, shift); !is_new) total->second = total->second + shift;
   }
-  for (int64_t i = 0; i < rolled.rank(); ++i) rolled = RollAxis(rolled, totals[i], i);
+  for (const auto& [along, total] : totals) rolled = RollAxis(rolled, total, along);
   return Reshape(rolled, x.shape());
+}
+
+Value Roll(Value x, const Arg& shift, const Axes& axis) {
+  return shift.argument().HasSymbol() ? RollBy(x, ReadOffsets(shift), axis) : RollBy(x, shift.As<Shape>(), axis);
 }
 
 Dim CheckedRepeats(Dim repeats) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/base/error.h"
+#include "core/graph/dynamic_slices.h"
 #include "core/graph/indexing.h"
 #include "core/kernels/failures.h"
 #include "core/ops/op_table.h"
@@ -29,6 +30,7 @@ struct Item {
     } else if (argument.is<Symbol>() || item.is_list() || (number != nullptr && number->is_bool())) {
       tensor = item.As<Value>();
       kind = tensor.dtype() == DType::kBool ? Kind::kMask : Kind::kIndices;
+      if (kind == Kind::kIndices && tensor.rank() == 0) kind = Kind::kInteger;
     } else {
       item.Refuse("made of integers, slices, None, ... and tensors of integers or bools");
     }
@@ -45,10 +47,11 @@ struct Item {
   Value tensor;
 };
 
-// NumPy's indexing, in two stages: slices and new axes make a view, from which index tensors then pick.
+// NumPy's indexing, in stages: starts that are tensors cut out a block, slices and new axes make a view of that, and
+// index tensors then pick from the view.
 class Subscript {
  public:
-  Subscript(Value x, const std::vector<Item>& items) : x_(x) {
+  Subscript(Value x, const std::vector<Item>& items) : x_(x), starts_(x.rank()) {
     int64_t unused = x.rank();
     for (const Item& item : items) unused -= item.AxesUsed();
     if (unused < 0) {
@@ -57,8 +60,8 @@ class Subscript {
     }
     if (std::ranges::count(items, Item::Kind::kEllipsis, &Item::kind) > 1) throw InvalidArgument("use ... only once");
 
-    // Beside a tensor, an integer is an index tensor too, and has a say in where the picked axes go.
-    integers_pick_ = std::ranges::any_of(items, [](const Item& item) { return static_cast<bool>(item.tensor); });
+    // Beside an index tensor, an integer is one too, and has a say in where the picked axes go.
+    integers_pick_ = std::ranges::any_of(items, [](const Item& item) { return item.kind > Item::Kind::kInteger; });
     const auto first = std::ranges::find_if(items, &Item::Picks);
     picks_adjacent_ = std::none_of(std::find_if_not(first, items.end(), std::mem_fn(&Item::Picks)), items.end(),
                                    std::mem_fn(&Item::Picks));
@@ -67,7 +70,7 @@ class Subscript {
   }
 
   Value Result() const {
-    Value view = Reshape(Slice(x_, region_), view_shape_);
+    Value view = Reshape(Sliced(), view_shape_);
     if (indices_.empty()) return view;
     int64_t first = picked_axes_.front();
     if (!picks_adjacent_) {
@@ -84,6 +87,23 @@ class Subscript {
   }
 
  private:
+  Value Sliced() const {
+    if (std::ranges::none_of(starts_, &Value::operator bool)) return Slice(x_, region_);
+    // The block is copied, so it leaves out what it can on the other axes too.
+    std::vector<Value> starts = starts_;
+    Region within = region_;
+    Shape block;
+    for (int64_t axis = 0; axis < x_.rank(); ++axis) {
+      Range& range = within[axis];
+      const Dim spanned = range.length == 0 ? 0 : (range.length - 1) * std::abs(range.step) + 1;
+      const Dim first = range.step > 0 ? 0 : spanned - 1;
+      if (!starts[axis]) starts[axis] = x_.graph().Constant(Max(range.start - first, 0).value_or(0), DType::kInt64);
+      block.push_back(spanned);
+      range.start = first;
+    }
+    return Slice(DynamicSlice(x_, starts, block, Overhang::kRefuse), within);
+  }
+
   Dim NextSize() const { return x_.size(std::ssize(region_)); }
 
   void KeepAxis(const Range& range) {
@@ -113,7 +133,7 @@ class Subscript {
         TakeSlice(item.arg.children());
         break;
       case Item::Kind::kInteger:
-        TakeInteger(item.arg.As<int64_t>());
+        TakeInteger(item);
         break;
       case Item::Kind::kIndices:
         KeepAxes(1);
@@ -129,9 +149,14 @@ class Subscript {
                           bounds[2].As<std::optional<int64_t>>().value_or(1)));
   }
 
-  void TakeInteger(int64_t index) {
+  void TakeInteger(const Item& item) {
     const Dim size = NextSize();
-    const Range one{size.known() ? WrapIndex(index, size.value()) : Dim::Unknown(), 1};
+    Range one{Dim::Unknown(), 1};
+    if (item.tensor) {
+      starts_[region_.size()] = Positions({&item.tensor, 1}, {size});
+    } else if (const auto index = item.arg.As<int64_t>(); size.known()) {
+      one.start = WrapIndex(index, size.value());
+    }
     if (!integers_pick_) {
       region_.push_back(one);
       return;
@@ -153,6 +178,7 @@ class Subscript {
   }
 
   Value x_;
+  std::vector<Value> starts_;  // By axis. One that is set stands for the start in `region_`.
   bool integers_pick_;
   bool picks_adjacent_;
   Region region_;
@@ -166,6 +192,13 @@ Value GetItem(Value x, const Arg& key) {
   const std::vector<Arg> args = list != nullptr && list->is_tuple ? key.children() : std::vector{key};
   if (std::ssize(args) > 2 * kMaxRank + 1) key.Refuse("no longer than the rank limit allows");
   return Subscript(x, {args.begin(), args.end()}).Result();
+}
+
+Value ReadOffset(const Arg& offset) {
+  if (!offset.argument().is<Symbol>()) return offset.graph().Constant(offset.As<int64_t>(), DType::kInt64);
+  const auto tensor = offset.As<Value>();
+  if (!IsInteger(tensor.dtype()) || Differ(tensor.count(), 1)) offset.Refuse("a single integer");
+  return AsIndices(Reshape(tensor, {}));
 }
 
 }  // namespace
@@ -182,6 +215,23 @@ Range ResolveSlice(Dim size, std::optional<Dim> start, std::optional<Dim> stop, 
   const Dim first = start ? clamp(*start) : (step > 0 ? lowest : highest);
   const Dim end = stop ? clamp(*stop) : (step > 0 ? highest : lowest);
   return {first, Max(CeilDivide(end - first, step), 0), step};
+}
+
+std::vector<Value> ReadOffsets(const Arg& offsets) {
+  std::vector<Value> scalars;
+  if (!offsets.argument().is<Symbol>()) {
+    for (const Arg& item : offsets.is_list() ? offsets.children() : std::vector{offsets}) {
+      scalars.push_back(ReadOffset(item));
+    }
+    return scalars;
+  }
+  const auto tensor = offsets.As<Value>();
+  if (!IsInteger(tensor.dtype()) || tensor.rank() > 1 || !(tensor.count() <= kMaxRank)) {
+    offsets.Refuse("a list of integers, or an integer vector of a known, short length");
+  }
+  const Value all = AsIndices(Flatten(tensor));
+  for (int64_t i = 0; i < all.count(); ++i) scalars.push_back(Reshape(SliceAxis(all, 0, {i, 1}), {}));
+  return scalars;
 }
 
 void DefineSubscriptOps(OpTable& table) {

@@ -856,7 +856,7 @@ def slice(inputs: Argument, start_indices: Argument, shape: Argument) -> Tensor:
 
 
 def slice_update(inputs: Argument, start_indices: Argument, updates: Argument) -> Tensor:
-    """inputs with the block at the start replaced by updates."""
+    """inputs with the block at the start replaced by updates. A block that would stick out is moved inside."""
     return Tensor(op_call('slice_update', inputs, start_indices, updates))
 
 
