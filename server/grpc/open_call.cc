@@ -16,7 +16,7 @@ constexpr std::int64_t kLargestOpenRequest = 4096;
 
 }  // namespace
 
-OpenCall::OpenCall(grpc::GenericCallbackServerContext& context, Watchdog& watchdog)
+OpenCall::OpenCall(grpc::CallbackServerContext& context, Watchdog& watchdog)
     : call_(context.c_call()), watch_(watchdog, call_), framing_(call_) {
   watch_.Switch(Watchdog::Activity::kIdle);
 }

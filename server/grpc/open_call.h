@@ -1,7 +1,8 @@
 #pragma once
 
-#include <grpcpp/generic/async_generic_service.h>
+#include <grpcpp/server_context.h>
 #include <grpcpp/support/byte_buffer.h>
+#include <grpcpp/support/server_callback.h>
 
 #include <mutex>
 
@@ -16,10 +17,10 @@ namespace tensord::server {
 
 // A call that anyone may make. It does not pass through the gate, so it holds no thread and takes only tiny requests.
 // It deletes itself once it has ended.
-class OpenCall : public grpc::ServerGenericBidiReactor {
+class OpenCall : public grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer> {
  public:
   // Borrows both.
-  OpenCall(grpc::GenericCallbackServerContext& context, Watchdog& watchdog);
+  OpenCall(grpc::CallbackServerContext& context, Watchdog& watchdog);
 
   // Ends it at once, even if its client reads nothing.
   void Abort(const grpc::Status& status) const;

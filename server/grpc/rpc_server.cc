@@ -18,6 +18,7 @@
 #include "server/access/tls.h"
 #include "server/grpc/early_endings.h"
 #include "server/grpc/gated_service.h"
+#include "server/grpc/late_service.h"
 #include "server/grpc/standard_services.h"
 #include "server/monitoring/library_logs.h"
 
@@ -81,7 +82,7 @@ RpcServer::RpcServer(const Options& options, CallGate& gate, std::function<bool(
   BoundResources(options, builder);
   KeepAlive(options.keepalive_time, builder);
   builder.RegisterService(gated_service_.get());
-  builder.RegisterCallbackGenericService(standard_services_.get());
+  RegisterLate(builder, standard_services_);
 
   server_ = builder.BuildAndStart();
   if (!server_) {

@@ -36,7 +36,7 @@ class RpcServer {
   Address address_;
   Watchdog watchdog_;
   std::unique_ptr<grpc::Service> gated_service_;
-  std::unique_ptr<StandardServices> standard_services_;
+  std::shared_ptr<StandardServices> standard_services_;
   std::unique_ptr<grpc::Server> server_;
 };
 

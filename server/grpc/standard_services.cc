@@ -1,6 +1,7 @@
 #include "server/grpc/standard_services.h"
 
 #include <fmt/core.h>
+#include <grpcpp/impl/codegen/server_callback_handlers.h>
 
 #include <chrono>
 #include <cstddef>
@@ -98,8 +99,7 @@ class Roster {
 
 class HealthCheck final : public OpenCall {
  public:
-  HealthCheck(grpc::GenericCallbackServerContext& context, Watchdog& watchdog, const Health& health,
-              Roster<OpenCall>& roster)
+  HealthCheck(grpc::CallbackServerContext& context, Watchdog& watchdog, const Health& health, Roster<OpenCall>& roster)
       : OpenCall(context, watchdog), health_(health), entry_(roster, *this) {
     Receive(request_);
   }
@@ -120,7 +120,7 @@ class HealthCheck final : public OpenCall {
 
 class HealthWatch final : public OpenCall {
  public:
-  HealthWatch(grpc::GenericCallbackServerContext& context, Watchdog& watchdog, const Health& health,
+  HealthWatch(grpc::CallbackServerContext& context, Watchdog& watchdog, const Health& health,
               Roster<HealthWatch>& roster)
       : OpenCall(context, watchdog), health_(health), entry_(roster, *this) {
     Receive(request_);
@@ -170,7 +170,7 @@ class HealthWatch final : public OpenCall {
 
 class ReflectionStream final : public OpenCall {
  public:
-  ReflectionStream(grpc::GenericCallbackServerContext& context, Watchdog& watchdog, Roster<OpenCall>& roster)
+  ReflectionStream(grpc::CallbackServerContext& context, Watchdog& watchdog, Roster<OpenCall>& roster)
       : OpenCall(context, watchdog), entry_(roster, *this) {
     Receive(request_);
   }
@@ -184,36 +184,31 @@ class ReflectionStream final : public OpenCall {
   Roster<OpenCall>::Entry entry_;
 };
 
-class UnknownMethod final : public grpc::ServerGenericBidiReactor {
- public:
-  explicit UnknownMethod(std::string_view path) {
-    Finish({grpc::UNIMPLEMENTED,
-            fmt::format("the server has no method {}; reflection lists those that it has", core::Quoted(path))});
-  }
-
- private:
-  void OnDone() override { delete this; }
-};
-
 class Services final : public StandardServices {
  public:
-  Services(Watchdog& watchdog, std::function<bool()> ready) : watchdog_(watchdog), health_(std::move(ready)) {}
+  Services(Watchdog& watchdog, std::function<bool()> ready) : health_(std::move(ready)) {
+    Add("/grpc.health.v1.Health/Check",
+        [&](auto* context) { return new HealthCheck(*context, watchdog, health_, checks_); });
+    Add("/grpc.health.v1.Health/Watch",
+        [&](auto* context) { return new HealthWatch(*context, watchdog, health_, watches_); });
+    for (const char* path : {"/grpc.reflection.v1.ServerReflection/ServerReflectionInfo",
+                             "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo"}) {
+      Add(path, [&](auto* context) { return new ReflectionStream(*context, watchdog, reflections_); });
+    }
+  }
 
   void PublishHealth() override { watches_.ForEach(&HealthWatch::Publish); }
 
-  grpc::ServerGenericBidiReactor* CreateReactor(grpc::GenericCallbackServerContext* context) override {
-    const std::string& path = context->method();
-    if (path == "/grpc.health.v1.Health/Check") return new HealthCheck(*context, watchdog_, health_, checks_);
-    if (path == "/grpc.health.v1.Health/Watch") return new HealthWatch(*context, watchdog_, health_, watches_);
-    if (path == "/grpc.reflection.v1.ServerReflection/ServerReflectionInfo" ||
-        path == "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo") {
-      return new ReflectionStream(*context, watchdog_, reflections_);
-    }
-    return new UnknownMethod(path);
+ private:
+  // The classes of grpc::internal that this uses are those that generated services use.
+  void Add(const char* path, std::function<OpenCall*(grpc::CallbackServerContext*)> open) {
+    using Handler = grpc::internal::CallbackBidiHandler<grpc::ByteBuffer, grpc::ByteBuffer>;
+    auto* method = new grpc::internal::RpcServiceMethod(path, grpc::internal::RpcMethod::BIDI_STREAMING,
+                                                        new Handler(std::move(open)));
+    method->SetServerApiType(grpc::internal::RpcServiceMethod::ApiType::RAW_CALL_BACK);
+    AddMethod(method);
   }
 
- private:
-  Watchdog& watchdog_;
   const Health health_;
   // A check that is meant takes no time, so those that are kept open cannot keep it out.
   Roster<OpenCall> checks_{1024, "health checks", Loser::kOldest};
@@ -225,8 +220,8 @@ class Services final : public StandardServices {
 
 }  // namespace
 
-std::unique_ptr<StandardServices> StandardServices::Make(Watchdog& watchdog, std::function<bool()> ready) {
-  return std::make_unique<Services>(watchdog, std::move(ready));
+std::shared_ptr<StandardServices> StandardServices::Make(Watchdog& watchdog, std::function<bool()> ready) {
+  return std::make_shared<Services>(watchdog, std::move(ready));
 }
 
 }  // namespace tensord::server

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <grpcpp/generic/async_generic_service.h>
+#include <grpcpp/impl/service_type.h>
 
 #include <functional>
 #include <memory>
@@ -9,12 +9,11 @@
 
 namespace tensord::server {
 
-// Health and reflection, and the refusal of every method that the server lacks. gRPC's own would buffer a request of
-// any size, from anyone.
-class StandardServices : public grpc::CallbackGenericService {
+// Health and reflection, as callback methods. gRPC's own would buffer a request of any size, from anyone.
+class StandardServices : public grpc::Service {
  public:
-  // Borrows `watchdog`, and must outlive the server. Health is what `ready` says, on whichever thread.
-  static std::unique_ptr<StandardServices> Make(Watchdog& watchdog, std::function<bool()> ready);
+  // Borrows `watchdog`, which must outlive the server. Health is what `ready` says, on whichever thread.
+  static std::shared_ptr<StandardServices> Make(Watchdog& watchdog, std::function<bool()> ready);
 
   // Tells the watchers of health of any change, which otherwise takes a moment.
   virtual void PublishHealth() = 0;

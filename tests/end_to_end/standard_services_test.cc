@@ -65,8 +65,6 @@ TEST_F(OpenCalls, ExplainWhatTheyCannotTake) {
               FailsWith(grpc::INVALID_ARGUMENT, {"HealthCheckRequest"}));
   EXPECT_THAT(RawStream(channel_, kHealthCheck, {}, GRPC_COMPRESS_GZIP).Finish(std::string(100'000, 'x')),
               FailsWith(grpc::INVALID_ARGUMENT, {"compress"}));
-  EXPECT_THAT(RawStream(channel_, "/some.Service/Method").Finish(""),
-              FailsWith(grpc::UNIMPLEMENTED, {"/some.Service/Method"}));
 }
 
 TEST_F(OpenCalls, ThatAreKeptOpenMakeWayForNewChecks) {
