@@ -99,7 +99,9 @@ std::string OnOneLine(const char* message) {
     FailStore(core::ResourceExhausted(
         "the disk of the PostgreSQL store is full, so the call changed nothing; give the database more room"));
   }
-  if (state == "XX001" || state == "XX002") {
+  // The code of its indexes and its files reports some broken pages as mere internal errors.
+  const std::string_view source = field(PG_DIAG_SOURCE_FILE);
+  if (state == "XX001" || state == "XX002" || (state == "XX000" && (source.starts_with("nbt") || source == "md.c"))) {
     FailStore(core::DataLoss("the PostgreSQL store is damaged ({}); restore it from a backup", what));
   }
   if (state == "26000" || state == "42P05") {  // A prepared statement is unknown, or known already.

@@ -1,6 +1,7 @@
 #include "server/stores/sqlite_connection.h"
 
 #include <sqlite3.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <cstdlib>
@@ -62,9 +63,11 @@ void SqliteConnection::Check(int result) const {
   const char* what = sqlite3_errmsg(handle_.get());
   if (kind == SQLITE_NOMEM) throw std::bad_alloc();
   if (kind == SQLITE_TOOBIG) FailTooLargeToStore();
+  const bool header_forbids =
+      result == SQLITE_READONLY && access(sqlite3_db_filename(handle_.get(), "main"), W_OK) == 0;
   // The store's statements meet the last three only if its tables are not as it left them.
-  if (kind == SQLITE_CORRUPT || kind == SQLITE_NOTADB || kind == SQLITE_ERROR || kind == SQLITE_CONSTRAINT ||
-      kind == SQLITE_MISMATCH) {
+  if (header_forbids || kind == SQLITE_CORRUPT || kind == SQLITE_NOTADB || kind == SQLITE_ERROR ||
+      kind == SQLITE_CONSTRAINT || kind == SQLITE_MISMATCH) {
     FailStore(core::DataLoss("the store in --data-dir is damaged ({}); restore it from a backup", what));
   }
   FailStore(core::Unavailable("the store in --data-dir failed: {}", what));

@@ -153,8 +153,14 @@ def test_any_bit_may_flip(original, copy_of):
     assert outcomes["data loss"] > 0
 
 
+def test_a_header_that_forbids_writing_is_damage(original, copy_of):
+    folder = copy_of(original.stopped)
+    flip(folder / DATABASE, 8 * 18 + 6)
+    assert outcome(folder, original, "the version for writers") != "right"
+
+
 @pytest.mark.parametrize(
-    ("damage", "may_be_right"),
+    ("damage", "is_harmless"),
     [
         ("UPDATE sessions SET lease_end = 1", False),
         ("UPDATE sessions SET name = CAST(name AS TEXT)", True),
@@ -169,10 +175,10 @@ def test_any_bit_may_flip(original, copy_of):
         ("DROP TABLE records", False),
     ],
 )
-def test_rows_may_be_changed(original, copy_of, damage, may_be_right):
+def test_rows_may_be_changed(original, copy_of, damage, is_harmless):
     folder = copy_of(original.stopped)
     sql(folder, damage.replace("UPDATE", "UPDATE OR REPLACE"))
-    assert (outcome(folder, original, damage) == "right") == may_be_right
+    assert (outcome(folder, original, damage) == "right") == is_harmless
 
 
 @pytest.mark.parametrize(("source", "name"), [("stopped", DATABASE), ("killed", DATABASE + "-wal")])
