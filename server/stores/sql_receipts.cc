@@ -4,6 +4,7 @@
 #include <chrono>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "core/base/error.h"
 #include "server/stores/failures.h"
@@ -73,6 +74,12 @@ void DeleteReceipts(Transaction& transaction, int64_t session) {
   "WHERE session = receipts.session AND request_id = receipts.request_id), 0) <= $1"
 
 void DeleteOverdueReceipts(Database& database, int64_t now, const core::Cancellation& cancellation) {
+  // Where writers run side by side, waiting for one of them could deadlock.
+  const char* delete_until =
+      database.shared()
+          ? "DELETE FROM receipts WHERE ctid = ANY (ARRAY(SELECT ctid FROM receipts WHERE " TENSORD_BOTH_OVERDUE
+            " FOR UPDATE SKIP LOCKED)) RETURNING session, request_id"
+          : "DELETE FROM receipts WHERE " TENSORD_BOTH_OVERDUE " RETURNING session, request_id";
   int64_t done = 0;
   const auto first_overdue = [&] {
     cancellation.Check();
@@ -83,21 +90,12 @@ void DeleteOverdueReceipts(Database& database, int64_t now, const core::Cancella
   while (const std::optional<int64_t> first = first_overdue()) {
     done = std::min(*first + 1000, now);
     const auto transaction = database.Begin(Database::Access::kLazyWrite, cancellation);
-    if (database.shared()) {
-      // Where writers run side by side, waiting for one of them could deadlock.
-      transaction->Execute(
-          "WITH gone AS (DELETE FROM receipts WHERE ctid = ANY (ARRAY("
-          "SELECT ctid FROM receipts WHERE " TENSORD_BOTH_OVERDUE
-          " FOR UPDATE SKIP LOCKED)) RETURNING session, request_id) "
-          "DELETE FROM applied_requests WHERE ctid = ANY (ARRAY(SELECT (SELECT ctid "
-          "FROM applied_requests WHERE session = gone.session AND request_id = gone.request_id) FROM gone))",
-          {done});
-    } else {
-      transaction->Execute(
-          "DELETE FROM applied_requests WHERE expires <= $1 "
-          "AND (session, request_id) IN (SELECT session, request_id FROM receipts WHERE expires <= $1)",
-          {done});
-      transaction->Execute("DELETE FROM receipts WHERE " TENSORD_BOTH_OVERDUE, {done});
+    std::vector<std::pair<int64_t, std::string>> gone;
+    transaction->Query(delete_until, {done}, [&](const Row& row) { gone.emplace_back(row.Integer(0), row.Bytes(1)); });
+    // One by one, since for a join either planner may go through all of a session's.
+    for (const auto& [session, request_id] : gone) {
+      transaction->Execute("DELETE FROM applied_requests WHERE session = $1 AND request_id = $2",
+                           {session, request_id});
     }
     transaction->Commit();
   }

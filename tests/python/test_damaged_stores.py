@@ -46,6 +46,7 @@ def observe(client, name, scratch):
     """All that a session holds, the answer to a retry, and the effects of a write."""
     session = client.session(name)
     held = contents(session, scratch)
+    session.variable(1)
     return held, int(session["step"].call(request_id="once")), int(session.eval("count")), session.get_uid()
 
 
@@ -168,7 +169,10 @@ def test_a_header_that_forbids_writing_is_damage(original, copy_of):
         ("UPDATE records SET session = 3 - session WHERE kind = 41 AND session = 1", False),
         ("UPDATE blob_uses SET blob = (SELECT min(blob) FROM blob_uses WHERE kind = 11) WHERE kind = 11", False),
         ("UPDATE blob_uses SET size = 0 WHERE kind = 2", False),
-        ("UPDATE chunks SET (checksum, data) = (SELECT checksum, data FROM chunks LIMIT 1) WHERE number = 0", False),
+        (
+            "UPDATE chunks SET (checksum, data) = (SELECT checksum, data FROM chunks WHERE number) WHERE number",
+            False,
+        ),
         ("UPDATE receipts SET answer = x''", False),
         ("UPDATE receipts SET expires = 1", True),
         ("UPDATE tenants SET names = 1 << 50", True),
