@@ -27,8 +27,9 @@ void LogChanges(Transaction& transaction, const SessionRow& before, const core::
   };
   log(commit.replaces_all ? kReplacesAll : kChangesSome, "", DigestOfSession(before));
   if (commit.replaces_all) return;
-  for (std::size_t i = 0; i < replaced.size(); ++i)
+  for (std::size_t i = 0; i < replaced.size(); ++i) {
     log(commit.records[i].kind, commit.records[i].key, replaced[i].digest);
+  }
 }
 
 bool LogReachesBackTo(Transaction& transaction, const SessionRow& latest, std::int64_t version) {

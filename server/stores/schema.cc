@@ -181,8 +181,9 @@ std::int64_t CheckFormat(Transaction& transaction, std::string_view where) {
     version = row.Integer(0);
     written_by = row.Bytes(1);
   });
-  if (version < 1)
+  if (version < 1) {
     throw core::DataLoss("{} is damaged: it has lost the number of its format; restore it from a backup", where);
+  }
   if (version <= kStoreFormat) return version;
   throw core::FailedPrecondition(
       "{} has store format {}, from tensord {}, and this is tensord {}, which reads up to format {}; run a newer "

@@ -127,8 +127,9 @@ PgBouncer::PgBouncer(const PostgresServer& database, const std::string& settings
       << "\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = " << port_.number()
       << "\nunix_socket_dir =\nauth_type = md5\nauth_file = " << folder_ / "users" << '\n'
       << settings << '\n';
-  for (const char* name : {"users", "pgbouncer.ini"})
+  for (const char* name : {"users", "pgbouncer.ini"}) {
     fs::permissions(folder_ / name, fs::perms::others_read, fs::perm_options::add);
+  }
   const char* program = fs::exists("/usr/sbin/pgbouncer") ? "/usr/sbin/pgbouncer" : "pgbouncer";
   process_.emplace(Unprivileged({program, folder_ / "pgbouncer.ini"}));
   const auto is_ready = [&] { return process_->err().find("process up") != std::string::npos; };
