@@ -17,6 +17,7 @@
 #include "server/handlers/services.h"
 #include "server/monitoring/log.h"
 #include "server/monitoring/metrics.h"
+#include "server/process/heap.h"
 
 namespace tensord::server {
 namespace {
@@ -76,6 +77,7 @@ grpc::Status CallGate::Serve(const Method& method, Transport& transport) {
   if (IsLogged(outcome.level)) LogCall(method.rpc, transport, request_id, caller, outcome, elapsed);
   if (outcome.refusal) metrics_.RecordRefusal(*outcome.refusal);
   series.RecordEnd(outcome.status.error_code(), elapsed);
+  TendThreadCache();
   return outcome.status;
 }
 

@@ -31,10 +31,19 @@ void KeepAtMost(std::int64_t bytes) {
   for (std::size_t request = 1U << 20U; request != 0 && keeps_more(); request *= 2) heap.ReleaseToSystem(request);
 }
 
+void TendThreadCache() {
+  constexpr int kCallsPerCache = 16;
+  thread_local int calls = 0;
+  if (++calls < kCallsPerCache) return;
+  calls = 0;
+  MallocExtension::instance()->MarkThreadIdle();
+}
+
 #else  // A sanitizer brings its own allocator.
 
 void KeepFreedMemory() {}
 void KeepAtMost(std::int64_t /*bytes*/) {}
+void TendThreadCache() {}
 
 #endif
 

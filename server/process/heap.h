@@ -13,6 +13,9 @@ void KeepFreedMemory();
 // Returns free pages to the system until at most `bytes` are kept.
 void KeepAtMost(std::int64_t bytes);
 
+// Call it at the end of each call. Most of the many threads are idle, and each would otherwise keep a growing cache.
+void TendThreadCache();
+
 // Decides when a trim is worth the page faults that it may cause: once use has fallen well below its peak and stayed
 // there. A busy server keeps coming back to its peak, and so is left alone.
 class TrimPolicy {

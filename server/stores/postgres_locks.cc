@@ -8,6 +8,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "core/base/borrower.h"
 #include "core/base/error.h"
 #include "core/base/random_bits.h"
 #include "server/stores/failures.h"
@@ -59,6 +60,7 @@ class PostgresLocks::Held final : public Database::WriterLock {
   // Gives the token.
   std::int64_t Await(const core::Cancellation& cancellation) const {
     const auto is_settled = [&] { return claim_->token || claim_->failure; };
+    const core::Borrower::Pause pause;
     std::unique_lock lock(locks_.mutex_);
     while (!locks_.settled_.wait_for(lock, core::Cancellation::kPollInterval, is_settled)) cancellation.Check();
     if (claim_->failure) FailStore(*claim_->failure);

@@ -211,7 +211,7 @@ TEST_F(BadInput, MoreMemoryThanTheLimit) {
   });
 
   // The limit is the server's, not each session's, and a refusal holds none of it.
-  api_.create_session("session: 'other'");
+  api_.create_session("session: 'other' ephemeral: true");
   const std::string forty_mebibytes = "expression: 'ones((1024, 1024, 10))' ";
   api_.create_variable(forty_mebibytes + "session: 'other'");
   EXPECT_THAT(api_.create_variable.Try(forty_mebibytes), FailsWith(grpc::RESOURCE_EXHAUSTED));

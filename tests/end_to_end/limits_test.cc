@@ -41,8 +41,10 @@ TEST_P(Limits, MemoryOfASessionAndOfATenant) {
               IsRefused({"1.908 MiB", "8 MiB", "--session-memory-limit"}));
   EXPECT_THAT(server_->eval.Try(R"(session: "s" outputs: "w + 1")"), IsRefused({"--session-memory-limit"}));
   server_->create_variable(Megabytes(2));
-  EXPECT_THAT(server_->create_variable.Try(Megabytes(5)), IsRefused({"12 MiB", "--tenant-memory-limit"}));
-  server_->delete_session(R"(session: "s")");
+  if (GetParam()) {  // A durable session makes way.
+    EXPECT_THAT(server_->create_variable.Try(Megabytes(5)), IsRefused({"12 MiB", "--tenant-memory-limit"}));
+    server_->delete_session(R"(session: "s")");
+  }
   server_->create_variable(Megabytes(5));
   server_->clear_session();
   EXPECT_TRUE(Eventually([&] { return server_.process().Metric("tensord_memory_used_bytes") == 0; }));
