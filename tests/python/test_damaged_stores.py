@@ -46,6 +46,7 @@ def observe(client, name, scratch):
     """All that a session holds, the answer to a retry, and the effects of a write."""
     session = client.session(name)
     held = contents(session, scratch)
+    session.variable(1)
     return held, int(session["step"].call(request_id="once")), int(session.eval("count")), session.get_uid()
 
 
@@ -153,8 +154,14 @@ def test_any_bit_may_flip(original, copy_of):
     assert outcomes["data loss"] > 0
 
 
+def test_a_header_that_forbids_writing_is_damage(original, copy_of):
+    folder = copy_of(original.stopped)
+    flip(folder / DATABASE, 8 * 18 + 6)
+    assert outcome(folder, original, "the version for writers") != "right"
+
+
 @pytest.mark.parametrize(
-    ("damage", "may_be_right"),
+    ("damage", "is_harmless"),
     [
         ("UPDATE sessions SET lease_end = 1", False),
         ("UPDATE sessions SET name = CAST(name AS TEXT)", True),
@@ -162,17 +169,20 @@ def test_any_bit_may_flip(original, copy_of):
         ("UPDATE records SET session = 3 - session WHERE kind = 41 AND session = 1", False),
         ("UPDATE blob_uses SET blob = (SELECT min(blob) FROM blob_uses WHERE kind = 11) WHERE kind = 11", False),
         ("UPDATE blob_uses SET size = 0 WHERE kind = 2", False),
-        ("UPDATE chunks SET (checksum, data) = (SELECT checksum, data FROM chunks LIMIT 1) WHERE number = 0", False),
+        (
+            "UPDATE chunks SET (checksum, data) = (SELECT checksum, data FROM chunks WHERE number) WHERE number",
+            False,
+        ),
         ("UPDATE receipts SET answer = x''", False),
         ("UPDATE receipts SET expires = 1", True),
         ("UPDATE tenants SET names = 1 << 50", True),
         ("DROP TABLE records", False),
     ],
 )
-def test_rows_may_be_changed(original, copy_of, damage, may_be_right):
+def test_rows_may_be_changed(original, copy_of, damage, is_harmless):
     folder = copy_of(original.stopped)
     sql(folder, damage.replace("UPDATE", "UPDATE OR REPLACE"))
-    assert (outcome(folder, original, damage) == "right") == may_be_right
+    assert (outcome(folder, original, damage) == "right") == is_harmless
 
 
 @pytest.mark.parametrize(("source", "name"), [("stopped", DATABASE), ("killed", DATABASE + "-wal")])
