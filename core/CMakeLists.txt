@@ -2,6 +2,7 @@ find_package(absl CONFIG REQUIRED)
 find_package(Eigen3 CONFIG REQUIRED)
 find_package(leveldb CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
 find_package(Snappy CONFIG REQUIRED)
 find_library(ISAL_LIBRARY isal REQUIRED)
 # CMake's module for HDF5 needs a C compiler, and libzip's package needs its command-line tools.
@@ -37,8 +38,8 @@ target_include_directories(tensord_core SYSTEM PRIVATE ${HDF5_INCLUDE_DIR})
 target_link_libraries(
   tensord_core
   PUBLIC fmt::fmt tensord_formats Threads::Threads
-  PRIVATE absl::cleanup leveldb::leveldb nlohmann_json::nlohmann_json Snappy::snappy ${HDF5_LIBRARY} ${ISAL_LIBRARY}
-          ${ZIP_LIBRARY})
+  PRIVATE absl::cleanup leveldb::leveldb nlohmann_json::nlohmann_json OpenSSL::Crypto Snappy::snappy ${HDF5_LIBRARY}
+          ${ISAL_LIBRARY} ${ZIP_LIBRARY})
 # Its loops copy elements of any dtype as integers.
 set_source_files_properties(kernels/layout.cc PROPERTIES COMPILE_OPTIONS "-O3;-fno-strict-aliasing")
 # It uses Eigen only on small blocks, so one build serves every instruction set.

@@ -17,10 +17,16 @@ constexpr int64_t kBytesPerValue = 64;
 constexpr int64_t kBytesPerSavedNode = 96;
 constexpr int64_t kBytesPerSavedLink = 256;
 
+// Objects also keep strings that are no variables, such as their configs, and that TensorFlow never asks to be used.
+bool CanBeRestored(const BundleEntry& entry) {
+  if (entry.dtype != DType::kString) return entry.dtype.has_value();
+  return entry.key.find(".ATTRIBUTES/") == std::string::npos || entry.key.ends_with(kVariableValue);
+}
+
 std::vector<Manifest::Value> ValuesOf(const Bundle& bundle) {
   std::vector<Manifest::Value> values;
   for (const BundleEntry& entry : bundle.entries()) {
-    if (entry.key != kObjectGraphKey) values.push_back({entry.key, entry.dtype.has_value()});
+    if (entry.key != kObjectGraphKey) values.push_back({entry.key, CanBeRestored(entry)});
   }
   return values;
 }

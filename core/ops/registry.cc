@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/ops/families/string_forms.h"
 #include "core/ops/op_table.h"
 
 namespace tensord::core {
@@ -38,6 +39,7 @@ void DefineReductionOps(OpTable& table);
 void DefineRoundingOps(OpTable& table);
 void DefineShapeOps(OpTable& table);
 void DefineSubscriptOps(OpTable& table);
+void DefineTextOps(OpTable& table);
 void DefineSparseForms(OpTable& table);
 
 const OpMap& AllOps() {
@@ -74,8 +76,9 @@ const OpMap& AllOps() {
     DefineRoundingOps(table);
     DefineShapeOps(table);
     DefineSubscriptOps(table);
+    DefineTextOps(table);
     DefineSparseForms(table);  // Last, since it adds to the others.
-    return std::move(table).Finish();
+    return WithStringForms(std::move(table).Finish());
   }();
   return ops;
 }

@@ -10,6 +10,7 @@
 #include "core/models/network/history.h"
 #include "core/ops/walk.h"
 #include "core/session/batch_graph.h"
+#include "core/tensor/rows.h"
 
 namespace tensord::core {
 namespace {
@@ -75,6 +76,8 @@ class Batcher {
 
   // Nothing if batches might change the answer, or if even the smallest do not fit.
   std::optional<std::vector<AnyTensor>> Run() const {
+    const auto is_string = [](const Symbol& output) { return IsString(output.type().dtype); };
+    if (std::ranges::any_of(whole_.outputs, is_string)) return std::nullopt;  // Their places are not known beforehand.
     const double share = std::min(BytesForBatch() / std::max(widest_bytes_, 1.0), 0.5);
     int64_t size = std::max(static_cast<int64_t>(share * static_cast<double>(whole_.samples)), kFewestForSpeed);
     for (size = std::min(size, DivideRoundingUp(whole_.samples, 2));; size = std::max(size / 4, kFewestInBatch)) {
@@ -159,10 +162,8 @@ class Batcher {
     for (int64_t done = 0; done < whole_.samples; done += size) {
       const int64_t first = std::min(done, whole_.samples - size);  // The last batch overlaps, so one plan serves all.
       for (size_t i = 0; i < whole_.columns.size(); ++i) {
-        const Tensor& values = whole_.columns[i].values;
-        auto& rows = std::get<Tensor>(batch->bindings.feeds.at(batch->placeholders[i]));
-        rows = Tensor::WhenItFits(resources_.memory, rows.dtype(), rows.sizes());
-        std::copy_n(values.data() + values.bytes() / whole_.samples * first, rows.bytes(), rows.mutable_data());
+        batch->bindings.feeds.at(batch->placeholders[i]) =
+            TakeRows(whole_.columns[i].values, size, [&](int64_t row) { return first + row; }, resources_);
       }
       const std::vector<AnyTensor> parts = evaluate_(batch->outputs, batch->bindings);
       for (size_t i = 0; i < parts.size(); ++i) {

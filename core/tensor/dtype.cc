@@ -25,12 +25,23 @@ DType HoldingBothSigns(DType with_sign, DType without_sign, DType floatx) {
 
 }  // namespace
 
+void RefuseStrings() {
+  throw InvalidArgument("strings cannot be used as numbers; turn them into numbers first, as StringLookup does");
+}
+
 DType ParseDType(std::string_view name) {
+  const DType dtype = ParseDTypeOrString(name);
+  if (IsString(dtype))
+    throw InvalidArgument("the dtype cannot be string here; use one of {}", fmt::join(kAllDTypes, ", "));
+  return dtype;
+}
+
+DType ParseDTypeOrString(std::string_view name) {
   if (name == "int") return DType::kInt32;
-  for (const DType dtype : kAllDTypes) {
-    if (Name(dtype) == name) return dtype;
+  for (const DTypeTraits& traits : kDTypeTable) {
+    if (traits.name == name) return traits.dtype;
   }
-  throw InvalidArgument("unknown dtype {}; use one of {}", Quoted(name), fmt::join(kAllDTypes, ", "));
+  throw InvalidArgument("unknown dtype {}; use one of {}, string", Quoted(name), fmt::join(kAllDTypes, ", "));
 }
 
 DType Higher(DType a, DType b) { return std::pair(KindOf(a), SizeOf(a)) < std::pair(KindOf(b), SizeOf(b)) ? b : a; }
@@ -46,6 +57,9 @@ DType Promote(DType a, DType b, DType floatx) {
       return KindOf(low) == DTypeKind::kSigned ? HoldingBothSigns(low, high, floatx) : high;
     case DTypeKind::kFloat:  // Neither of the two halves holds the other.
       return low != high && IsFloat(low) && SizeOf(low) == SizeOf(high) ? DType::kFloat32 : high;
+    case DTypeKind::kString:
+      if (low != high) RefuseStrings();
+      return high;
   }
   std::abort();
 }

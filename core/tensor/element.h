@@ -14,7 +14,7 @@ namespace tensord::core {
 template <class T>
 concept Half = std::same_as<T, Float16> || std::same_as<T, BFloat16>;
 
-// Calls `visitor.operator()<T>()` with the C++ type that stores `dtype`.
+// Calls `visitor.operator()<T>()` with the C++ type that stores `dtype`. Throws Error(kInvalidArgument) for string.
 template <class Visitor>
 decltype(auto) VisitElementType(DType dtype, const Visitor& visitor) {
   // clang-format off
@@ -32,6 +32,7 @@ decltype(auto) VisitElementType(DType dtype, const Visitor& visitor) {
     case DType::kBFloat16: return visitor.template operator()<BFloat16>();
     case DType::kFloat32:  return visitor.template operator()<float>();
     case DType::kFloat64:  return visitor.template operator()<double>();
+    case DType::kString:   RefuseStrings();
   }
   // clang-format on
   std::abort();
@@ -47,6 +48,7 @@ decltype(auto) VisitComputeType(DType dtype, const Visitor& visitor) {
     case DType::kUInt64:   return visitor.template operator()<uint64_t>();
     case DType::kFloat32:  return visitor.template operator()<float>();
     case DType::kFloat64:  return visitor.template operator()<double>();
+    case DType::kString:   RefuseStrings();
     case DType::kBool:
     case DType::kInt8:
     case DType::kInt16:

@@ -43,6 +43,7 @@ uint64_t Scalar::ToUInt64() const {
 }
 
 bool Scalar::FitsIn(DType dtype) const {
+  if (IsString(dtype)) return false;
   if (IsFloat(dtype) || is_bool()) return true;
   if (is_float()) {
     const double value = ToDouble();

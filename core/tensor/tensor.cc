@@ -28,12 +28,70 @@ int64_t BytesOrMost(DType dtype, int64_t count) {
   return count > INT64_MAX / SizeOf(dtype) ? INT64_MAX : count * SizeOf(dtype);
 }
 
+// In a buffer of strings, the packed bytes are followed by an int64 for each element that says where it starts.
+int64_t StartsOffset(int64_t bytes) {
+  constexpr int64_t kWord = sizeof(int64_t);
+  return (std::min(bytes, INT64_MAX / 4) + kWord - 1) / kWord * kWord;
+}
+
+int64_t SizeWithStarts(int64_t count, int64_t bytes) {
+  return StartsOffset(bytes) + std::min(BytesOrMost(DType::kInt64, count), INT64_MAX / 4);
+}
+
+uint32_t LengthAt(const std::byte* place) {
+  uint32_t length = 0;
+  std::memcpy(&length, place, sizeof(length));
+  return length;
+}
+
 }  // namespace
 
 Tensor::Tensor(MemoryBudget& budget, DType dtype, Ints sizes)
-    : dtype_(dtype), sizes_(std::move(sizes)), count_(ElementCount(sizes_)) {
-  buffer_ = std::make_shared<Buffer>(budget, BytesOrMost(dtype, count_));
+    : dtype_(dtype), sizes_(std::move(sizes)), count_(ElementCount(sizes_)), bytes_(BytesOrMost(dtype, count_)) {
+  const int64_t size = IsString(dtype) ? SizeWithStarts(count_, bytes_) : bytes_;
+  buffer_ = std::make_shared<Buffer>(budget, size);
   data_ = buffer_->data();
+  if (IsString(dtype)) std::memset(data_, 0, size);
+}
+
+Tensor Tensor::FromPacked(MemoryBudget& budget, Ints sizes, int64_t bytes,
+                          FunctionRef<void(std::span<std::byte>)> fill) {
+  constexpr int64_t kHead = SizeOf(DType::kString);
+  Tensor strings;
+  strings.dtype_ = DType::kString;
+  strings.count_ = ElementCount(sizes);
+  strings.sizes_ = std::move(sizes);
+  strings.bytes_ = bytes;
+  const auto misfit = [&] {
+    return InvalidArgument(
+        "{} bytes are not the {} strings of shape {}; give each as its length in 4 little-endian bytes, and then its "
+        "bytes",
+        bytes, strings.count_, ToString(strings.sizes_));
+  };
+  if (bytes < 0 || strings.count_ > bytes / kHead) throw misfit();
+  strings.buffer_ = std::make_shared<Buffer>(budget, SizeWithStarts(strings.count_, bytes));
+  strings.data_ = strings.buffer_->data();
+  fill(strings.mutable_span());
+
+  int64_t next = 0;
+  for (int64_t& start : std::span(reinterpret_cast<int64_t*>(strings.data_ + StartsOffset(bytes)), strings.count_)) {
+    if (next + kHead > bytes) throw misfit();
+    start = next;
+    next += kHead + LengthAt(strings.data_ + next);
+  }
+  if (next != bytes) throw misfit();
+  return strings;
+}
+
+Tensor Tensor::FromPacked(MemoryBudget& budget, Ints sizes, std::string_view packed) {
+  return FromPacked(budget, std::move(sizes), std::ssize(packed), [&](std::span<std::byte> bytes) {
+    std::ranges::copy(std::as_bytes(std::span(packed)), bytes.begin());
+  });
+}
+
+std::string_view Tensor::text(int64_t index) const {
+  const std::byte* start = data_ + reinterpret_cast<const int64_t*>(data_ + StartsOffset(bytes_))[index];
+  return {reinterpret_cast<const char*>(start + SizeOf(DType::kString)), LengthAt(start)};
 }
 
 Tensor Tensor::WhenItFits(MemoryBudget& budget, DType dtype, const Ints& sizes) {
@@ -63,7 +121,7 @@ Tensor Tensor::Reshaped(Ints sizes) const {
 }
 
 Tensor Tensor::Recycled(DType dtype, Ints sizes) const {
-  assert(SizeOf(dtype) == SizeOf(dtype_));
+  assert(SizeOf(dtype) == SizeOf(dtype_) && !IsString(dtype) && !IsString(dtype_));
   buffer_->DropDerived();
   Tensor recycled = Reshaped(std::move(sizes));
   recycled.dtype_ = dtype;

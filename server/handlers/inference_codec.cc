@@ -9,6 +9,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/tensor/element.h"
+#include "core/tensor/strings.h"
 #include "server/handlers/tensor_codec.h"
 
 namespace tensord::server {
@@ -19,9 +20,10 @@ using core::InvalidArgument;
 using inference::InferTensorContents;
 
 // By DType.
-constexpr auto kDatatypes = std::to_array<std::string_view>(
-    {"BOOL", "INT8", "INT16", "INT32", "INT64", "UINT8", "UINT16", "UINT32", "UINT64", "FP16", "BF16", "FP32", "FP64"});
-static_assert(kDatatypes.size() == core::kAllDTypes.size());
+constexpr auto kDatatypes =
+    std::to_array<std::string_view>({"BOOL", "INT8", "INT16", "INT32", "INT64", "UINT8", "UINT16", "UINT32", "UINT64",
+                                     "FP16", "BF16", "FP32", "FP64", "BYTES"});
+static_assert(kDatatypes.size() == core::kDTypeTable.size());
 
 // The field that carries elements of type T, and its name.
 template <class T>
@@ -49,17 +51,23 @@ int64_t CountContents(const InferTensorContents& contents) {
          contents.fp64_contents_size() + contents.bytes_contents_size();
 }
 
-template <class T>
-core::Tensor ReadTyped(const InferTensorContents& contents, DType dtype, core::Ints sizes, core::MemoryBudget& memory) {
-  const auto [numbers, field] = FieldFor<T>(contents);
-  if (numbers->size() != CountContents(contents)) {
+// `count` is that of `field`, the one for `dtype`.
+void CheckContents(const InferTensorContents& contents, std::string_view field, int64_t count, DType dtype,
+                   const core::Ints& sizes) {
+  if (count != CountContents(contents)) {
     throw InvalidArgument("it has elements in a field that is not for {}; put them all in {}", DatatypeOf(dtype),
                           field);
   }
-  if (const int64_t needed = core::ElementCount(sizes); numbers->size() != needed) {
+  if (const int64_t needed = core::ElementCount(sizes); count != needed) {
     throw InvalidArgument("the shape {} needs {} elements, but {} has {}; correct the shape or the elements",
-                          core::ToString(sizes), needed, field, numbers->size());
+                          core::ToString(sizes), needed, field, count);
   }
+}
+
+template <class T>
+core::Tensor ReadTyped(const InferTensorContents& contents, DType dtype, core::Ints sizes, core::MemoryBudget& memory) {
+  const auto [numbers, field] = FieldFor<T>(contents);
+  CheckContents(contents, field, numbers->size(), dtype, sizes);
   if constexpr (sizeof(T) < sizeof(*numbers->data())) {
     const auto misfit = std::ranges::find_if_not(*numbers, [](auto number) { return std::in_range<T>(number); });
     if (misfit != numbers->end()) throw InvalidArgument("{} cannot hold {}", DatatypeOf(dtype), *misfit);
@@ -71,6 +79,7 @@ core::Tensor ReadTyped(const InferTensorContents& contents, DType dtype, core::I
 }
 
 core::Tensor ReadRaw(const std::string& raw, DType dtype, core::Ints sizes, core::MemoryBudget& memory) {
+  if (IsString(dtype)) return core::Tensor::FromPacked(memory, std::move(sizes), raw);
   const int64_t needed = core::ElementCount(sizes);
   if (std::ssize(raw) % SizeOf(dtype) != 0 || std::ssize(raw) / SizeOf(dtype) != needed) {
     throw InvalidArgument(
@@ -86,9 +95,6 @@ core::Tensor ReadRaw(const std::string& raw, DType dtype, core::Ints sizes, core
 
 void CheckDatatype(const std::string& given, DType wanted) {
   if (given == kDatatypes[static_cast<size_t>(wanted)]) return;
-  if (given == "BYTES") {
-    throw InvalidArgument("it is BYTES, but tensord has no strings; send numbers, as {}", DatatypeOf(wanted));
-  }
   throw InvalidArgument("its datatype is {}, but the model takes {}; convert it", core::Quoted(given),
                         DatatypeOf(wanted));
 }
@@ -119,6 +125,11 @@ core::Tensor DecodeInput(const InferInput& input, const std::string* raw, const 
   if (raw != nullptr) {
     if (CountContents(input.contents()) == 0) return ReadRaw(*raw, wanted.dtype, std::move(sizes), resources.memory);
     throw InvalidArgument("it has contents, and the request has raw_input_contents; use one form for all the inputs");
+  }
+  if (IsString(wanted.dtype)) {
+    const auto& strings = input.contents().bytes_contents();
+    CheckContents(input.contents(), "bytes_contents", strings.size(), wanted.dtype, sizes);
+    return PackStrings(strings, sizes, resources.memory, resources.cancellation);
   }
   return VisitElementType(wanted.dtype, [&]<class T>() -> core::Tensor {
     if constexpr (core::Half<T>) {

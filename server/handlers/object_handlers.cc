@@ -159,7 +159,7 @@ void Detach(const Call& call, const v1::DetachRequest& request, v1::DetachRespon
 void AddVariable(const Call& call, const v1::AddVariableRequest& request, v1::AddVariableResponse& response) {
   EditObjects(call, request, response, [&](ObjectEdit& edit) {
     const v1::InitialValue& initial = request.initial();
-    const DType dtype = DTypeOr(request.dtype(), DTypeOr(initial.value().dtype(), DType::kFloat32));
+    const DType dtype = DTypeOr(request.dtype(), DTypeOr(initial.value(), DType::kFloat32));
     const std::optional<core::Argument> value =
         initial.initializer().empty()
             ? GivenValue(edit.scope, initial, dtype)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -11,6 +12,7 @@
 #include "core/base/text.h"
 #include "core/ops/source.h"
 #include "core/tensor/element.h"
+#include "core/tensor/strings.h"
 
 namespace tensord::server {
 namespace {
@@ -23,17 +25,24 @@ static_assert(std::endian::native == std::endian::little, "`data` is copied as i
 
 constexpr int64_t kLargestMessage = INT32_MAX;
 constexpr int64_t kNumberBytes = 8;
+constexpr int64_t kStringBytes = 64;  // What one takes in a message, beside its own.
 constexpr int64_t kFramingBytes = 6;  // The most that a field's tag and length take.
 
-// How many elements the message holds.
-int64_t CountElements(const v1::Tensor& message, DType dtype) {
-  const std::array<int64_t, 4> lengths{std::ssize(message.data()), message.values_size(), message.int_values_size(),
-                                       message.uint_values_size()};
+// How many elements the message holds. Packed strings do not tell before they are read.
+std::optional<int64_t> CountElements(const v1::Tensor& message, DType dtype) {
+  const std::array<int64_t, 5> lengths{std::ssize(message.data()), message.values_size(), message.int_values_size(),
+                                       message.uint_values_size(), message.string_values_size()};
   if (std::ranges::count(lengths, 0) < std::ssize(lengths) - 1) {
     throw InvalidArgument(
-        "a tensor has elements in more than one of data, values, int_values and uint_values; use one");
+        "a tensor has elements in more than one of data, values, int_values, uint_values and string_values; use one");
+  }
+  const bool has_numbers = lengths[1] + lengths[2] + lengths[3] > 0;
+  if (IsString(dtype) ? has_numbers : !message.string_values().empty()) {
+    throw InvalidArgument("a tensor of {} has {} for elements; convert them, or correct the dtype", dtype,
+                          has_numbers ? "numbers" : "strings");
   }
   if (message.data().empty()) return std::ranges::max(lengths);
+  if (IsString(dtype)) return std::nullopt;
   if (lengths[0] % SizeOf(dtype) != 0) {
     throw InvalidArgument("data has {} bytes, which is not a multiple of the {} bytes of a {}", lengths[0],
                           SizeOf(dtype), dtype);
@@ -59,6 +68,11 @@ void ReadNumbers(const RepeatedField<Number>& numbers, const core::Cancellation&
 }
 
 core::Tensor ReadElements(const v1::Tensor& message, DType dtype, core::Ints sizes, const core::Resources& resources) {
+  if (IsString(dtype)) {
+    return message.data().empty()
+               ? PackStrings(message.string_values(), sizes, resources.memory, resources.cancellation)
+               : core::Tensor::FromPacked(resources.memory, std::move(sizes), message.data());
+  }
   core::Tensor tensor(resources.memory, dtype, std::move(sizes));
   std::memcpy(tensor.mutable_data(), message.data().data(), message.data().size());
   ReadNumbers(message.values(), resources.cancellation, tensor);
@@ -102,7 +116,17 @@ v1::TensorKind KindOf(const core::Source& source) {
 
 }  // namespace
 
-DType DTypeOr(std::string_view name, DType fallback) { return name.empty() ? fallback : core::ParseDType(name); }
+DType DTypeOr(std::string_view name, DType fallback) {
+  return name.empty() ? fallback : core::ParseDTypeOrString(name);
+}
+
+DType DTypeOr(const v1::Tensor& message, DType fallback) {
+  return DTypeOr(message.dtype(), message.string_values().empty() ? fallback : DType::kString);
+}
+
+void CheckCanBeSparse(DType dtype) {
+  if (IsString(dtype)) throw InvalidArgument("a tensor of strings cannot be sparse; give all of its elements");
+}
 
 DType DTypeBeforeCast(const v1::Tensor& value, DType target) {
   if (!value.values().empty()) return DType::kFloat64;
@@ -136,11 +160,12 @@ void CheckElements(const core::Tensor& tensor) {
 core::AnyTensor Decode(const v1::Tensor& message, DType default_dtype, const core::Scope& scope) {
   if (!message.variable().empty() || !message.handle().empty()) return ValueReferredTo(message, scope);
   const core::Resources& resources = scope.resources();
-  const DType dtype = DTypeOr(message.dtype(), default_dtype);
+  const DType dtype = DTypeOr(message, default_dtype);
   core::Ints sizes = DecodeSizes(message.shape());
-  const int64_t count = CountElements(message, dtype);
+  const int64_t count = CountElements(message, dtype).value_or(core::ElementCount(sizes));
 
   if (message.sparse()) {
+    CheckCanBeSparse(dtype);
     return core::SparseTensor::FromCoordinates(resources.memory, std::move(sizes),
                                                {message.indices().data(), static_cast<size_t>(message.indices_size())},
                                                ReadElements(message, dtype, {count}, resources));
@@ -198,14 +223,21 @@ void ValueEncoder::Encode(const core::AnyTensor& value, v1::Tensor& message) {
   const DType dtype = elements.dtype();
   const int64_t index_count = sparse != nullptr ? elements.count() * std::ssize(sizes) : 0;
 
-  CheckRoom(elements.count() * LeastBytesPerElement(dtype) + index_count);
-  const int64_t held = raw_ ? elements.bytes() : elements.count() * kNumberBytes;
+  const int64_t text_bytes = elements.bytes() - elements.count() * SizeOf(dtype);  // Only strings have any.
+  CheckRoom(elements.count() * LeastBytesPerElement(dtype) + text_bytes + index_count);
+  const int64_t held =
+      raw_ ? elements.bytes() : text_bytes + elements.count() * (IsString(dtype) ? kStringBytes : kNumberBytes);
   charge_.Grow(held + index_count * kNumberBytes + int64_t{sizeof(v1::Tensor)});
 
   message.set_dtype(ToString(dtype));
   message.mutable_shape()->Assign(sizes.begin(), sizes.end());
   if (raw_) {
     message.mutable_data()->assign(reinterpret_cast<const char*>(elements.data()), elements.bytes());
+  } else if (IsString(dtype)) {
+    for (int64_t i = 0; i < elements.count(); ++i) {
+      resources_.cancellation.CheckAtTimes(i);
+      message.add_string_values()->assign(elements.text(i));
+    }
   } else if (IsFloat(dtype)) {
     WriteNumbers(elements, *message.mutable_values());
   } else if (dtype == DType::kUInt64) {

@@ -21,6 +21,11 @@ void CheckElements(const core::Tensor& tensor);
 
 // A dtype field that may be empty.
 core::DType DTypeOr(std::string_view name, core::DType fallback);
+// That of a message, which its field or its strings may tell.
+core::DType DTypeOr(const v1::Tensor& message, core::DType fallback);
+
+// Throws if a tensor of that dtype cannot be sparse.
+void CheckCanBeSparse(core::DType dtype);
 
 // The default dtype for a message that is about to be cast to `target`: its numbers are read as they are written, so
 // that they are rounded only once.

@@ -81,7 +81,7 @@ void CreateVariable(const Call& call, const v1::CreateVariableRequest& request, 
     if (request.dtype().empty()) {
       initial = scope.OneTensor(NewValue(scope, request, floatx));
     } else {
-      const DType dtype = core::ParseDType(request.dtype());
+      const DType dtype = core::ParseDTypeOrString(request.dtype());
       initial = scope.Cast(NewValue(scope, request, DTypeBeforeCast(request.value(), dtype)), dtype);
     }
     const bool trainable = !request.has_trainable() || request.trainable();
@@ -94,6 +94,7 @@ void CreatePlaceholder(const Call& call, const v1::CreatePlaceholderRequest& req
                        v1::CreatePlaceholderResponse& response) {
   call.Write(request, response, [&](Scope&, Editor& editor) {
     core::TensorType type{DTypeOr(request.dtype(), DType::kFloat32), DecodeShape(request.shape()), request.sparse()};
+    if (type.sparse) CheckCanBeSparse(type.dtype);
     const bool record_history = !request.has_record_history() || request.record_history();
     EncodeNamed(editor.CreatePlaceholder(request.name(), std::move(type), record_history), editor,
                 *response.mutable_tensor());

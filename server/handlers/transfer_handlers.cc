@@ -72,6 +72,16 @@ class Incoming {
   std::string_view unread_;
 };
 
+Tensor ReceiveStrings(const core::Ints& sizes, int64_t bytes, Incoming& incoming, core::MemoryBudget& memory) {
+  Tensor packed = Tensor::WhenItFits(memory, DType::kUInt8, {bytes});
+  incoming.Fill(packed);
+  incoming.ExpectEndOfMessage();
+  const std::string_view received(packed.elements<char>().data(), bytes);
+  Tensor strings;
+  core::Borrower::WithRoom(memory, bytes, [&] { strings = Tensor::FromPacked(memory, sizes, received); });
+  return strings;
+}
+
 core::AnyTensor ReceiveTensor(const v1::TensorHeader& header, DType dtype, Incoming& incoming,
                               core::MemoryBudget& memory) {
   const core::Ints sizes = DecodeSizes(header.shape());
@@ -80,6 +90,12 @@ core::AnyTensor ReceiveTensor(const v1::TensorHeader& header, DType dtype, Incom
     throw InvalidArgument(
         "stored_count is {}; it must be 0 for a dense tensor, and at most the element count for a sparse one", stored);
   }
+  if (IsString(dtype) ? header.byte_count() < 0 : header.byte_count() != 0) {
+    throw InvalidArgument("byte_count is {} for a tensor of {}; it must be the size of strings, and 0 for numbers",
+                          header.byte_count(), dtype);
+  }
+  if (header.sparse()) CheckCanBeSparse(dtype);
+  if (IsString(dtype)) return ReceiveStrings(sizes, header.byte_count(), incoming, memory);
   const core::Ints coordinate_sizes{stored, std::ssize(sizes)};
   core::CheckSizes(core::ToShape(coordinate_sizes));
   Tensor coordinates = Tensor::WhenItFits(memory, DType::kInt64, coordinate_sizes);
@@ -110,6 +126,7 @@ void SendTensor(const core::AnyTensor& value, core::MemoryBudget& memory, Sender
   for (const core::Dim size : type.shape) header.add_shape(size.value());
   header.set_sparse(type.sparse);
   header.set_stored_count(sparse != nullptr ? sparse->values.count() : 0);
+  if (IsString(type.dtype)) header.set_byte_count(BytesOf(value));
   send(std::move(first));
 
   if (sparse != nullptr) {
@@ -122,6 +139,7 @@ void SendTensor(const core::AnyTensor& value, core::MemoryBudget& memory, Sender
 
 // The header need not be valid.
 int64_t RoughBytes(const v1::TensorHeader& header, DType dtype) {
+  if (IsString(dtype)) return std::clamp<int64_t>(header.byte_count(), 0, INT64_MAX / 2);
   const int64_t count = header.sparse() ? header.stored_count() : core::ElementCount(DecodeSizes(header.shape()));
   const int64_t element_bytes = SizeOf(dtype) + (header.sparse() ? header.shape_size() * SizeOf(DType::kInt64) : 0);
   return std::clamp<int64_t>(count, 0, INT64_MAX / 2 / element_bytes) * element_bytes;

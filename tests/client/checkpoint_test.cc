@@ -58,8 +58,8 @@ TEST_F(Checkpoints, TensorFlowsAreBuilt) {
   EXPECT_EQ(Built(Recorded("name_based"))["global_step"].Item<int>(), 42);
   const Object slots = Built(Recorded("slots"));
   EXPECT_EQ(slots["optimizer"].Slot(slots["model"]["bias"], "m")[0].Item<float>(), 0.042058825F);
-  EXPECT_THAT(Checkpoint(session_.AsObject("s")).Read(Recorded("strings")).Report().skipped,
-              ElementsAre(Key("title"), Key("words")));
+  EXPECT_THAT(Checkpoint(session_.AsObject("s")).Read(Recorded("dtypes")).Report().skipped,
+              ElementsAre(Key("complex128"), Key("complex64")));
 }
 
 TEST_F(Checkpoints, AFileOrAFolderStandsForItsPrefix) {

@@ -68,7 +68,7 @@ TEST_F(Tensorctl, ACheckpointIsBuiltSavedAndRestored) {
               AllOf(HasSubstr(R"("restoredCount":"7")"), HasSubstr(R"("prefix":")" + folder_ / "c\"")));
   EXPECT_EQ(Out({"eval", "m['step']"}), "7\n");
   EXPECT_THAT(Out({"checkpoint", "metadata", folder_ / "c"}), HasSubstr("encoder"));
-  EXPECT_THAT(Out({"checkpoint", "restore", Recorded("strings"), "--as", "s"}), HasSubstr("\nskipped  title/"));
+  EXPECT_THAT(Out({"checkpoint", "restore", Recorded("dtypes"), "--as", "s"}), HasSubstr("\nskipped  complex64/"));
   EXPECT_THAT(client_.DefaultSession().Describe().objects, ElementsAre("m", "s"));
   EXPECT_THAT(client_.DefaultSession().ListFiles(), IsEmpty());
 }

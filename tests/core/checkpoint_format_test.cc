@@ -67,7 +67,13 @@ class CheckpointFormat : public CheckpointFiles {
       EXPECT_EQ(entry->dtype_name, recorded["dtype"].get<std::string>());
       EXPECT_EQ(entry->sizes, recorded["shape"].get<Ints>());
       if (!entry->dtype) {
-        EXPECT_THAT(entry->dtype_name, testing::AnyOf("string", "complex64", "complex128"));
+        EXPECT_THAT(entry->dtype_name, testing::AnyOf("complex64", "complex128"));
+        continue;
+      }
+      if (IsString(*entry->dtype)) {
+        const Tensor strings = reader.Read(*entry);
+        for (int64_t i = 0; i < strings.count(); ++i)
+          EXPECT_EQ(strings.text(i), recorded["values"].at(i).get<std::string>());
         continue;
       }
       Tensor expected(memory_, *entry->dtype, entry->sizes);
@@ -167,7 +173,7 @@ TEST_F(CheckpointFormat, EveryDTypeAndSizeComesBack) {
   EXPECT_TRUE(AsText(reader.ReadString(*bundle->Find("text"))) == text);
   EXPECT_EQ(reader.ReadString(*bundle->Find("nothing")).bytes(), 0);
   EXPECT_EQ(bundle->Find("tex"), nullptr);
-  EXPECT_TRUE(Fails([&] { reader.Read(*bundle->Find("text")); }, Code::kInvalidArgument, {"'text'", "string"}));
+  EXPECT_TRUE(reader.Read(*bundle->Find("text")).text(0) == text);
   EXPECT_TRUE(Fails([&] { reader.ReadString(*bundle->Find("int8()")); }, Code::kInvalidArgument, {"'int8()'"}));
 }
 

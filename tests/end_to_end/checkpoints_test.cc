@@ -289,7 +289,7 @@ TEST_F(Checkpoints, MetadataDescribesGraphsAndNameBasedFiles) {
   const auto graph = objects_.object_metadata("prefix: 'graph'");
   EXPECT_EQ(graph.objects_size(), 4);
   EXPECT_THAT(graph.edges(0), IsProto("name: 'title' child: 1"));
-  EXPECT_THAT(graph.entries(0), IsProto("dtype: 'string' key: '" + Key("title") + "'"));
+  EXPECT_THAT(graph.entries(0), IsProto("dtype: 'string' supported: true key: '" + Key("title") + "'"));
   EXPECT_THAT(graph.lines(), Contains(HasSubstr("weight")));
 
   objects_.PutCheckpoint(kCheckpoints / "name_based", "names");
@@ -371,10 +371,11 @@ TEST_F(DurableCheckpoints, ObjectsInitializersAndSaversSurviveAKill) {
 }
 
 TEST_F(DurableCheckpoints, WhatABuiltObjectLacksIsKnownAfterAKill) {
-  objects_->PutCheckpoint(kCheckpoints / "strings", "ckpt");
+  objects_->PutCheckpoint(kCheckpoints / "dtypes", "ckpt");
   objects_->restore_checkpoint("root: 'm' prefix: 'ckpt'");
   KillAndRestart();
-  EXPECT_THAT(objects_->save_checkpoint.Try("root: 'm' prefix: 'p'"), FailsWith(FAILED_PRECONDITION, {Key("title")}));
+  EXPECT_THAT(objects_->save_checkpoint.Try("root: 'm' prefix: 'p'"),
+              FailsWith(FAILED_PRECONDITION, {"complex", "drop_unsupported"}));
 }
 
 TEST_F(DurableCheckpoints, AStatusAndItsWaitingValuesSurviveKills) {

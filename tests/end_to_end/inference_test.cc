@@ -142,7 +142,7 @@ TEST_F(Inference, SaysWhatIsWrongWithARequest) {
       {Combine(kA), "the input 'b' is missing; give it as FP32 of shape (2,)"},
       {Complete(kA), "'a': it is given twice"},
       {Complete("inputs { name: 'elsewhere' }"), "'elsewhere': the model has none of that name, only 'a', 'b'"},
-      {with_a("datatype: 'BYTES' shape: [1, 2] contents { bytes_contents: ['x', 'y'] }"), "no strings"},
+      {with_a("datatype: 'BYTES' shape: [1, 2] contents { bytes_contents: ['x', 'y'] }"), "takes FP32"},
       {with_a("datatype: 'FP64' shape: [1, 2]"), "'FP64', but the model takes FP32"},
       {with_a("datatype: 'FP32' shape: 2"), "(2,), but the model takes (None, 2)"},
       {with_a("datatype: 'FP32' shape: [-1, 2]"), "unknown size"},

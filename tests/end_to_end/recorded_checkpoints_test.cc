@@ -17,11 +17,13 @@ OrderedJson ReadJson(const fs::path& file) { return OrderedJson::parse(ContentsO
 
 bool IsSupported(const OrderedJson& tensor) {
   const std::string dtype = tensor["dtype"];
-  return dtype != "string" && !dtype.starts_with("complex");
+  return !dtype.starts_with("complex");
 }
 
 void ExpectElement(const v1::Tensor& value, int i, const OrderedJson& recorded) {
-  if (!value.values().empty()) {
+  if (!value.string_values().empty()) {
+    EXPECT_EQ(value.string_values(i), recorded.get<std::string>());
+  } else if (!value.values().empty()) {
     double expected = recorded.is_string() ? std::stod(recorded.get<std::string>()) : recorded.get<double>();
     if (value.dtype() != "float64") expected = static_cast<float>(expected);
     EXPECT_THAT(value.values(i), ::testing::NanSensitiveDoubleEq(expected));
@@ -36,7 +38,8 @@ void ExpectElement(const v1::Tensor& value, int i, const OrderedJson& recorded) 
 void ExpectValue(const v1::Tensor& value, const OrderedJson& recorded) {
   EXPECT_EQ(value.dtype(), recorded["dtype"].get<std::string>());
   EXPECT_THAT(value.shape(), ::testing::ElementsAreArray(recorded["shape"].get<std::vector<int64_t>>()));
-  const int count = value.values_size() + value.int_values_size() + value.uint_values_size();
+  const int count =
+      value.values_size() + value.int_values_size() + value.uint_values_size() + value.string_values_size();
   ASSERT_EQ(count, recorded["values"].size());
   for (int i = 0; i < count; ++i) ExpectElement(value, i, recorded["values"][i]);
 }

@@ -202,12 +202,13 @@ def test_a_deferred_error_names_the_local_file(s, checkpoint, tmp_path):
         later.add_variable("v", (3,))
 
 
-def test_strings_are_not_lost_in_silence(s, tmp_path):
-    loaded = s.load_checkpoint(CHECKPOINTS / "strings")
+def test_complex_numbers_are_not_lost_in_silence(s, tmp_path):
+    loaded = s.load_checkpoint(CHECKPOINTS / "dtypes")
     for save in loaded.write, loaded.save, tensord.frozen_saver(loaded).save:
-        with pytest.raises(tensord.FailedPreconditionError, match=r"title/.*drop_unsupported"):
+        with pytest.raises(tensord.FailedPreconditionError, match=r"complex.*drop_unsupported"):
             save(tmp_path / "ckpt")
-    assert s.load_checkpoint(loaded.write(tmp_path / "ckpt", drop_unsupported=True)).keys() == ["weight"]
+    assert s.load_checkpoint(loaded.write(tmp_path / "ckpt", drop_unsupported=True)).keys() == loaded.keys()
+    assert "complex64" not in loaded.keys()  # noqa: SIM118
 
 
 def test_load_checkpoint_overwrites_nothing(s, checkpoint, tmp_path):

@@ -797,4 +797,27 @@ Tensor Sort(const Argument& x, const Argument& axis = -1);
 // The k largest along the last axis, always from the largest down, and their indices.
 TensorList TopK(const Argument& x, const Argument& k, const Argument& sorted = true);
 
+// ---- Strings and categories ----
+
+// How many of each string's tokens are unknown, and then how many are each one of the vocabulary.
+Tensor CountTokens(const Argument& x, const Argument& vocabulary, const Argument& split = "whitespace",
+                   const Argument& ngrams = kNone);
+
+// TensorFlow's hash of each string or integer, below num_bins: FarmHash, or with a salt SipHash.
+Tensor HashBucket(const Argument& x, const Argument& num_bins, const Argument& salt = kNone);
+
+// TensorFlow's hash of the strings or integers at each place of several tensors.
+Tensor HashCrossing(const Argument& xs, const Argument& num_bins);
+
+// The place of each string or integer in a vector. A missing one gives -1, or fails if required.
+Tensor IndexIn(const Argument& x, const Argument& vocabulary, const Argument& required = false);
+
+// Lowers the capitals of ASCII, and removes its punctuation.
+Tensor StandardizeText(const Argument& x, const Argument& lower = true, const Argument& strip_punctuation = true);
+
+// The words, or with 'character' the characters, of each string along a new axis, padded with ''. For split=None the
+// last axis has the words.
+Tensor Tokenize(const Argument& x, const Argument& split = "whitespace", const Argument& ngrams = kNone,
+                const Argument& length = kNone);
+
 }  // namespace tensord

@@ -182,6 +182,10 @@ Tensor CountNonzero(const Argument& x, const Argument& axis) {
   return Apply("count_nonzero", {x, axis});
 }
 
+Tensor CountTokens(const Argument& x, const Argument& vocabulary, const Argument& split, const Argument& ngrams) {
+  return Apply("count_tokens", {x, vocabulary, split, ngrams});
+}
+
 Tensor Cumprod(const Argument& x, const Argument& axis, const Argument& dtype) {
   return Apply("cumprod", {x, axis, dtype});
 }
@@ -340,6 +344,14 @@ Tensor HardTanh(const Argument& x) {
   return Apply("hard_tanh", {x});
 }
 
+Tensor HashBucket(const Argument& x, const Argument& num_bins, const Argument& salt) {
+  return Apply("hash_bucket", {x, num_bins, salt});
+}
+
+Tensor HashCrossing(const Argument& xs, const Argument& num_bins) {
+  return Apply("hash_crossing", {xs, num_bins});
+}
+
 Tensor image::Resize(const Argument& images, const Argument& size, const Argument& interpolation,
                      const Argument& antialias, const Argument& crop_to_aspect_ratio,
                      const Argument& pad_to_aspect_ratio, const Argument& fill_mode, const Argument& fill_value,
@@ -350,6 +362,10 @@ Tensor image::Resize(const Argument& images, const Argument& size, const Argumen
 
 Tensor InTopK(const Argument& targets, const Argument& predictions, const Argument& k) {
   return Apply("in_top_k", {targets, predictions, k});
+}
+
+Tensor IndexIn(const Argument& x, const Argument& vocabulary, const Argument& required) {
+  return Apply("index_in", {x, vocabulary, required});
 }
 
 Tensor Inv(const Argument& x) {
@@ -812,6 +828,10 @@ Tensor Stack(const Argument& x, const Argument& axis) {
   return Apply("stack", {x, axis});
 }
 
+Tensor StandardizeText(const Argument& x, const Argument& lower, const Argument& strip_punctuation) {
+  return Apply("standardize_text", {x, lower, strip_punctuation});
+}
+
 Tensor Std(const Argument& x, const Argument& axis, const Argument& keepdims) {
   return Apply("std", {x, axis, keepdims});
 }
@@ -874,6 +894,10 @@ Tensor Tile(const Argument& x, const Argument& repeats) {
 
 Tensor ToDense(const Argument& x) {
   return Apply("to_dense", {x});
+}
+
+Tensor Tokenize(const Argument& x, const Argument& split, const Argument& ngrams, const Argument& length) {
+  return Apply("tokenize", {x, split, ngrams, length});
 }
 
 TensorList TopK(const Argument& x, const Argument& k, const Argument& sorted) {

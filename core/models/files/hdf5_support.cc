@@ -100,6 +100,8 @@ Handle TypeOf(DType dtype) {
     case DType::kUInt32:
     case DType::kUInt64:
       return IntegerType(dtype);
+    case DType::kString:
+      RefuseStrings();
   }
   std::abort();
 }

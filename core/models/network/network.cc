@@ -19,7 +19,7 @@ namespace {
 TensorType TypeOfInputLayer(const Json& entry) {
   const Json& config = MemberOf(entry, "config");
   const std::string_view dtype = TextOf(config, "dtype");
-  return {dtype.empty() ? DType::kFloat32 : ParseDType(dtype), ShapeFromJson(MemberOf(config, "batch_shape")),
+  return {dtype.empty() ? DType::kFloat32 : ParseDTypeOrString(dtype), ShapeFromJson(MemberOf(config, "batch_shape")),
           MemberOf(config, "sparse") == true};
 }
 

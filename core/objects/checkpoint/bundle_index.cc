@@ -127,6 +127,7 @@ class IndexParser {
       entry.parts.push_back(PartOf(message, entry));
     } else {
       for (const auto& slice : message.slices()) entry.parts.push_back(TakeSlice(slice, entry));
+      if (entry.dtype == DType::kString) entry.dtype.reset();  // Strings are read only whole.
       if (entry.dtype) CheckCover(entry, resources_.cancellation);
     }
     index_.entries.push_back(std::move(entry));
@@ -140,7 +141,7 @@ class IndexParser {
     if (part.offset < 0 || part.bytes < 0 || part.bytes > INT64_MAX - part.offset) {
       throw DataLoss("no file has {} bytes at offset {}", part.bytes, part.offset);
     }
-    if (entry.dtype &&
+    if (entry.dtype && !IsString(*entry.dtype) &&
         (part.bytes % SizeOf(*entry.dtype) != 0 || part.bytes / SizeOf(*entry.dtype) != ElementCount(entry.sizes))) {
       throw DataLoss("{} bytes are not a {} tensor of shape {}", part.bytes, *entry.dtype, ToString(entry.sizes));
     }

@@ -8,6 +8,7 @@
 #include "core/kernels/layout.h"
 #include "core/objects/checkpoint/bundle_index.h"
 #include "core/objects/checkpoint/encoding.h"
+#include "core/tensor/strings.h"
 
 namespace tensord::core {
 namespace {
@@ -142,6 +143,7 @@ std::string PlaceOf(const Bundle& bundle, const BundleEntry& entry, const Part& 
 Tensor BundleReader::Read(const BundleEntry& entry) {
   if (!entry.dtype) RefuseType(bundle_, entry, "and tensord has no such dtype");
   if (std::ssize(entry.sizes) > kMaxRank) RefuseType(bundle_, entry, fmt::format("and rank is at most {}", kMaxRank));
+  if (IsString(*entry.dtype)) return ReadStrings(entry);
   Tensor tensor(resources_.memory, *entry.dtype, entry.sizes);
   for (const Part& part : entry.parts) {
     BlobReader& shard = Shard(part.shard);
@@ -157,7 +159,7 @@ Tensor BundleReader::Read(const BundleEntry& entry) {
 }
 
 std::shared_ptr<const Blob> BundleReader::ReadInPlace(const BundleEntry& entry) {
-  if (!entry.dtype || entry.dtype == DType::kBool || entry.parts.size() != 1) return nullptr;
+  if (!entry.dtype || entry.dtype == DType::kBool || IsString(*entry.dtype) || entry.parts.size() != 1) return nullptr;
   const Part& part = entry.parts.front();
   Tensor run(resources_.memory, DType::kUInt8, {std::min(kBytesPerStep, part.bytes)});
   uint32_t checksum = 0;
@@ -170,23 +172,42 @@ std::shared_ptr<const Blob> BundleReader::ReadInPlace(const BundleEntry& entry) 
 }
 
 Tensor BundleReader::ReadString(const BundleEntry& entry) {
-  if (entry.dtype_name != NameOfCode(kStringCode) || !entry.sizes.empty() || entry.parts.size() != 1) {
-    RefuseType(bundle_, entry, "but should be one string");
-  }
-  const Part& part = entry.parts.front();
-  BlobReader& shard = Shard(part.shard);
-  constexpr int64_t kLongestHead = 14;
-  std::string start(std::min(kLongestHead, part.bytes), '\0');
-  shard.Read(part.offset, std::as_writable_bytes(std::span(start)));
-
-  std::string_view unread = start;
-  const uint64_t length = TakeVarint(unread).value_or(0);
-  const StringHead head(length);
-  if (!start.starts_with(head.bytes) || length != part.bytes - head.bytes.size()) RefuseDamaged(bundle_, entry, part);
-  Tensor text(resources_.memory, DType::kUInt8, {static_cast<int64_t>(length)});
-  const uint32_t checksum = ReadRun(shard, part.offset + std::ssize(head.bytes), text.mutable_span(), head.checksum);
-  if (Masked(checksum) != part.checksum) RefuseDamaged(bundle_, entry, part);
+  if (entry.dtype != DType::kString || !entry.sizes.empty()) RefuseType(bundle_, entry, "but should be one string");
+  const Tensor scalar = ReadStrings(entry);
+  Tensor text(resources_.memory, DType::kUInt8, {std::ssize(scalar.text(0))});
+  std::ranges::copy(AsBytes(scalar.text(0)), text.mutable_data());
   return text;
+}
+
+Tensor BundleReader::ReadStrings(const BundleEntry& entry) {
+  const Part& part = entry.parts.front();
+  const int64_t count = ElementCount(entry.sizes);
+  if (count > part.bytes) RefuseDamaged(bundle_, entry, part);
+  Tensor stored(resources_.memory, DType::kUInt8, {part.bytes});
+  Shard(part.shard).Read(part.offset, stored.mutable_span());
+
+  const Charge head_charge(resources_.memory, count * SizeOf(DType::kString));
+  std::string_view lengths = AsText(stored);
+  const StringHead head(count, [&](int64_t i) {
+    resources_.cancellation.CheckAtTimes(i);
+    return TakeVarint(lengths).value_or(0);
+  });
+  if (!AsText(stored).starts_with(head.bytes)) RefuseDamaged(bundle_, entry, part);
+
+  lengths = head.bytes;
+  std::string_view texts = AsText(stored).substr(head.bytes.size());
+  uint32_t checksum = head.checksum;
+  StringPacker packer(resources_.memory, resources_.cancellation);
+  for (int64_t i = 0; i < count; ++i) {
+    const uint64_t length = TakeVarint(lengths).value_or(0);
+    if (length > texts.size()) RefuseDamaged(bundle_, entry, part);
+    packer.Add(texts.substr(0, length));
+    checksum = Crc32c(AsBytes(texts.substr(0, length)), checksum);
+    texts.remove_prefix(length);
+  }
+  if (!texts.empty() || Masked(checksum) != part.checksum) RefuseDamaged(bundle_, entry, part);
+  stored = {};
+  return packer.Finish(entry.sizes);
 }
 
 // Each reader holds a piece of its shard, so only a few are kept.

@@ -91,6 +91,7 @@ class BundleReader {
  private:
   using ShardReader = std::pair<int64_t, std::unique_ptr<BlobReader>>;
 
+  Tensor ReadStrings(const BundleEntry& entry);
   BlobReader& Shard(int64_t shard);
 
   const Bundle& bundle_;

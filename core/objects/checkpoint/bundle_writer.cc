@@ -30,17 +30,29 @@ BundleWriter::BundleWriter(BlobWriter& data, const Resources& resources)
 }
 
 void BundleWriter::Add(std::string_view key, const Tensor& tensor) {
+  if (IsString(tensor.dtype())) return AddStrings(key, tensor.sizes(), [&](int64_t i) { return tensor.text(i); });
   const uint32_t checksum = Checksum(tensor.span(), 0, resources_.cancellation);
   Record(key, CodeOf(tensor.dtype()), tensor.sizes(), tensor.bytes(), checksum);
   data_.Append(tensor);
 }
 
 void BundleWriter::AddString(std::string_view key, std::string_view text) {
-  const StringHead head(text.size());
-  const uint32_t checksum = Checksum(AsBytes(text), head.checksum, resources_.cancellation);
-  Record(key, kStringCode, {}, std::ssize(head.bytes) + std::ssize(text), checksum);
+  AddStrings(key, {}, [&](int64_t) { return text; });
+}
+
+void BundleWriter::AddStrings(std::string_view key, const Ints& sizes, FunctionRef<std::string_view(int64_t)> text_at) {
+  const int64_t count = ElementCount(sizes);
+  const Charge lengths(resources_.memory, count * SizeOf(DType::kString));
+  const StringHead head(count, [&](int64_t i) { return text_at(i).size(); });
+  uint32_t checksum = head.checksum;
+  int64_t bytes = std::ssize(head.bytes);
+  for (int64_t i = 0; i < count; ++i) {
+    checksum = Checksum(AsBytes(text_at(i)), checksum, resources_.cancellation);
+    bytes += std::ssize(text_at(i));
+  }
+  Record(key, kStringCode, sizes, bytes, checksum);
   data_.Append(AsBytes(head.bytes));
-  data_.Append(AsBytes(text));
+  for (int64_t i = 0; i < count; ++i) data_.Append(AsBytes(text_at(i)));
 }
 
 void BundleWriter::WriteIndex(BlobWriter& index) const {

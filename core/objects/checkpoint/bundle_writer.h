@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/base/function_ref.h"
 #include "core/base/resources.h"
 #include "core/tensor/blob.h"
 
@@ -25,6 +26,7 @@ class BundleWriter {
   void WriteIndex(BlobWriter& index) const;
 
  private:
+  void AddStrings(std::string_view key, const Ints& sizes, FunctionRef<std::string_view(int64_t)> text_at);
   void Record(std::string_view key, int dtype_code, const Ints& sizes, int64_t bytes, uint32_t checksum);
 
   BlobWriter& data_;

@@ -14,9 +14,9 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "tensors and checksums are stored as they are in memory");
 
-// In the order of kAllDTypes.
-constexpr std::array kCodes{10, 6, 5, 3, 9, 4, 17, 22, 23, 19, 14, 1, 2};
-static_assert(kCodes.size() == kAllDTypes.size());
+// In the order of kDTypeTable.
+constexpr std::array kCodes{10, 6, 5, 3, 9, 4, 17, 22, 23, 19, 14, 1, 2, kStringCode};
+static_assert(kCodes.size() == kDTypeTable.size());
 
 template <class T>
 std::span<const std::byte> BytesOfValue(const T& value) {
@@ -61,12 +61,12 @@ int CodeOf(DType dtype) { return kCodes.at(static_cast<size_t>(dtype)); }
 
 std::optional<DType> DTypeOfCode(int code) {
   const auto* found = std::ranges::find(kCodes, code);
-  return found == kCodes.end() ? std::nullopt : std::optional(kAllDTypes.at(found - kCodes.begin()));
+  return found == kCodes.end() ? std::nullopt : std::optional(kDTypeTable.at(found - kCodes.begin()).dtype);
 }
 
 std::string NameOfCode(int code) {
-  constexpr std::array<std::pair<int, std::string_view>, 5> kOthers{
-      {{kStringCode, "string"}, {8, "complex64"}, {18, "complex128"}, {20, "resource"}, {21, "variant"}}};
+  constexpr std::array<std::pair<int, std::string_view>, 4> kOthers{
+      {{8, "complex64"}, {18, "complex128"}, {20, "resource"}, {21, "variant"}}};
   if (const std::optional<DType> dtype = DTypeOfCode(code)) return ToString(*dtype);
   for (const auto& [other, name] : kOthers) {
     if (other == code) return std::string(name);
@@ -76,11 +76,14 @@ std::string NameOfCode(int code) {
 
 uint32_t Masked(uint32_t checksum) { return std::rotr(checksum, 15) + 0xa282ead8U; }
 
-// The length is stored as a varint, but checksummed at a fixed width.
-StringHead::StringHead(uint64_t length)
-    : checksum(Crc32c(BytesOfValue(length).first(length <= UINT32_MAX ? sizeof(uint32_t) : sizeof(uint64_t)))) {
-  for (; length >= 0x80; length >>= 7U) bytes += static_cast<char>(length | 0x80U);
-  bytes += static_cast<char>(length);
+// A length is stored as a varint, but checksummed at a fixed width.
+StringHead::StringHead(int64_t count, FunctionRef<uint64_t(int64_t)> length_at) {
+  for (int64_t index = 0; index < count; ++index) {
+    uint64_t length = length_at(index);
+    checksum = Crc32c(BytesOfValue(length).first(length <= UINT32_MAX ? sizeof(uint32_t) : sizeof(uint64_t)), checksum);
+    for (; length >= 0x80; length >>= 7U) bytes += static_cast<char>(length | 0x80U);
+    bytes += static_cast<char>(length);
+  }
   const uint32_t stored = Masked(checksum);
   for (const std::byte byte : BytesOfValue(stored)) bytes += static_cast<char>(byte);
   checksum = Crc32c(BytesOfValue(stored), checksum);

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/base/function_ref.h"
 #include "core/base/memory_budget.h"
 #include "core/tensor/shape.h"
 #include "core/tensor/tensor.h"
@@ -29,12 +30,13 @@ std::string NameOfCode(int code);
 // A CRC32C as the files store it.
 uint32_t Masked(uint32_t checksum);
 
-// What is stored before the text of a scalar string.
+// What is stored before the texts of strings.
 struct StringHead {
-  explicit StringHead(uint64_t length);
+  StringHead(int64_t count, FunctionRef<uint64_t(int64_t index)> length_at);
+  explicit StringHead(uint64_t length) : StringHead(1, [&](int64_t) { return length; }) {}
 
   std::string bytes;
-  uint32_t checksum;  // The entry's, as far as the text.
+  uint32_t checksum = 0;  // The entry's, as far as the texts.
 };
 
 // The key of a slice of the tensor under `key`. A length of -1 is the whole axis.

@@ -12,6 +12,7 @@
 #include "core/session/models/compiling.h"
 #include "core/session/models/states.h"
 #include "core/session/run_computation.h"
+#include "core/tensor/rows.h"
 
 namespace tensord::core {
 namespace {
@@ -113,15 +114,8 @@ void BatchRunner::Shuffle(int64_t seed) {
 
 Tensor BatchRunner::Rows(const Tensor& values, int64_t first, int64_t count) const {
   if (count == sample_count_) return values;  // Their order makes no difference to the means.
-  Ints sizes = values.sizes();
-  sizes.front() = count;
-  Tensor rows(scope_.resources().memory, values.dtype(), std::move(sizes));
-  const int64_t row_bytes = values.bytes() / sample_count_;
-  for (int64_t i = 0; i < count; ++i) {
-    const int64_t row = order_ ? order_.elements<int64_t>()[first + i] : first + i;
-    std::copy_n(values.data() + row * row_bytes, row_bytes, rows.mutable_data() + i * row_bytes);
-  }
-  return rows;
+  const auto row_at = [&](int64_t i) { return order_ ? order_.elements<int64_t>()[first + i] : first + i; };
+  return TakeRows(values, count, row_at, scope_.resources());
 }
 
 void BatchRunner::Run(int64_t first, int64_t count) {

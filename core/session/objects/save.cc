@@ -39,7 +39,7 @@ void CheckNothingIsLost(const ObjectWalk& walk) {
     if (const std::string& key = walk.object(node).lost_key; !key.empty()) {
       throw FailedPrecondition(
           "these objects were built from a checkpoint with {}, which a save would lose, since tensord holds no "
-          "strings, tables or complex numbers; give drop_unsupported to save without them",
+          "tables or complex numbers; give drop_unsupported to save without them",
           QuotedName(key));
     }
   }

@@ -90,7 +90,8 @@ AnyTensor Decoder::Decode(const records::Value& message, const Record& record) {
   int64_t start = 0;
   const auto load_next = [&](DType dtype, const Ints& sizes) {
     ExpectOfRecord(ElementCount(sizes) <= (size - start) / SizeOf(dtype), "has too few bytes");
-    Tensor tensor = values_.Load(dtype, sizes, [&](int64_t offset, std::span<std::byte> bytes) {
+    const int64_t length = IsString(dtype) ? size - start : ElementCount(sizes) * SizeOf(dtype);
+    Tensor tensor = values_.Load(dtype, sizes, length, [&](int64_t offset, std::span<std::byte> bytes) {
       if (blob) return blob->Read(start + offset, bytes);
       std::ranges::copy(record.data.subspan(start + offset, bytes.size()), bytes.begin());
     });
@@ -109,7 +110,7 @@ Settings Decode(const records::Settings& message) {
 }
 
 TensorType Decode(const records::Type& message) {
-  TensorType type{.dtype = ParseDType(message.dtype()), .sparse = message.sparse()};
+  TensorType type{.dtype = ParseDTypeOrString(message.dtype()), .sparse = message.sparse()};
   for (const int64_t size : message.shape()) type.shape.push_back(size < 0 ? Dim::Unknown() : size);
   return type;
 }

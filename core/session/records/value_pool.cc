@@ -22,16 +22,18 @@ bool HasBytes(const Tensor& tensor, ValuePool::Bytes read, std::span<std::byte> 
 
 }  // namespace
 
-Tensor ValuePool::Load(DType dtype, const Ints& sizes, Bytes read) {
+Tensor ValuePool::Load(DType dtype, const Ints& sizes, int64_t bytes, Bytes read) {
   const int64_t count = ElementCount(sizes);
-  std::vector<std::byte> window(std::min(count * SizeOf(dtype), kWindowBytes));
+  std::vector<std::byte> window(std::min(bytes, kWindowBytes));
   read(0, window);
-  const std::tuple key(dtype, count, Crc32c(window));
+  const std::tuple key(dtype, count, bytes, Crc32c(window));
   for (auto [alike, end] = loaded_.equal_range(key); alike != end; ++alike) {
     if (HasBytes(alike->second, read, window)) return alike->second.Reshaped(sizes);
   }
-  Tensor tensor(resources_.memory, dtype, sizes);
-  read(0, tensor.mutable_span());
+  const auto fill = [&](std::span<std::byte> all) { read(0, all); };
+  Tensor tensor = IsString(dtype) ? Tensor::FromPacked(resources_.memory, sizes, bytes, fill)
+                                  : Tensor(resources_.memory, dtype, sizes);
+  if (!IsString(dtype)) fill(tensor.mutable_span());
   return loaded_.emplace(key, std::move(tensor))->second;
 }
 

@@ -21,12 +21,12 @@ class ValuePool {
 
   explicit ValuePool(const Resources& resources) : resources_(resources) {}
 
-  Tensor Load(DType dtype, const Ints& sizes, Bytes read);
+  Tensor Load(DType dtype, const Ints& sizes, int64_t bytes, Bytes read);
 
  private:
   Resources resources_;
-  std::multimap<std::tuple<DType, int64_t, uint32_t>, Tensor>
-      loaded_;  // By dtype, count and the checksum of the start.
+  // By dtype, count, bytes and the checksum of the start.
+  std::multimap<std::tuple<DType, int64_t, int64_t, uint32_t>, Tensor> loaded_;
 };
 
 }  // namespace tensord::core

@@ -35,11 +35,13 @@ def values_in(root: tf.Module) -> list[object]:
 def saved_values(prefix: Path | str) -> dict[str, object]:
     """What TensorFlow reads under each key of a dtype that tensord has."""
     reader = tf.train.load_checkpoint(str(prefix))
-    return {
-        key: (dtype, reader.get_tensor(key).shape, reader.get_tensor(key).tobytes())
-        for key, dtype in reader.get_variable_to_dtype_map().items()
-        if dtype != tf.string and not dtype.is_complex
-    }
+
+    def contents(key: str, dtype: tf.DType) -> object:
+        value = np.asarray(reader.get_tensor(key))
+        return dtype, value.shape, value.tolist() if dtype == tf.string else value.tobytes()
+
+    types = reader.get_variable_to_dtype_map()
+    return {key: contents(key, dtype) for key, dtype in types.items() if key != GRAPH_KEY and not dtype.is_complex}
 
 
 def saved_graph(prefix: Path | str) -> TrackableObjectGraph:

@@ -15,23 +15,24 @@ __all__ = ['abs', 'absolute', 'activation', 'add', 'all', 'any', 'arange', 'arcc
            'batch_normalization', 'binary_crossentropy', 'bincount', 'bitwise_and', 'bitwise_invert', 'bitwise_not',
            'bitwise_or', 'bitwise_xor', 'broadcast_to', 'cast', 'cast_to_floatx', 'categorical_crossentropy', 'ceil',
            'celu', 'cholesky', 'clip', 'concatenate', 'conv', 'conv_transpose', 'copy', 'cos', 'cosh', 'count_nonzero',
-           'cumprod', 'cumsum', 'depthwise_conv', 'det', 'diag', 'diagonal', 'diff', 'divide', 'divide_no_nan', 'dot',
-           'dot_product_attention', 'einsum', 'elu', 'equal', 'erf', 'erfinv', 'exp', 'exp2', 'expand_dims', 'expm1',
-           'eye', 'flip', 'floor', 'floor_divide', 'full', 'full_like', 'gather', 'gelu', 'get_item', 'glu',
-           'gradients', 'greater', 'greater_equal', 'hard_shrink', 'hard_sigmoid', 'hard_silu', 'hard_swish',
-           'hard_tanh', 'image', 'in_top_k', 'inv', 'isclose', 'isfinite', 'isinf', 'isnan', 'l2_normalize',
-           'layer_normalization', 'leaky_relu', 'left_shift', 'less', 'less_equal', 'linspace', 'log', 'log10', 'log1p',
-           'log2', 'log_sigmoid', 'log_softmax', 'logaddexp', 'logical_and', 'logical_not', 'logical_or', 'logical_xor',
-           'logsumexp', 'matmul', 'max', 'max_pool', 'maximum', 'mean', 'median', 'meshgrid', 'min', 'minimum', 'mod',
-           'moments', 'moveaxis', 'multi_hot', 'multiply', 'nan_to_num', 'negative', 'nonzero', 'norm', 'normalize',
-           'not_equal', 'one_hot', 'ones', 'ones_like', 'outer', 'pad', 'permute_dimensions', 'power', 'prod', 'random',
-           'ravel', 'reciprocal', 'relu', 'relu6', 'repeat', 'reshape', 'right_shift', 'rms_normalization', 'rnn',
-           'roll', 'round', 'rsqrt', 'scatter', 'scatter_update', 'searchsorted', 'segment_max', 'segment_sum', 'selu',
-           'separable_conv', 'shape', 'sigmoid', 'sign', 'silu', 'sin', 'sinh', 'size', 'slice', 'slice_update',
-           'soft_shrink', 'softmax', 'softplus', 'softsign', 'solve', 'solve_triangular', 'sort',
-           'sparse_categorical_crossentropy', 'sparse_plus', 'sparse_sigmoid', 'sparsemax', 'split', 'sqrt', 'square',
-           'squareplus', 'squeeze', 'stack', 'std', 'stop_gradient', 'subtract', 'sum', 'swapaxes', 'swish', 'switch',
-           'take', 'take_along_axis', 'tan', 'tanh', 'tanh_shrink', 'tensordot', 'threshold', 'tile', 'to_dense',
+           'count_tokens', 'cumprod', 'cumsum', 'depthwise_conv', 'det', 'diag', 'diagonal', 'diff', 'divide',
+           'divide_no_nan', 'dot', 'dot_product_attention', 'einsum', 'elu', 'equal', 'erf', 'erfinv', 'exp', 'exp2',
+           'expand_dims', 'expm1', 'eye', 'flip', 'floor', 'floor_divide', 'full', 'full_like', 'gather', 'gelu',
+           'get_item', 'glu', 'gradients', 'greater', 'greater_equal', 'hard_shrink', 'hard_sigmoid', 'hard_silu',
+           'hard_swish', 'hard_tanh', 'hash_bucket', 'hash_crossing', 'image', 'in_top_k', 'index_in', 'inv', 'isclose',
+           'isfinite', 'isinf', 'isnan', 'l2_normalize', 'layer_normalization', 'leaky_relu', 'left_shift', 'less',
+           'less_equal', 'linspace', 'log', 'log10', 'log1p', 'log2', 'log_sigmoid', 'log_softmax', 'logaddexp',
+           'logical_and', 'logical_not', 'logical_or', 'logical_xor', 'logsumexp', 'matmul', 'max', 'max_pool',
+           'maximum', 'mean', 'median', 'meshgrid', 'min', 'minimum', 'mod', 'moments', 'moveaxis', 'multi_hot',
+           'multiply', 'nan_to_num', 'negative', 'nonzero', 'norm', 'normalize', 'not_equal', 'one_hot', 'ones',
+           'ones_like', 'outer', 'pad', 'permute_dimensions', 'power', 'prod', 'random', 'ravel', 'reciprocal', 'relu',
+           'relu6', 'repeat', 'reshape', 'right_shift', 'rms_normalization', 'rnn', 'roll', 'round', 'rsqrt', 'scatter',
+           'scatter_update', 'searchsorted', 'segment_max', 'segment_sum', 'selu', 'separable_conv', 'shape', 'sigmoid',
+           'sign', 'silu', 'sin', 'sinh', 'size', 'slice', 'slice_update', 'soft_shrink', 'softmax', 'softplus',
+           'softsign', 'solve', 'solve_triangular', 'sort', 'sparse_categorical_crossentropy', 'sparse_plus',
+           'sparse_sigmoid', 'sparsemax', 'split', 'sqrt', 'square', 'squareplus', 'squeeze', 'stack',
+           'standardize_text', 'std', 'stop_gradient', 'subtract', 'sum', 'swapaxes', 'swish', 'switch', 'take',
+           'take_along_axis', 'tan', 'tanh', 'tanh_shrink', 'tensordot', 'threshold', 'tile', 'to_dense', 'tokenize',
            'top_k', 'trace', 'transpose', 'tri', 'tril', 'triu', 'true_divide', 'trunc', 'unstack', 'var', 'where',
            'zeros', 'zeros_like']
 
@@ -258,6 +259,11 @@ def count_nonzero(x: Argument, axis: Argument = None) -> Tensor:
     return Tensor(op_call('count_nonzero', x, axis))
 
 
+def count_tokens(x: Argument, vocabulary: Argument, split: Argument = 'whitespace', ngrams: Argument = None) -> Tensor:
+    """How many of each string's tokens are unknown, and then how many are each one of the vocabulary."""
+    return Tensor(op_call('count_tokens', x, vocabulary, split, ngrams))
+
+
 def cumprod(x: Argument, axis: Argument = None, dtype: DType | None = None) -> Tensor:
     """The running product along an axis, or of the flattened x."""
     return Tensor(op_call('cumprod', x, axis, dtype))
@@ -452,9 +458,24 @@ def hard_tanh(x: Argument) -> Tensor:
     return Tensor(op_call('hard_tanh', x))
 
 
+def hash_bucket(x: Argument, num_bins: Argument, salt: Argument = None) -> Tensor:
+    """TensorFlow's hash of each string or integer, below num_bins: FarmHash, or with a salt SipHash."""
+    return Tensor(op_call('hash_bucket', x, num_bins, salt))
+
+
+def hash_crossing(xs: Argument, num_bins: Argument) -> Tensor:
+    """TensorFlow's hash of the strings or integers at each place of several tensors."""
+    return Tensor(op_call('hash_crossing', xs, num_bins))
+
+
 def in_top_k(targets: Argument, predictions: Argument, k: Argument) -> Tensor:
     """Whether fewer than k predictions are above that for the target class."""
     return Tensor(op_call('in_top_k', targets, predictions, k))
+
+
+def index_in(x: Argument, vocabulary: Argument, required: bool = False) -> Tensor:
+    """The place of each string or integer in a vector. A missing one gives -1, or fails if required."""
+    return Tensor(op_call('index_in', x, vocabulary, required))
 
 
 def inv(x: Argument) -> Tensor:
@@ -946,6 +967,11 @@ def stack(x: Argument, axis: Argument = 0) -> Tensor:
     return Tensor(op_call('stack', x, axis))
 
 
+def standardize_text(x: Argument, lower: bool = True, strip_punctuation: bool = True) -> Tensor:
+    """Lowers the capitals of ASCII, and removes its punctuation."""
+    return Tensor(op_call('standardize_text', x, lower, strip_punctuation))
+
+
 def std(x: Argument, axis: Argument = None, keepdims: bool = False) -> Tensor:
     """The square root of `var`."""
     return Tensor(op_call('std', x, axis, keepdims))
@@ -1024,6 +1050,12 @@ def tile(x: Argument, repeats: Argument) -> Tensor:
 def to_dense(x: Argument) -> Tensor:
     """The dense form of a sparse tensor; a dense one stays as it is."""
     return Tensor(op_call('to_dense', x))
+
+
+def tokenize(x: Argument, split: Argument = 'whitespace', ngrams: Argument = None, length: Argument = None) -> Tensor:
+    """The words, or with 'character' the characters, of each string along a new axis, padded with ''. For split=None
+    the last axis has the words."""
+    return Tensor(op_call('tokenize', x, split, ngrams, length))
 
 
 def top_k(x: Argument, k: Argument, sorted: bool = True) -> TensorList:
