@@ -23,4 +23,14 @@ const Function& Definition::Inference(FunctionRef<std::shared_ptr<const Function
   return *inference_;
 }
 
+const std::vector<Symbol>& Definition::Constants(FunctionRef<std::vector<Symbol>()> make) const {
+  std::unique_lock lock(mutex_);
+  if (!constants_.empty()) return constants_;
+  lock.unlock();
+  std::vector<Symbol> made = make();
+  lock.lock();
+  if (constants_.empty()) constants_ = std::move(made);
+  return constants_;
+}
+
 }  // namespace tensord::core

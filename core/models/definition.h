@@ -4,10 +4,12 @@
 #include <mutex>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/base/function_ref.h"
 #include "core/base/memory_budget.h"
 #include "core/models/json.h"
+#include "core/ops/argument.h"
 
 namespace tensord::core {
 
@@ -30,12 +32,15 @@ class Definition {
 
   // A model in inference mode, which is traced the first time that it is asked for.
   const Function& Inference(FunctionRef<std::shared_ptr<const Function>()> trace) const;
+  // Tensors that are made of the config, such as a vocabulary, likewise.
+  const std::vector<Symbol>& Constants(FunctionRef<std::vector<Symbol>()> make) const;
 
  private:
   Charge charge_;
   std::shared_ptr<const Json> json_;
   mutable std::mutex mutex_;
   mutable std::shared_ptr<const Function> inference_;
+  mutable std::vector<Symbol> constants_;
 };
 
 }  // namespace tensord::core

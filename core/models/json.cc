@@ -126,6 +126,21 @@ std::string_view TextOf(const Json& object, std::string_view key) {
   return text != nullptr ? std::string_view(*text) : std::string_view();
 }
 
+std::vector<std::string> KeysInOrder(std::string_view text, int depth) {
+  std::vector<std::string> keys;
+  std::string_view literal;
+  for (int level = 0; !text.empty();) {
+    const char next = text.front();
+    if (next == '"') literal = text.substr(0, LiteralLength(text));
+    if (next == ':' && level == depth)
+      keys.push_back(Json::accept(literal) ? Json::parse(literal).get<std::string>() : "");
+    if (next == '[' || next == '{') ++level;
+    if (next == ']' || next == '}') --level;
+    text.remove_prefix(next == '"' ? literal.size() : 1);
+  }
+  return keys;
+}
+
 std::string Excerpt(const Json& value) {
   constexpr size_t kLongest = 80;
   const std::string text = ToText(value);

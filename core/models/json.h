@@ -4,6 +4,7 @@
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/base/memory_budget.h"
 
@@ -24,6 +25,10 @@ int64_t Footprint(const Json& value);
 const Json& MemberOf(const Json& object, std::string_view key);
 // The same for a string, or else empty.
 std::string_view TextOf(const Json& object, std::string_view key);
+
+// The keys of the objects that lie `depth` deep in valid JSON, in the order of the text, which parsing loses. The
+// outermost object is 1 deep.
+std::vector<std::string> KeysInOrder(std::string_view text, int depth);
 
 // How a value may appear in a message.
 std::string Excerpt(const Json& value);

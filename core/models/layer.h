@@ -57,6 +57,7 @@ class Layer {
   Tracing& tracing() const { return tracing_; }
   ObjectId id() const { return id_; }
   const LayerClass& kind() const { return kind_; }
+  const Definition& definition() const { return *definition_; }
   const Config& config() const { return config_; }
   DType dtype() const { return policy_.compute; }
   bool training() const { return tracing_.training; }

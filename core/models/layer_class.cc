@@ -15,9 +15,11 @@ namespace tensord::core {
 void DefineActivationLayers(LayerTable& table);
 void DefineApplicationLayers(LayerTable& table);
 void DefineAttentionLayers(LayerTable& table);
+void DefineCategoryLayers(LayerTable& table);
 void DefineConvolutionLayers(LayerTable& table);
 void DefineDenseLayers(LayerTable& table);
 void DefineImageLayers(LayerTable& table);
+void DefineLookupLayers(LayerTable& table);
 void DefineMergingLayers(LayerTable& table);
 void DefineModels(LayerTable& table);
 void DefineNormalizationLayers(LayerTable& table);
@@ -64,8 +66,8 @@ const std::vector<LayerClass>& AllLayerClasses() {
     for (const auto define :
          {DefineDenseLayers, DefineConvolutionLayers, DefinePoolingLayers, DefineNormalizationLayers,
           DefineActivationLayers, DefineMergingLayers, DefineReshapingLayers, DefineRegularizationLayers,
-          DefineRecurrentLayers, DefineAttentionLayers, DefinePreprocessingLayers, DefineImageLayers,
-          DefineApplicationLayers, DefineModels}) {
+          DefineRecurrentLayers, DefineAttentionLayers, DefinePreprocessingLayers, DefineCategoryLayers,
+          DefineLookupLayers, DefineImageLayers, DefineApplicationLayers, DefineModels}) {
       define(table);
     }
     return std::move(table).Finish();

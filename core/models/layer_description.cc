@@ -10,6 +10,7 @@
 #include "core/models/network/op_nodes.h"
 #include "core/models/python_values.h"
 #include "core/models/training/penalties.h"
+#include "core/models/vocabulary.h"
 #include "core/ops/families/activations.h"
 
 namespace tensord::core {
@@ -109,6 +110,11 @@ class Checker {
     if (kind.name == "Rescaling" && Name(settings_.image_data_format) == "channels_first") {
       config["likely_format"] = "channels_first";
     }
+    if (HasVocabulary(kind.name) && !MemberOf(config, "vocabulary").is_array() &&
+        MemberOf(config, kVocabularyText).is_null()) {
+      problems_.Add(
+          fmt::format("{} needs a list as its 'vocabulary'; or adapt it in Keras, and load the model", kind.name));
+    }
     if (!MemberOf(config, "lora_rank").is_null()) problems_.Add("'lora_rank' is supported only in model files");
   }
 
@@ -121,6 +127,7 @@ class Checker {
     const bool is_plain = policy.is_string() || identifier.name == "DTypePolicy" || identifier.name == "Policy" ||
                           identifier.name == "FloatDTypePolicy";
     if (!is_plain) throw InvalidArgument("the dtype policy {} is not supported", Quoted(identifier.name));
+    if (name == Name(DType::kString)) return ToString(settings_.floatx);  // It was that of the input.
     DTypePolicy::Parse(name);
     return name;
   }

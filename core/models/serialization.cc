@@ -10,6 +10,7 @@
 #include "core/models/layer_class.h"
 #include "core/models/network/network.h"
 #include "core/models/python_values.h"
+#include "core/models/vocabulary.h"
 #include "core/ops/source.h"
 
 namespace tensord::core {
@@ -20,9 +21,9 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kInnerLay
     {{"layer", "layer"}, {"forward_layer", "layer"}, {"backward_layer", "backward_layer"}, {"cell", "cell"}}};
 
 // Ours and Keras 2's. A model in which the latter make a difference is not saved.
-constexpr std::array kOwnOptions{"keras_2",       "keras_version",    "untrainable",
-                                 "likely_format", "shared_object_id", "causal",
-                                 "time_major",    "robust_masking",   "softmax_robust_masking"};
+constexpr std::array kOwnOptions{
+    "keras_2", "keras_version", "untrainable",    "likely_format",          "shared_object_id",
+    "causal",  "time_major",    "robust_masking", "softmax_robust_masking", kVocabularyText};
 
 // Keras 3.16 would obey them.
 void EraseModes(Json& entry) {
@@ -83,6 +84,7 @@ Json SerializeLayer(const ObjectGraph& objects, ObjectId layer, const Cancellati
   const LayerClass& kind = FindLayerClass(object.definition->class_name());
   charge.Grow(Footprint(object.definition->json()));
   Json config = object.definition->config();
+  if (config.contains(kVocabularyText)) config.erase("idf_weights");  // They are saved beside it.
   EraseOwnOptions(config);
   config["name"] = object.own_name;
   if (!kind.name.starts_with("SpatialDropout")) config["trainable"] = !object.frozen;  // Keras refuses it there.

@@ -30,6 +30,8 @@ struct Archive {
   std::map<std::string, Tensor, std::less<>> datasets;
   // Of an .h5 file, by the group's path: its layer_names or weight_names, with split attributes joined.
   std::map<std::string, std::vector<std::string>, std::less<>> listed_names;
+  // Of a .keras file, by the path of a layer's group, which ends in a slash: its vocabulary.txt.
+  std::map<std::string, std::string, std::less<>> vocabularies;
   std::shared_ptr<const Charge> charge;  // For the texts and names that were read; tensors carry their own.
 };
 
@@ -42,8 +44,9 @@ Archive ReadArchive(const ModelFile& file, const Resources& resources);
 // In the child it does not return.
 void RunModelFileHelperIfAsked(int argc, char** argv);
 
-// Gives `write` a .keras file made of `config`, `keras_version` and `datasets`, in pieces of at most 1 MiB. Touches no
-// disk. Any thread may call it. Throws Error(kResourceExhausted) without room for two copies of the datasets.
+// Gives `write` a .keras file made of `config`, `keras_version`, `datasets` and `vocabularies`, in pieces of at most 1
+// MiB. Touches no disk. Any thread may call it. Throws Error(kResourceExhausted) without room for two copies of the
+// datasets.
 void WriteKerasArchive(const Archive& archive, const Resources& resources, FunctionRef<void(std::string_view)> write);
 
 }  // namespace tensord::core

@@ -13,7 +13,7 @@ namespace {
 
 // The stream is this number and then records: each a kind, followed by numbers and by texts led by their length.
 constexpr int64_t kGreeting = 0x7465'6e73'6f72'6401;
-enum class Record : uint8_t { kReserve, kHeader, kDataset, kNames, kRefusal, kEnd };
+enum class Record : uint8_t { kReserve, kHeader, kDataset, kNames, kRefusal, kEnd, kVocabulary };
 
 constexpr int64_t kLongestReason = 1024;
 constexpr int64_t kMostBytes = INT64_MAX / 4;  // Sums of a few such cannot overflow.
@@ -34,7 +34,7 @@ class Receiver {
   Archive Receive() && {
     if (channel_.ReceiveNumber() != kGreeting) throw Nonsense();
     while (true) {
-      switch (ReceiveEnum(Record::kEnd)) {
+      switch (ReceiveEnum(Record::kVocabulary)) {
         case Record::kReserve:
           reserved_.Grow(ReceiveAtMost(kMostBytes));
           channel_.SendNumber(0);
@@ -47,6 +47,9 @@ class Receiver {
           break;
         case Record::kNames:
           ReceiveNames();
+          break;
+        case Record::kVocabulary:
+          ReceiveVocabulary();
           break;
         case Record::kRefusal:
           throw InvalidArgument("{}", ReceiveReason());
@@ -115,6 +118,11 @@ class Receiver {
     for (int64_t left = ReceiveAtMost(INT64_MAX); left > 0; --left) names.push_back(ReceiveText());
   }
 
+  void ReceiveVocabulary() {
+    std::string& text = archive_.vocabularies[ReceiveText()];
+    text = ReceiveText();
+  }
+
   Channel& channel_;
   MemoryBudget& memory_;
   Charge reserved_;
@@ -154,6 +162,12 @@ void ArchiveSender::SendNames(std::string_view path, std::span<const std::string
   SendText(channel_, path);
   channel_.SendNumber(std::ssize(names));
   for (const std::string& name : names) SendText(channel_, name);
+}
+
+void ArchiveSender::SendVocabulary(std::string_view path, std::string_view text) {
+  SendKind(channel_, Record::kVocabulary);
+  SendText(channel_, path);
+  SendText(channel_, text);
 }
 
 void ArchiveSender::Finish() { SendKind(channel_, Record::kEnd); }

@@ -23,6 +23,7 @@ class ArchiveSender {
                   std::string_view training_config = {});
   void SendDataset(std::string_view path, DType dtype, const Ints& sizes, std::span<const std::byte> elements);
   void SendNames(std::string_view path, std::span<const std::string> names);
+  void SendVocabulary(std::string_view path, std::string_view text);
 
   void Finish();
   void Refuse(std::string_view reason);

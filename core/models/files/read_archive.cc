@@ -10,6 +10,7 @@
 #include "core/base/error.h"
 #include "core/models/files/archive.h"
 #include "core/models/files/archive_stream.h"
+#include "core/models/files/feature_space.h"
 #include "core/models/files/hdf5_reader.h"
 #include "core/models/files/helper_process.h"
 #include "core/models/files/upgrade_weights.h"
@@ -87,6 +88,7 @@ Archive ReadArchive(const ModelFile& file, const Resources& resources) {
         "the file has no model config, so it holds weights at most; save the whole model with model.save, not "
         "model.save_weights, or load the file into a model with LoadWeights");
   }
+  UnfoldFeatureSpace(archive, resources.memory);
   return archive;
 }
 

@@ -131,6 +131,12 @@ void MatchWeights(const ObjectGraph& objects, ObjectId model, const Archive& arc
   GroupWalk(objects, &archive, match).Walk(model, model, "");
 }
 
+void VisitLayerPaths(const ObjectGraph& objects, ObjectId model, const Archive* archive,
+                     FunctionRef<void(ObjectId layer, const std::string& path)> visit) {
+  const auto show = [&](const Group& group) { visit(group.owner, group.path); };
+  GroupWalk(objects, archive, show).Walk(model, model, "");
+}
+
 void VisitWeightPaths(const ObjectGraph& objects, ObjectId model, const Cancellation& cancellation,
                       FunctionRef<void(std::string path, const Symbol& variable)> visit) {
   const auto list = [&](const Group& group) {

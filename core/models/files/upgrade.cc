@@ -51,7 +51,7 @@ void UpgradeOptions(Json& layer) {
   const std::string class_name(TextOf(layer, "class_name"));
   Json& config = layer["config"];
   for (const char* unused : {"batch_input_shape", "input_length", "implementation", "enable_caching_device", "fused",
-                             "query_shape", "key_shape", "value_shape", "rng_type"}) {
+                             "query_shape", "key_shape", "value_shape", "rng_type", "has_input_vocabulary"}) {
     config.erase(unused);
   }
   if (class_name.starts_with("Depthwise") || class_name.starts_with("Separable")) config.erase("kernel_initializer");
@@ -82,7 +82,10 @@ void AddInputLayer(Json& config) {
   const Json& shape = MemberOf(first.contains("batch_input_shape") ? first : config,
                                first.contains("batch_input_shape") ? "batch_input_shape" : "build_input_shape");
   if (!shape.is_array() || std::ranges::any_of(shape, &Json::is_structured)) return;
-  const std::string_view dtype = TextOf(first, "dtype");
+  const std::string_view class_name = TextOf(layers.front(), "class_name");
+  const bool takes_strings =
+      class_name == "TextVectorization" || (class_name == "StringLookup" && MemberOf(first, "invert") != true);
+  const std::string_view dtype = takes_strings ? "string" : TextOf(first, "dtype");
   const Json input{{"batch_shape", shape},
                    {"dtype", dtype.empty() ? "float32" : dtype},
                    {"name", std::string(TextOf(first, "name")) + "_input"}};

@@ -13,6 +13,7 @@ namespace {
 
 constexpr int64_t kPieceBytes = 1 << 20;
 constexpr int64_t kZipOverheadBytes = 128 << 10;  // Its headers, and the unused end of libzip's last block.
+constexpr int64_t kMemberOverheadBytes = 1 << 10;
 
 // In memory, nothing but a lack of it can fail.
 void CheckAllocated(bool succeeded) {
@@ -58,6 +59,11 @@ ZipPointer<zip_source_t> MakeZip(const Archive& archive, const Resources& resour
   AddStored(zip.get(), kMetadataMember, metadata);
   AddStored(zip.get(), kConfigMember, archive.config);
   AddStored(zip.get(), kWeightsMember, std::string_view(weights.bytes.elements<char>().data(), weights.size));
+  for (const auto& [path, text] : archive.vocabularies) {
+    const std::string name = fmt::format("{}{}{}", kAssetsFolder, path, kVocabularyFile);
+    charge.Grow(std::ssize(text) + 2 * std::ssize(name) + kMemberOverheadBytes);
+    AddStored(zip.get(), name.c_str(), text);
+  }
   Close(std::move(zip), resources.cancellation);
   return file;
 }

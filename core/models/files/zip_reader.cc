@@ -6,6 +6,7 @@
 #include <deque>
 #include <nlohmann/json.hpp>
 #include <string>
+#include <vector>
 
 #include "core/base/error.h"
 #include "core/base/text.h"
@@ -38,6 +39,14 @@ class ZipReader {
     const char* found = index < 0 ? nullptr : zip_get_name(zip_.get(), index, 0);
     const std::string_view path = found == nullptr ? "" : found;
     return std::string(path.substr(0, path.rfind('/') + 1));
+  }
+
+  std::vector<std::string> Names() const {
+    std::vector<std::string> names;
+    for (zip_int64_t index = 0; index < zip_get_num_entries(zip_.get(), 0); ++index) {
+      if (const char* name = zip_get_name(zip_.get(), index, 0)) names.emplace_back(name);
+    }
+    return names;
   }
 
   // The bytes last as long as this reader.
@@ -111,6 +120,17 @@ void CheckMembers(const ZipReader& zip, const std::string& folder) {
   }
 }
 
+void SendVocabularies(ZipReader& zip, const std::string& folder, ArchiveSender& sender) {
+  const std::string assets = folder + std::string(kAssetsFolder);
+  for (const std::string& name : zip.Names()) {
+    std::string path = name;
+    std::ranges::replace(path, '\\', '/');
+    if (!path.starts_with(assets) || !path.ends_with(kVocabularyFile)) continue;
+    path = path.substr(assets.size(), path.size() - assets.size() - kVocabularyFile.size());
+    if (!path.ends_with(kInnerLookup)) sender.SendVocabulary(path, zip.Read(name));
+  }
+}
+
 }  // namespace
 
 void SendKerasModel(std::string_view file, ArchiveSender& sender, FunctionRef<void(int64_t)> reserve) {
@@ -121,6 +141,7 @@ void SendKerasModel(std::string_view file, ArchiveSender& sender, FunctionRef<vo
   const std::string version = zip.Has(metadata) ? KerasVersionIn(zip.Read(metadata)) : "";
   sender.SendHeader(Archive::Format::kKeras, version, zip.Read(folder + kConfigMember));
   SendKerasWeights(zip.Read(folder + kWeightsMember), sender);
+  SendVocabularies(zip, folder, sender);
 }
 
 }  // namespace tensord::core

@@ -3,6 +3,7 @@
 #include <zip.h>
 
 #include <memory>
+#include <string_view>
 
 namespace tensord::core {
 
@@ -10,6 +11,11 @@ namespace tensord::core {
 inline constexpr const char* kMetadataMember = "metadata.json";
 inline constexpr const char* kConfigMember = "config.json";
 inline constexpr const char* kWeightsMember = "model.weights.h5";
+// The path of a layer's group comes between these two.
+inline constexpr std::string_view kAssetsFolder = "assets/";
+inline constexpr std::string_view kVocabularyFile = "vocabulary.txt";
+// TextVectorization has its vocabulary and weights a second time in this group of its own.
+inline constexpr std::string_view kInnerLookup = "_lookup_layer/";
 
 struct ZipDeleter {
   void operator()(zip_t* zip) const { zip_discard(zip); }

@@ -37,6 +37,9 @@ class LayerEditor final : public Builder {
   // From a checked description. A model whose inputs are known is built.
   ObjectId Create(Json description);
 
+  // Calls a model whose inputs are known.
+  void BuildIfPossible(ObjectId layer);
+
   void SetTrainable(ObjectId layer, bool trainable);
 
   // For calls that may build layers.
@@ -54,7 +57,6 @@ class LayerEditor final : public Builder {
   ObjectId CreateObject(const Json& description, std::span<const ObjectId> layers, bool frozen);
   Named CreateModel(std::string_view name, std::string_view class_name, Json config, std::span<const ObjectId> layers);
   void ReserveName(const Object& layer);
-  void BuildIfPossible(ObjectId layer);
   Named Name(std::string_view name, ObjectId layer);
 
   ObjectEditor& objects_;

@@ -8,6 +8,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/models/definition.h"
+#include "core/models/files/stored_vocabularies.h"
 #include "core/models/files/stored_weights.h"
 #include "core/models/files/upgrade.h"
 #include "core/models/keras_version.h"
@@ -48,7 +49,14 @@ LoadedModel LoadModel(ObjectEditor& objects, const Archive& archive, bool with_c
   Charge charge(objects.resources().memory);
   Json description = ReadDescription(archive, charge);
   Json compile_config = std::move(description["compile_config"]);
-  LoadedModel model{LayerEditor(objects, LayerEditor::Weights::kAssignedByCaller).Create(std::move(description))};
+  LayerEditor layers(objects, LayerEditor::Weights::kAssignedByCaller);
+  LoadedModel model{layers.Create(std::move(description))};
+  bool has_new_vocabularies = false;
+  MatchVocabularies(objects.objects(), model.id, archive, objects.resources(), [&](ObjectId layer, Json definition) {
+    layers.Redefine(layer, std::move(definition));
+    has_new_vocabularies = true;
+  });
+  if (has_new_vocabularies) layers.BuildIfPossible(model.id);  // Checks them now, and not at the first call.
   MatchWeights(objects.objects(), model.id, archive, objects.resources().memory,
                [&](const Symbol& variable, const Tensor& value) { AssignStored(objects, variable, value); });
   if (KerasVersion::Parse(archive.keras_version) >= kUnknownKeras) {

@@ -8,6 +8,7 @@
 #include "core/base/text.h"
 #include "core/models/definition.h"
 #include "core/models/dialect.h"
+#include "core/models/files/stored_vocabularies.h"
 #include "core/models/files/stored_weights.h"
 #include "core/models/network/agreement.h"
 #include "core/models/network/explicit_masks.h"
@@ -112,6 +113,7 @@ Archive ArchiveAsItIs(const Scope& scope, ObjectId model, ObjectId optimizer, st
     charge.Grow(kBytesPerDataset + std::ssize(path));
     archive.datasets.emplace(std::move(path), std::get<Tensor>(state.ValueOf(*variable.source)));
   });
+  AddVocabularies(state.objects, model, scope.resources(), archive, charge);
   if (optimizer != kNoObject) AddOptimizer(scope, model, optimizer, description, archive);
   archive.config = ToText(description);
   archive.charge = std::make_shared<const Charge>(std::move(charge));

@@ -35,7 +35,7 @@ void CheckNoLayerIsLeft(const Archive& archive, const std::unordered_set<const B
   }
   for (const auto& [path, value] : archive.datasets) {
     const bool is_weight = IsFloat(value.dtype()) && path.find("metric") == std::string::npos &&
-                           path.find("optimizer/") == std::string::npos;
+                           path.find("optimizer/") == std::string::npos && !path.ends_with("/idf_weights");
     if (!is_weight || used.contains(LayerGroupOf(path))) continue;
     throw InvalidArgument("the file has weights for the layer {}, which the model lacks", Quoted(LayerGroupOf(path)));
   }

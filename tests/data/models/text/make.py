@@ -33,7 +33,7 @@ def tensors(columns: Columns) -> Columns:
     return {name: tf.constant(values) for name, values in columns.items()}
 
 
-def stored(values: Any) -> Any:
+def stored(values: object) -> np.ndarray:
     array = np.asarray(tf.sparse.to_dense(values) if isinstance(values, tf.SparseTensor) else values)
     return np.char.encode(array) if array.dtype.kind == "U" else array.astype("S") if array.dtype == object else array
 
@@ -65,7 +65,7 @@ def record(name: str, model: keras.Model, columns: Columns) -> None:
     np.savez(f"{name}.npz", predictions=predictions, labels=labels, loss=loss, trained=model(x).numpy())
 
 
-def adapted(layer: Any, values: Any) -> Any:
+def adapted(layer: layers.Layer, values: object) -> layers.Layer:
     layer.adapt(values)
     return layer
 
@@ -77,7 +77,7 @@ def inputs_for(columns: Columns) -> Columns:
     }
 
 
-def head(features: Any) -> Any:
+def head(features: keras.KerasTensor) -> keras.KerasTensor:
     return layers.Dense(1, activation="sigmoid", name="score")(layers.Dense(8, activation="tanh")(features))
 
 
