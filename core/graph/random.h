@@ -19,6 +19,10 @@ class RandomSource {
   Value Uniform(Shape shape, DType dtype);
   // Floats of mean 0 and deviation 1. `dtype` is float32 or float64.
   Value Normal(const Shape& shape, DType dtype);
+  // These take float64 tensors of one shape and give another, which is NaN where a parameter is out of its range.
+  // The logarithms of gamma draws of scale 1, which for a small `alpha` would themselves underflow.
+  Value LogGamma(Value alpha);
+  Value Binomial(Value counts, Value probabilities);
 
  private:
   Value key_;

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "core/graph/arithmetic.h"
+#include "core/graph/gamma_functions.h"
 
 namespace tensord::core {
 namespace {
@@ -35,6 +36,17 @@ Value Arctan2Gradient(Value y, Value dy, size_t input) {
   const Value a = y.input(0);
   const Value b = y.input(1);
   return dy * (input == 0 ? b : -a) / (a * a + b * b);
+}
+
+Value BesselI1Slope(Value x, Value y) {
+  const Value is_zero = Equal(x, 0);
+  return Apply(kBesselI0, {x}) - Where(is_zero, 0.5, y / Where(is_zero, 1, x));
+}
+
+Value GammaIncGradient(Value y, Value dy, size_t input) {
+  const Value a = Cast(y.input(0), DType::kFloat64);
+  const Value x = Cast(y.input(1), DType::kFloat64);
+  return dy * Cast(input == 0 ? GammaIncSlope(a, x) : GammaDensity(a, x), y.dtype());
 }
 
 // clang-format off
@@ -70,11 +82,17 @@ constexpr auto kFunctions = std::to_array<ScalarFunction>({
     {kArctanh,     "arctanh",     kToFloat,   Chain<[](Value x, Value) { return 1 / (1 - x * x); }>},
     {kErf,         "erf",         kToFloat,   Chain<[](Value x, Value) { return Exp(-x * x) * (2 * std::numbers::inv_sqrtpi); }>},
     {kErfInv,      "erfinv",      kToFloat,   Chain<[](Value, Value y) { return Exp(y * y) / (2 * std::numbers::inv_sqrtpi); }>},
+    {kErfc,        "erfc",        kToFloat,   Chain<[](Value x, Value) { return Exp(-x * x) * (-2 * std::numbers::inv_sqrtpi); }>},
+    {kCbrt,        "cbrt",        kToFloat,   Chain<[](Value, Value y) { return 1 / (3 * y * y); }>},
+    {kLgamma,      "lgamma",      kToFloat,   Chain<[](Value x, Value) { return Digamma(x); }>},
+    {kBesselI0,    "i0",          kToFloat,   Chain<[](Value x, Value) { return Apply(kBesselI1, {x}); }>},
+    {kBesselI1,    "i1",          kToFloat,   Chain<BesselI1Slope>},
     {kAdd,         "add",         kKeep,      [](Value, Value dy, size_t) { return dy; }},
     {kSubtract,    "subtract",    kNoBool,    [](Value, Value dy, size_t i) { return i == 0 ? dy : -dy; }},
     {kMultiply,    "multiply",    kKeep,      [](Value y, Value dy, size_t i) { return dy * y.input(1 - i); }},
     {kFloorDivide, "floor_divide", kBoolToInt},
     {kMod,         "mod",         kBoolToInt, [](Value y, Value dy, size_t i) { return i == 0 ? dy : -dy * FloorDivide(y.input(0), y.input(1)); }},
+    {kFmod,        "fmod",        kBoolToInt, [](Value y, Value dy, size_t i) { return i == 0 ? dy : -dy * Apply(kTrunc, {y.input(0) / y.input(1)}); }},
     {kPower,       "power",       kBoolToInt, PowerGradient},
     {kMaximum,     "maximum",     kKeep,      ExtremumGradient},
     {kMinimum,     "minimum",     kKeep,      ExtremumGradient},
@@ -84,11 +102,15 @@ constexpr auto kFunctions = std::to_array<ScalarFunction>({
     {kNotEqual,    "not_equal",   kComparison},
     {kDivide,      "divide",      kToFloat,   [](Value y, Value dy, size_t i) { return (i == 0 ? dy : -dy * y) / y.input(1); }},
     {kArctan2,     "arctan2",     kToFloat,   Arctan2Gradient},
+    {kLdexp,       "ldexp",       kToFloat,   [](Value y, Value dy, size_t i) { return i == 0 ? Apply(kLdexp, {dy, y.input(1)}) : Value(); }},
+    {kPolygamma,   "polygamma",   kToFloat,   [](Value y, Value dy, size_t i) { return i == 1 ? dy * Apply(kPolygamma, {y.input(0) + 1, y.input(1)}) : Value(); }},
+    {kGammaInc,    "gammainc",    kToFloat,   GammaIncGradient},
     {kBitwiseAnd,  "bitwise_and", kNoFloat},
     {kBitwiseOr,   "bitwise_or",  kNoFloat},
     {kBitwiseXor,  "bitwise_xor", kNoFloat},
     {kLeftShift,   "left_shift",  kNoFloat},
     {kRightShift,  "right_shift", kNoFloat},
+    {kGcd,         "gcd",         kNoFloat},
     {kWrapIndex,   "wrap_index",  kNoFloat},
     {kLogicalAnd,  "logical_and", kLogical},
     {kLogicalOr,   "logical_or",  kLogical},

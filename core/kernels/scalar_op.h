@@ -40,12 +40,18 @@ enum class ScalarOp : uint8_t {
   kArctanh,
   kErf,
   kErfInv,
+  kErfc,
+  kCbrt,
+  kLgamma,
+  kBesselI0,
+  kBesselI1,
   // Of two numbers.
   kAdd,
   kSubtract,
   kMultiply,
   kFloorDivide,
   kMod,
+  kFmod,
   kPower,
   kMaximum,
   kMinimum,
@@ -56,12 +62,16 @@ enum class ScalarOp : uint8_t {
   // Of two floats.
   kDivide,
   kArctan2,
+  kLdexp,
+  kPolygamma,  // Of a whole n and an x of 0 or more: derivative n + 1 of lgamma.
+  kGammaInc,
   // Of two integers.
   kBitwiseAnd,
   kBitwiseOr,
   kBitwiseXor,
   kLeftShift,
   kRightShift,
+  kGcd,
   kWrapIndex,  // Of an index and a size: counts a negative index from the end, and fails if it is out of range.
   // Of two bools.
   kLogicalAnd,

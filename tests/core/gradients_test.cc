@@ -1,4 +1,5 @@
 #include <gmock/gmock.h>
+#include <utility>
 
 #include <algorithm>
 #include <cmath>
@@ -17,32 +18,48 @@ using nlohmann::json;
 
 // No float result of these varies smoothly with a float argument.
 const std::set<std::string_view> kFlat{"all",
+                                       "allclose",
+                                       "angle",
                                        "any",
                                        "argmax",
                                        "argmin",
+                                       "argpartition",
                                        "argsort",
                                        "bitwise_and",
                                        "bitwise_invert",
+                                       "bitwise_left_shift",
                                        "bitwise_not",
                                        "bitwise_or",
+                                       "bitwise_right_shift",
                                        "bitwise_xor",
                                        "ceil",
                                        "count_nonzero",
                                        "count_tokens",
+                                       "digitize",
+                                       "empty",
+                                       "empty_like",
                                        "equal",
                                        "eye",
                                        "floor",
                                        "floor_divide",
+                                       "gcd",
                                        "greater",
                                        "greater_equal",
                                        "hash_bucket",
                                        "hash_crossing",
+                                       "identity",
+                                       "imag",
                                        "in_top_k",
                                        "index_in",
                                        "isclose",
                                        "isfinite",
+                                       "isin",
                                        "isinf",
                                        "isnan",
+                                       "isneginf",
+                                       "isposinf",
+                                       "isreal",
+                                       "lcm",
                                        "left_shift",
                                        "less",
                                        "less_equal",
@@ -51,11 +68,15 @@ const std::set<std::string_view> kFlat{"all",
                                        "logical_or",
                                        "logical_xor",
                                        "multi_hot",
+                                       "nanargmax",
+                                       "nanargmin",
+                                       "ndim",
                                        "nonzero",
                                        "not_equal",
                                        "one_hot",
                                        "ones",
                                        "ones_like",
+                                       "random.binomial",
                                        "random.categorical",
                                        "random.randint",
                                        "right_shift",
@@ -63,14 +84,19 @@ const std::set<std::string_view> kFlat{"all",
                                        "searchsorted",
                                        "shape",
                                        "sign",
+                                       "signbit",
                                        "size",
                                        "standardize_text",
                                        "stop_gradient",
                                        "tokenize",
                                        "tri",
                                        "trunc",
+                                       "unravel_index",
                                        "zeros",
                                        "zeros_like"};
+
+// The gradient of these is right on average, and not for one seed. tests/python/test_distributions.py checks it.
+const std::set<std::string_view> kDrawnByRejection{"random.beta", "random.gamma"};
 
 // For the ops that the conformance cases do not call on floats. `a` is (3, 4).
 const std::vector<std::string> kMoreExpressions{
@@ -80,12 +106,15 @@ const std::vector<std::string> kMoreExpressions{
     "batch_dot(a, a * a)",
     "bincount([0, 2, 2, 1], weights=a[0])",
     "cast(a, 'float64')",
+    "ctc_decode(reshape(a, (1, 3, 4)), [3])",
     "copy(a)",
     "full((2, 2), a[0, 0])",
     "full_like(a, a[0, 0])",
     "gather(a, [2, 0, 2])",
+    "histogram(a[0], 3)",
     "l2_normalize(a, axis=1)",
     "linspace(a[0], a[1], 3)",
+    "nextafter(a, 10)",
     "permute_dimensions(a, (1, 0))",
     "random.dropout(a, 0.5, seed=1)",
     "random.normal((3, 4), a, a * a, seed=1)",
@@ -100,8 +129,11 @@ const std::vector<std::string> kMoreExpressions{
     "rnn.simple(rnn.simple(reshape(a, (2, 3, 2)), a[:2, :3], a[:, 1:])[1], a[:, :2], a[1:, 2:], go_backwards=True)",
     "scatter_update(a, [[0], [2], [0]], a * a)",
     "scatter_update(a, [[0], [2], [0]], a * a, reduction='mul')",
+    "saturate_cast(a, 'float64')",
+    "segment_prod(a, [1, 0, 1])",
     "sparsemax(a)",
     "switch(a[:, :1] > 0, a, a * a)",
+    "view(a)",
 };
 
 std::vector<json> ReadCases() {
@@ -109,6 +141,12 @@ std::vector<json> ReadCases() {
   for (const char* name : {"ops", "seeds", "gradients"}) {
     std::ifstream file(fmt::format("tests/data/conformance/{}.jsonl", name));
     for (std::string line; std::getline(file, line);) cases.push_back(json::parse(line));
+  }
+  std::ifstream file("tests/data/conformance/long_tail.jsonl");
+  for (std::string line; std::getline(file, line);) {
+    json sample = json::parse(line);
+    // The others give NaN, infinities or bits, or are gradients already.
+    if (sample["id"].get<std::string>().find("/smooth/") != std::string::npos) cases.push_back(std::move(sample));
   }
   const json a = json::parse(
       R"({"dtype": "float64", "shape": [3, 4], "values": [1, -2, 3, 0.5, -1, 2, 0.25, 1.5, 0.75, 0.6, -3, 0.9]})");
@@ -242,7 +280,8 @@ TEST(Gradients, OfEveryOpMatchFiniteDifferencesToTheSecondOrder) {
     }
   }
   for (const auto& [name, op] : AllOps()) {
-    EXPECT_TRUE(checked.contains(name) || kFlat.contains(name)) << "no expression checks the gradient of " << name;
+    EXPECT_TRUE(checked.contains(name) || kFlat.contains(name) || kDrawnByRejection.contains(name))
+        << "no expression checks the gradient of " << name;
   }
 }
 

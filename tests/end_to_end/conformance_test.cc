@@ -182,13 +182,12 @@ TEST_P(Conformance, AgreesWithKeras) {
   ExpectAllPass(api, ReadConformanceCases(file));
 }
 
-INSTANTIATE_TEST_SUITE_P(, Conformance,
-                         ::testing::Combine(::testing::Values("seeds", "errors", "gradients", "more_array_ops",
-                                                              "more_nn_ops", "ops", "promotion", "sparse", "symbolic"),
-                                            ::testing::ValuesIn(KernelBuilds())),
-                         [](const auto& instance) {
-                           return std::get<0>(instance.param) + "_" + std::get<1>(instance.param);
-                         });
+INSTANTIATE_TEST_SUITE_P(
+    , Conformance,
+    ::testing::Combine(::testing::Values("seeds", "errors", "gradients", "long_tail", "more_array_ops", "more_nn_ops",
+                                         "ops", "promotion", "sparse", "symbolic"),
+                       ::testing::ValuesIn(KernelBuilds())),
+    [](const auto& instance) { return std::get<0>(instance.param) + "_" + std::get<1>(instance.param); });
 
 // Every op call must come back from the store as it went in.
 TEST(StoredGraphs, AgreeWithKerasAfterARestart) {

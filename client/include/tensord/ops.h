@@ -118,8 +118,32 @@ Tensor Divide(const Argument& x1, const Argument& x2);
 // `x1 / x2`, but 0 where x2 is 0.
 Tensor DivideNoNan(const Argument& x1, const Argument& x2);
 
+// The magnitude, as a float.
+Tensor Fabs(const Argument& x);
+
+// `x1 ** x2` in floats.
+Tensor FloatPower(const Argument& x1, const Argument& x2);
+
 // `x1 // x2`, rounded down. An integer divisor of 0 fails.
 Tensor FloorDivide(const Argument& x1, const Argument& x2);
+
+// The larger of the two, or the other if one is NaN.
+Tensor Fmax(const Argument& x1, const Argument& x2);
+
+// The smaller of the two, or the other if one is NaN.
+Tensor Fmin(const Argument& x1, const Argument& x2);
+
+// The remainder of x1 / x2, with the sign of x1. An integer divisor of 0 fails.
+Tensor Fmod(const Argument& x1, const Argument& x2);
+
+// The greatest common divisor of integers.
+Tensor Gcd(const Argument& x1, const Argument& x2);
+
+// 0 where x1 is negative, x2 where it is 0, and 1 where it is positive.
+Tensor Heaviside(const Argument& x1, const Argument& x2);
+
+// The least common multiple of integers.
+Tensor Lcm(const Argument& x1, const Argument& x2);
 
 // The larger of the two, or NaN if either is.
 Tensor Maximum(const Argument& x1, const Argument& x2);
@@ -170,11 +194,17 @@ Tensor BitwiseAnd(const Argument& x, const Argument& y);
 // Flips every bit.
 Tensor BitwiseInvert(const Argument& x);
 
+// The same as `left_shift`.
+Tensor BitwiseLeftShift(const Argument& x, const Argument& y);
+
 // The same as `bitwise_invert`.
 Tensor BitwiseNot(const Argument& x);
 
 // The bits set in either integer.
 Tensor BitwiseOr(const Argument& x, const Argument& y);
+
+// The same as `right_shift`.
+Tensor BitwiseRightShift(const Argument& x, const Argument& y);
 
 // The bits set in just one integer.
 Tensor BitwiseXor(const Argument& x, const Argument& y);
@@ -186,6 +216,10 @@ Tensor LeftShift(const Argument& x, const Argument& y);
 Tensor RightShift(const Argument& x, const Argument& y);
 
 // ---- Comparison and logic ----
+
+// Whether `isclose` holds everywhere.
+Tensor Allclose(const Argument& x1, const Argument& x2, const Argument& rtol = 1e-05, const Argument& atol = 1e-08,
+                const Argument& equal_nan = false);
 
 // `x1 == x2`.
 Tensor Equal(const Argument& x1, const Argument& x2);
@@ -208,6 +242,12 @@ Tensor Isinf(const Argument& x);
 
 // Whether it is NaN.
 Tensor Isnan(const Argument& x);
+
+// Whether it is -inf.
+Tensor Isneginf(const Argument& x);
+
+// Whether it is +inf.
+Tensor Isposinf(const Argument& x);
 
 // `x1 < x2`.
 Tensor Less(const Argument& x1, const Argument& x2);
@@ -239,6 +279,17 @@ Tensor Switch(const Argument& condition, const Argument& then_expression, const 
 // x1 where the condition holds and x2 elsewhere. Without them, `nonzero`. Wrap a list result in TensorList.
 Tensor Where(const Argument& condition, const Argument& x1 = kNone, const Argument& x2 = kNone);
 
+// ---- Connectionist temporal classification ----
+
+// The likeliest labels by 'greedy' or 'beam_search', as (paths, batch, frames) padded with -1, and scores.
+TensorList CtcDecode(const Argument& inputs, const Argument& sequence_lengths, const Argument& strategy = "greedy",
+                     const Argument& beam_width = 100, const Argument& top_paths = 1,
+                     const Argument& merge_repeated = true, const Argument& mask_index = 0);
+
+// Minus the log probability of each target, given logits of (batch, frames, classes).
+Tensor CtcLoss(const Argument& target, const Argument& output, const Argument& target_length,
+               const Argument& output_length, const Argument& mask_index = 0);
+
 // ---- Conversion ----
 
 // A tensor from a number, a nested list or another tensor.
@@ -250,8 +301,15 @@ Tensor Cast(const Argument& x, const Argument& dtype);
 // Converts to the session's floatx.
 Tensor CastToFloatx(const Argument& x);
 
+// `array`, but sparse=False makes a sparse tensor dense.
+Tensor ConvertToTensor(const Argument& x, const Argument& dtype = kNone, const Argument& sparse = kNone,
+                       const Argument& ragged = kNone);
+
 // Another tensor with the same value.
 Tensor Copy(const Argument& x);
+
+// `cast`, but what is beyond the dtype's finite range becomes its nearest end.
+Tensor SaturateCast(const Argument& x, const Argument& dtype);
 
 // The dense form of a sparse tensor; a dense one stays as it is.
 Tensor ToDense(const Argument& x);
@@ -283,15 +341,29 @@ Tensor SeparableConv(const Argument& inputs, const Argument& depthwise_kernel, c
 Tensor Arange(const Argument& start, const Argument& stop = kNone, const Argument& step = kNone,
               const Argument& dtype = kNone);
 
+// The same as `zeros`.
+Tensor Empty(const Argument& shape, const Argument& dtype = kNone);
+
+// The same as `zeros_like`.
+Tensor EmptyLike(const Argument& x, const Argument& dtype = kNone);
+
 // fill_value, broadcast to the shape.
 Tensor Full(const Argument& shape, const Argument& fill_value, const Argument& dtype = kNone);
 
 // fill_value in the shape of x, and by default its dtype.
 Tensor FullLike(const Argument& x, const Argument& fill_value, const Argument& dtype = kNone);
 
+// num points from start to stop along a new axis, each the same multiple of the one before.
+Tensor Geomspace(const Argument& start, const Argument& stop, const Argument& num = 50, const Argument& endpoint = true,
+                 const Argument& dtype = kNone, const Argument& axis = 0);
+
 // num evenly spaced points along a new axis, and with retstep also their spacing. Wrap a list result in TensorList.
 Tensor Linspace(const Argument& start, const Argument& stop, const Argument& num = 50, const Argument& endpoint = true,
                 const Argument& retstep = false, const Argument& dtype = kNone, const Argument& axis = 0);
+
+// base to the powers that `linspace` gives.
+Tensor Logspace(const Argument& start, const Argument& stop, const Argument& num = 50, const Argument& endpoint = true,
+                const Argument& base = 10, const Argument& dtype = kNone, const Argument& axis = 0);
 
 // Each vector, broadcast over the grid that they span. 'xy' swaps the first two axes; 'ij' does not.
 TensorList Meshgrid(const std::vector<Argument>& x, const Argument& indexing = "xy");
@@ -301,6 +373,9 @@ Tensor Ones(const Argument& shape, const Argument& dtype = kNone);
 
 // Ones in the shape of x, and by default its dtype.
 Tensor OnesLike(const Argument& x, const Argument& dtype = kNone);
+
+// The matrix whose columns are a vector to the powers N - 1 down to 0. N defaults to its length.
+Tensor Vander(const Argument& x, const Argument& n = kNone, const Argument& increasing = false);
 
 // All zeros.
 Tensor Zeros(const Argument& shape, const Argument& dtype = kNone);
@@ -326,11 +401,17 @@ Tensor SparseCategoricalCrossentropy(const Argument& target, const Argument& out
 // Diagonal k of a matrix, or the matrix that has a vector there.
 Tensor Diag(const Argument& x, const Argument& k = 0);
 
+// The matrix that has the flattened x on diagonal k.
+Tensor Diagflat(const Argument& x, const Argument& k = 0);
+
 // A diagonal over two axes, as the new last axis.
 Tensor Diagonal(const Argument& x, const Argument& offset = 0, const Argument& axis1 = 0, const Argument& axis2 = 1);
 
 // An N by M matrix with ones on diagonal k.
 Tensor Eye(const Argument& n, const Argument& m = kNone, const Argument& k = 0, const Argument& dtype = kNone);
+
+// The identity matrix of n rows.
+Tensor Identity(const Argument& n, const Argument& dtype = kNone);
 
 // The sum of a diagonal over two axes.
 Tensor Trace(const Argument& x, const Argument& offset = 0, const Argument& axis1 = 0, const Argument& axis2 = 1);
@@ -392,8 +473,29 @@ Tensor TakeAlongAxis(const Argument& x, const Argument& indices, const Argument&
 
 // ---- Joining and splitting ----
 
+// Joins two tensors along an axis, or flattened.
+Tensor Append(const Argument& x1, const Argument& x2, const Argument& axis = kNone);
+
+// `split`, but the count need not divide the size: the first parts are then longer by one.
+TensorList ArraySplit(const Argument& x, const Argument& indices_or_sections, const Argument& axis = 0);
+
+// Joins tensors along the second axis. Vectors are columns.
+Tensor ColumnStack(const Argument& xs);
+
 // Joins tensors along an axis that they have.
 Tensor Concatenate(const Argument& xs, const Argument& axis = 0);
+
+// `split` along the third axis.
+TensorList Dsplit(const Argument& x, const Argument& indices_or_sections);
+
+// Joins tensors along the third axis. Vectors are rows, and matrices have a depth of 1.
+Tensor Dstack(const Argument& xs);
+
+// `split` along the second axis, or along a vector.
+TensorList Hsplit(const Argument& x, const Argument& indices_or_sections);
+
+// Joins tensors along the second axis, or vectors end to end.
+Tensor Hstack(const Argument& xs);
 
 // Cuts into that many equal parts, or before each index of a list.
 TensorList Split(const Argument& x, const Argument& indices_or_sections, const Argument& axis = 0);
@@ -403,6 +505,12 @@ Tensor Stack(const Argument& x, const Argument& axis = 0);
 
 // The slices along an axis, without it. num is its size.
 TensorList Unstack(const Argument& x, const Argument& num = kNone, const Argument& axis = 0);
+
+// `split` along the first axis.
+TensorList Vsplit(const Argument& x, const Argument& indices_or_sections);
+
+// Joins tensors along the first axis. Vectors are rows.
+Tensor Vstack(const Argument& xs);
 
 // ---- Linear algebra ----
 
@@ -448,14 +556,23 @@ Tensor Arctan2(const Argument& x1, const Argument& x2);
 // The inverse hyperbolic tangent.
 Tensor Arctanh(const Argument& x);
 
+// The cube root.
+Tensor Cbrt(const Argument& x);
+
 // The cosine of radians.
 Tensor Cos(const Argument& x);
 
 // The hyperbolic cosine.
 Tensor Cosh(const Argument& x);
 
+// Degrees as radians.
+Tensor Deg2rad(const Argument& x);
+
 // The error function.
 Tensor Erf(const Argument& x);
+
+// 1 - erf(x), accurate for large x.
+Tensor Erfc(const Argument& x);
 
 // The inverse error function.
 Tensor Erfinv(const Argument& x);
@@ -468,6 +585,18 @@ Tensor Exp2(const Argument& x);
 
 // exp(x) - 1, accurate near 0.
 Tensor Expm1(const Argument& x);
+
+// The regularized lower incomplete gamma function of shape x1, up to x2.
+Tensor Gammainc(const Argument& x1, const Argument& x2);
+
+// sqrt(x1 ** 2 + x2 ** 2), without overflow.
+Tensor Hypot(const Argument& x1, const Argument& x2);
+
+// The modified Bessel function of the first kind and of order 0.
+Tensor I0(const Argument& x);
+
+// The logarithm of the magnitude of the gamma function.
+Tensor Lgamma(const Argument& x);
 
 // The natural logarithm.
 Tensor Log(const Argument& x);
@@ -484,15 +613,24 @@ Tensor Log2(const Argument& x);
 // log(exp(x1) + exp(x2)), without overflow.
 Tensor Logaddexp(const Argument& x1, const Argument& x2);
 
+// log2(2 ** x1 + 2 ** x2), without overflow.
+Tensor Logaddexp2(const Argument& x1, const Argument& x2);
+
 // Replaces NaN and the infinities, the latter by default with the dtype's finite limits.
 Tensor NanToNum(const Argument& x, const Argument& nan = 0.0, const Argument& posinf = kNone,
                 const Argument& neginf = kNone);
+
+// Radians as degrees.
+Tensor Rad2deg(const Argument& x);
 
 // 1 / sqrt(x).
 Tensor Rsqrt(const Argument& x);
 
 // The sine of radians.
 Tensor Sin(const Argument& x);
+
+// sin(pi * x) / (pi * x), and 1 at 0.
+Tensor Sinc(const Argument& x);
 
 // The hyperbolic sine.
 Tensor Sinh(const Argument& x);
@@ -516,9 +654,11 @@ Tensor BatchNormalization(const Argument& x, const Argument& mean, const Argumen
 // tf.keras.backend's normalize: over all axes by default, with epsilon 1e-6.
 Tensor L2Normalize(const Argument& x, const Argument& axis = kNone);
 
-// Standardizes x by its own moments along the axes, then scales by gamma and adds beta.
+// Standardizes x by its own moments along the axes, then scales by gamma and adds beta. rms_scaling leaves out both
+// shifts.
 Tensor LayerNormalization(const Argument& x, const Argument& gamma = kNone, const Argument& beta = kNone,
-                          const Argument& axis = -1, const Argument& epsilon = kNone);
+                          const Argument& axis = -1, const Argument& epsilon = kNone,
+                          const Argument& rms_scaling = false);
 
 // The mean and the variance along the axes.
 TensorList Moments(const Argument& x, const Argument& axes, const Argument& keepdims = false,
@@ -532,7 +672,64 @@ Tensor Normalize(const Argument& x, const Argument& axis = -1, const Argument& o
 Tensor RmsNormalization(const Argument& x, const Argument& scale = kNone, const Argument& axis = -1,
                         const Argument& epsilon = kNone);
 
+// ---- Parts of numbers ----
+
+// The angle in the complex plane: pi if x is negative, and otherwise 0.
+Tensor Angle(const Argument& x);
+
+// The same as `conjugate`.
+Tensor Conj(const Argument& x);
+
+// The complex conjugate, which is x.
+Tensor Conjugate(const Argument& x);
+
+// The magnitude of x1 with the sign of x2.
+Tensor Copysign(const Argument& x1, const Argument& x2);
+
+// The imaginary part, which is 0.
+Tensor Imag(const Argument& x);
+
+// Whether the imaginary part is 0, as it always is.
+Tensor Isreal(const Argument& x);
+
+// x1 * 2 ** x2, for integers x2.
+Tensor Ldexp(const Argument& x1, const Argument& x2);
+
+// The float that follows x1 in the direction of x2.
+Tensor Nextafter(const Argument& x1, const Argument& x2);
+
+// The real part, which is x: there are no complex dtypes.
+Tensor Real(const Argument& x);
+
+// Whether the sign is negative, as that of -0.0 is.
+Tensor Signbit(const Argument& x);
+
+// The same bytes as another dtype. The last axis grows or shrinks to fit.
+Tensor View(const Argument& x, const Argument& dtype = kNone);
+
+// ---- Patches ----
+
+// Spreads the channels of each pixel over a square of pixels.
+Tensor DepthToSpace(const Argument& x, const Argument& block_size, const Argument& data_format = "channels_last");
+
+// The reverse of `unfold`, which adds up windows where they overlap.
+Tensor Fold(const Argument& x, const Argument& output_size, const Argument& kernel_size, const Argument& dilation = 1,
+            const Argument& padding = 0, const Argument& stride = 1);
+
+// Gathers each square of pixels into the channels of one.
+Tensor SpaceToDepth(const Argument& x, const Argument& block_size, const Argument& data_format = "channels_last");
+
+// The windows of (batch, channels, height, width), as (batch, channels * taps, windows).
+Tensor Unfold(const Argument& x, const Argument& kernel_size, const Argument& dilation = 1, const Argument& padding = 0,
+              const Argument& stride = 1);
+
 // ---- Pooling ----
+
+// The average of each of output_size windows that cover 1 to 3 axes.
+Tensor AdaptiveAveragePool(const Argument& inputs, const Argument& output_size, const Argument& data_format = kNone);
+
+// The largest element of each of output_size windows that cover 1 to 3 axes.
+Tensor AdaptiveMaxPool(const Argument& inputs, const Argument& output_size, const Argument& data_format = kNone);
 
 // The average of each window, not counting padding. Strides default to the window.
 Tensor AveragePool(const Argument& inputs, const Argument& pool_size, const Argument& strides = kNone,
@@ -547,11 +744,21 @@ Tensor MaxPool(const Argument& inputs, const Argument& pool_size, const Argument
 // `dot` for each pair along the first axis, over one axis of each.
 Tensor BatchDot(const Argument& x, const Argument& y, const Argument& axes = kNone);
 
+// The cross product of vectors of 2 or 3 elements. Two of 2 give just its last element.
+Tensor Cross(const Argument& x1, const Argument& x2, const Argument& axisa = -1, const Argument& axisb = -1,
+             const Argument& axisc = -1, const Argument& axis = kNone);
+
 // Sums products over the last axis of x1 and the last but one, or only, axis of x2.
 Tensor Dot(const Argument& x1, const Argument& x2);
 
 // Sums products in Einstein's notation, such as 'bij,bjk->bik'.
 Tensor Einsum(const Argument& subscripts, const std::vector<Argument>& operands);
+
+// Sums products over the last axis of each.
+Tensor Inner(const Argument& x1, const Argument& x2);
+
+// The Kronecker product: a copy of x2 for each element of x1, scaled by it.
+Tensor Kron(const Argument& x1, const Argument& x2);
 
 // `x1 @ x2`: the matrix product. Leading axes broadcast.
 Tensor Matmul(const Argument& x1, const Argument& x2);
@@ -562,7 +769,22 @@ Tensor Outer(const Argument& x1, const Argument& x2);
 // Sums products over that many last axes of x1 and first axes of x2, or over a pair of lists of axes.
 Tensor Tensordot(const Argument& x1, const Argument& x2, const Argument& axes = 2);
 
+// The sum of the products of the flattened tensors.
+Tensor Vdot(const Argument& x1, const Argument& x2);
+
 // ---- Random numbers ----
+
+namespace random {
+// Draws from the beta distribution.
+Tensor Beta(const Argument& shape, const Argument& alpha, const Argument& beta, const Argument& dtype = kNone,
+            const Argument& seed = kNone);
+}  // namespace random
+
+namespace random {
+// How many of `counts` trials succeed, each with that probability.
+Tensor Binomial(const Argument& shape, const Argument& counts, const Argument& probabilities,
+                const Argument& dtype = kNone, const Argument& seed = kNone);
+}  // namespace random
 
 namespace random {
 // For each row of logits, classes drawn with the probabilities of its softmax.
@@ -574,6 +796,11 @@ namespace random {
 // Zeroes each element with probability rate, and divides the others by 1 - rate.
 Tensor Dropout(const Argument& inputs, const Argument& rate, const Argument& noise_shape = kNone,
                const Argument& seed = kNone);
+}  // namespace random
+
+namespace random {
+// Draws from the gamma distribution of scale 1.
+Tensor Gamma(const Argument& shape, const Argument& alpha, const Argument& dtype = kNone, const Argument& seed = kNone);
 }  // namespace random
 
 namespace random {
@@ -610,15 +837,27 @@ Tensor Uniform(const Argument& shape, const Argument& minval = 0.0, const Argume
 // Reverses the order along the axes, or along all.
 Tensor Flip(const Argument& x, const Argument& axis = kNone);
 
+// Reverses the order along the second axis.
+Tensor Fliplr(const Argument& x);
+
+// Reverses the order along the first axis.
+Tensor Flipud(const Argument& x);
+
 // Adds (before, after) elements to each axis: 'constant', 'reflect', 'symmetric', 'edge' or 'wrap'.
 Tensor Pad(const Argument& x, const Argument& pad_width, const Argument& mode = "constant",
            const Argument& constant_values = kNone);
+
+// Splits, reorders and merges axes as in 'b (h w) -> (b w) h', given lengths such as [('h', 2)].
+Tensor Rearrange(const Argument& tensor, const Argument& pattern, const Argument& axes_lengths = kNone);
 
 // Repeats each element in place, all equally often or each by its own count. No axis flattens x.
 Tensor Repeat(const Argument& x, const Argument& repeats, const Argument& axis = kNone);
 
 // Shifts cyclically along the axes, or in row-major order.
 Tensor Roll(const Argument& x, const Argument& shift, const Argument& axis = kNone);
+
+// k quarter turns from the first of two axes towards the second. None is (0, 1).
+Tensor Rot90(const Argument& array, const Argument& k = 1, const Argument& axes = kNone);
 
 // Repeats the whole tensor along each axis.
 Tensor Tile(const Argument& x, const Argument& repeats);
@@ -656,6 +895,14 @@ TensorList Simple(const Argument& inputs, const Argument& kernel, const Argument
 // Whether every element is nonzero.
 Tensor All(const Argument& x, const Argument& axis = kNone, const Argument& keepdims = false);
 
+// The same as `max`.
+Tensor Amax(const Argument& x, const Argument& axis = kNone, const Argument& keepdims = false,
+            const Argument& initial = kNone);
+
+// The same as `min`.
+Tensor Amin(const Argument& x, const Argument& axis = kNone, const Argument& keepdims = false,
+            const Argument& initial = kNone);
+
 // Whether some element is nonzero.
 Tensor Any(const Argument& x, const Argument& axis = kNone, const Argument& keepdims = false);
 
@@ -664,6 +911,9 @@ Tensor Argmax(const Argument& x, const Argument& axis = kNone, const Argument& k
 
 // The first index of the smallest element.
 Tensor Argmin(const Argument& x, const Argument& axis = kNone, const Argument& keepdims = false);
+
+// The mean, with weights that have the shape of x or lie along the axes.
+Tensor Average(const Argument& x, const Argument& axis = kNone, const Argument& weights = kNone);
 
 // How many elements are nonzero.
 Tensor CountNonzero(const Argument& x, const Argument& axis = kNone);
@@ -686,6 +936,9 @@ Tensor Min(const Argument& x, const Argument& axis = kNone, const Argument& keep
 Tensor Prod(const Argument& x, const Argument& axis = kNone, const Argument& keepdims = false,
             const Argument& dtype = kNone);
 
+// The largest element minus the smallest.
+Tensor Ptp(const Argument& x, const Argument& axis = kNone, const Argument& keepdims = false);
+
 // The square root of `var`.
 Tensor Std(const Argument& x, const Argument& axis = kNone, const Argument& keepdims = false);
 
@@ -694,6 +947,46 @@ Tensor Sum(const Argument& x, const Argument& axis = kNone, const Argument& keep
 
 // The mean squared distance from the mean. Integers give float32.
 Tensor Var(const Argument& x, const Argument& axis = kNone, const Argument& keepdims = false);
+
+// ---- Reductions that skip NaN ----
+
+// The first index of the largest number, or -1 if there is none.
+Tensor Nanargmax(const Argument& x, const Argument& axis = kNone, const Argument& keepdims = false);
+
+// The first index of the smallest number, or -1 if there is none.
+Tensor Nanargmin(const Argument& x, const Argument& axis = kNone, const Argument& keepdims = false);
+
+// The largest number, or NaN if there is none.
+Tensor Nanmax(const Argument& x, const Argument& axis = kNone, const Argument& keepdims = false);
+
+// `mean` of the elements other than NaN.
+Tensor Nanmean(const Argument& x, const Argument& axis = kNone, const Argument& keepdims = false);
+
+// `median` of the elements other than NaN.
+Tensor Nanmedian(const Argument& x, const Argument& axis = kNone, const Argument& keepdims = false);
+
+// The smallest number, or NaN if there is none.
+Tensor Nanmin(const Argument& x, const Argument& axis = kNone, const Argument& keepdims = false);
+
+// `percentile` of the elements other than NaN.
+Tensor Nanpercentile(const Argument& x, const Argument& q, const Argument& axis = kNone,
+                     const Argument& method = "linear", const Argument& keepdims = false);
+
+// `prod`, with NaN taken as 1.
+Tensor Nanprod(const Argument& x, const Argument& axis = kNone, const Argument& keepdims = false);
+
+// `quantile` of the elements other than NaN.
+Tensor Nanquantile(const Argument& x, const Argument& q, const Argument& axis = kNone,
+                   const Argument& method = "linear", const Argument& keepdims = false);
+
+// `std` of the elements other than NaN.
+Tensor Nanstd(const Argument& x, const Argument& axis = kNone, const Argument& keepdims = false);
+
+// `sum`, with NaN taken as 0.
+Tensor Nansum(const Argument& x, const Argument& axis = kNone, const Argument& keepdims = false);
+
+// `var` of the elements other than NaN.
+Tensor Nanvar(const Argument& x, const Argument& axis = kNone, const Argument& keepdims = false);
 
 // ---- Rounding ----
 
@@ -720,6 +1013,15 @@ Tensor Cumsum(const Argument& x, const Argument& axis = kNone, const Argument& d
 // Each element minus the one before it, n times over.
 Tensor Diff(const Argument& a, const Argument& n = 1, const Argument& axis = -1);
 
+// `cumprod`, with NaN taken as 1.
+Tensor Nancumprod(const Argument& x, const Argument& axis = kNone, const Argument& dtype = kNone);
+
+// `cumsum`, with NaN taken as 0.
+Tensor Nancumsum(const Argument& x, const Argument& axis = kNone, const Argument& dtype = kNone);
+
+// The integral along an axis by the trapezoidal rule, over the points x or at a spacing of dx.
+Tensor Trapezoid(const Argument& y, const Argument& x = kNone, const Argument& dx = 1.0, const Argument& axis = -1);
+
 // ---- Segments and encodings ----
 
 // How often each of 0, 1, ... occurs in a vector or in each row, or the sum of its weights.
@@ -738,6 +1040,14 @@ Tensor OneHot(const Argument& x, const Argument& num_classes, const Argument& ax
 Tensor SegmentMax(const Argument& data, const Argument& segment_ids, const Argument& num_segments = kNone,
                   const Argument& sorted = false);
 
+// The minimum of the rows that have each id: inf, or the highest integer, if there are none.
+Tensor SegmentMin(const Argument& data, const Argument& segment_ids, const Argument& num_segments = kNone,
+                  const Argument& sorted = false);
+
+// The product of the rows that have each id.
+Tensor SegmentProd(const Argument& data, const Argument& segment_ids, const Argument& num_segments = kNone,
+                   const Argument& sorted = false);
+
 // The sum of the rows that have each id. A negative id drops its row.
 Tensor SegmentSum(const Argument& data, const Argument& segment_ids, const Argument& num_segments = kNone,
                   const Argument& sorted = false);
@@ -752,6 +1062,9 @@ Tensor ExpandDims(const Argument& x, const Argument& axis);
 
 // Moves axes to new places; the others keep their order.
 Tensor Moveaxis(const Argument& x, const Argument& source, const Argument& destination);
+
+// The number of axes, as an int32.
+Tensor Ndim(const Argument& x);
 
 // The same as `transpose`.
 Tensor PermuteDimensions(const Argument& x, const Argument& pattern);
@@ -777,7 +1090,13 @@ Tensor Swapaxes(const Argument& x, const Argument& axis1, const Argument& axis2)
 // Puts the axes in that order, or reverses them.
 Tensor Transpose(const Argument& x, const Argument& axes = kNone);
 
+// For each axis of the shape, the coordinates of row-major positions.
+TensorList UnravelIndex(const Argument& indices, const Argument& shape);
+
 // ---- Sorting and searching ----
+
+// Indices along an axis that put element kth in its sorted place, with the smaller ones before it.
+Tensor Argpartition(const Argument& x, const Argument& kth, const Argument& axis = -1);
 
 // The indices that sort along an axis, with the lowest first among equals.
 Tensor Argsort(const Argument& x, const Argument& axis = -1);
@@ -785,8 +1104,9 @@ Tensor Argsort(const Argument& x, const Argument& axis = -1);
 // Whether fewer than k predictions are above that for the target class.
 Tensor InTopK(const Argument& targets, const Argument& predictions, const Argument& k);
 
-// The middle element, or the mean of the middle two.
-Tensor Median(const Argument& x, const Argument& axis = kNone, const Argument& keepdims = false);
+// Whether each element of x1 occurs in x2, or with invert does not.
+Tensor Isin(const Argument& x1, const Argument& x2, const Argument& assume_unique = false,
+            const Argument& invert = false);
 
 // Where each value would go in a sorted vector: before its equals, or with 'right' after them.
 Tensor Searchsorted(const Argument& sorted_sequence, const Argument& values, const Argument& side = "left");
@@ -795,7 +1115,41 @@ Tensor Searchsorted(const Argument& sorted_sequence, const Argument& values, con
 Tensor Sort(const Argument& x, const Argument& axis = -1);
 
 // The k largest along the last axis, always from the largest down, and their indices.
-TensorList TopK(const Argument& x, const Argument& k, const Argument& sorted = true);
+TensorList TopK(const Argument& x, const Argument& k, const Argument& sorted = true, const Argument& is_stable = true);
+
+// ---- Statistics ----
+
+// The Euclidean distance from each row of x to each row of y. Leading axes broadcast.
+Tensor Cdist(const Argument& x, const Argument& y);
+
+// Pearson's correlations of the rows. A single row gives a scalar.
+Tensor Corrcoef(const Argument& x);
+
+// The sums of products as one vector slides along another: 'valid', 'same' or 'full'.
+Tensor Correlate(const Argument& x1, const Argument& x2, const Argument& mode = "valid");
+
+// The sample covariances of the rows. A single row gives a scalar.
+Tensor Cov(const Argument& x);
+
+// For each element, the i with bins[i - 1] <= x < bins[i]. The bins may also fall.
+Tensor Digitize(const Argument& x, const Argument& bins);
+
+// The counts in equal bins over a range, by default that of x, and the bins' edges. Both are floats.
+TensorList Histogram(const Argument& x, const Argument& bins = 10, const Argument& range = kNone);
+
+// The middle element, or the mean of the middle two.
+Tensor Median(const Argument& x, const Argument& axis = kNone, const Argument& keepdims = false);
+
+// `quantile` for q from 0 to 100.
+Tensor Percentile(const Argument& x, const Argument& q, const Argument& axis = kNone, const Argument& method = "linear",
+                  const Argument& keepdims = false);
+
+// The peak signal-to-noise ratio, in decibels.
+Tensor Psnr(const Argument& x1, const Argument& x2, const Argument& max_val);
+
+// The value at each fraction q of the sorted x: 'linear', 'lower', 'higher', 'midpoint' or 'nearest'.
+Tensor Quantile(const Argument& x, const Argument& q, const Argument& axis = kNone, const Argument& method = "linear",
+                const Argument& keepdims = false);
 
 // ---- Strings and categories ----
 

@@ -17,6 +17,14 @@ Tensor Activation(const Argument& x, const Argument& name) {
   return Apply("activation", {x, name});
 }
 
+Tensor AdaptiveAveragePool(const Argument& inputs, const Argument& output_size, const Argument& data_format) {
+  return Apply("adaptive_average_pool", {inputs, output_size, data_format});
+}
+
+Tensor AdaptiveMaxPool(const Argument& inputs, const Argument& output_size, const Argument& data_format) {
+  return Apply("adaptive_max_pool", {inputs, output_size, data_format});
+}
+
 Tensor Add(const Argument& x1, const Argument& x2) {
   return Apply("add", {x1, x2});
 }
@@ -25,8 +33,29 @@ Tensor All(const Argument& x, const Argument& axis, const Argument& keepdims) {
   return Apply("all", {x, axis, keepdims});
 }
 
+Tensor Allclose(const Argument& x1, const Argument& x2, const Argument& rtol, const Argument& atol,
+                const Argument& equal_nan) {
+  return Apply("allclose", {x1, x2, rtol, atol, equal_nan});
+}
+
+Tensor Amax(const Argument& x, const Argument& axis, const Argument& keepdims, const Argument& initial) {
+  return Apply("amax", {x, axis, keepdims, initial});
+}
+
+Tensor Amin(const Argument& x, const Argument& axis, const Argument& keepdims, const Argument& initial) {
+  return Apply("amin", {x, axis, keepdims, initial});
+}
+
+Tensor Angle(const Argument& x) {
+  return Apply("angle", {x});
+}
+
 Tensor Any(const Argument& x, const Argument& axis, const Argument& keepdims) {
   return Apply("any", {x, axis, keepdims});
+}
+
+Tensor Append(const Argument& x1, const Argument& x2, const Argument& axis) {
+  return Apply("append", {x1, x2, axis});
 }
 
 Tensor Arange(const Argument& start, const Argument& stop, const Argument& step, const Argument& dtype) {
@@ -69,12 +98,24 @@ Tensor Argmin(const Argument& x, const Argument& axis, const Argument& keepdims)
   return Apply("argmin", {x, axis, keepdims});
 }
 
+Tensor Argpartition(const Argument& x, const Argument& kth, const Argument& axis) {
+  return Apply("argpartition", {x, kth, axis});
+}
+
 Tensor Argsort(const Argument& x, const Argument& axis) {
   return Apply("argsort", {x, axis});
 }
 
 Tensor ArrayOp(const Argument& x, const Argument& dtype) {
   return Apply("array", {x, dtype});
+}
+
+TensorList ArraySplit(const Argument& x, const Argument& indices_or_sections, const Argument& axis) {
+  return TensorList(Apply("array_split", {x, indices_or_sections, axis}));
+}
+
+Tensor Average(const Argument& x, const Argument& axis, const Argument& weights) {
+  return Apply("average", {x, axis, weights});
 }
 
 Tensor AveragePool(const Argument& inputs, const Argument& pool_size, const Argument& strides, const Argument& padding,
@@ -107,12 +148,20 @@ Tensor BitwiseInvert(const Argument& x) {
   return Apply("bitwise_invert", {x});
 }
 
+Tensor BitwiseLeftShift(const Argument& x, const Argument& y) {
+  return Apply("bitwise_left_shift", {x, y});
+}
+
 Tensor BitwiseNot(const Argument& x) {
   return Apply("bitwise_not", {x});
 }
 
 Tensor BitwiseOr(const Argument& x, const Argument& y) {
   return Apply("bitwise_or", {x, y});
+}
+
+Tensor BitwiseRightShift(const Argument& x, const Argument& y) {
+  return Apply("bitwise_right_shift", {x, y});
 }
 
 Tensor BitwiseXor(const Argument& x, const Argument& y) {
@@ -136,6 +185,14 @@ Tensor CategoricalCrossentropy(const Argument& target, const Argument& output, c
   return Apply("categorical_crossentropy", {target, output, from_logits, axis});
 }
 
+Tensor Cbrt(const Argument& x) {
+  return Apply("cbrt", {x});
+}
+
+Tensor Cdist(const Argument& x, const Argument& y) {
+  return Apply("cdist", {x, y});
+}
+
 Tensor Ceil(const Argument& x) {
   return Apply("ceil", {x});
 }
@@ -152,8 +209,20 @@ Tensor Clip(const Argument& x, const Argument& x_min, const Argument& x_max) {
   return Apply("clip", {x, x_min, x_max});
 }
 
+Tensor ColumnStack(const Argument& xs) {
+  return Apply("column_stack", {xs});
+}
+
 Tensor Concatenate(const Argument& xs, const Argument& axis) {
   return Apply("concatenate", {xs, axis});
+}
+
+Tensor Conj(const Argument& x) {
+  return Apply("conj", {x});
+}
+
+Tensor Conjugate(const Argument& x) {
+  return Apply("conjugate", {x});
 }
 
 Tensor Conv(const Argument& inputs, const Argument& kernel, const Argument& strides, const Argument& padding,
@@ -166,8 +235,24 @@ Tensor ConvTranspose(const Argument& inputs, const Argument& kernel, const Argum
   return Apply("conv_transpose", {inputs, kernel, strides, padding, output_padding, data_format, dilation_rate});
 }
 
+Tensor ConvertToTensor(const Argument& x, const Argument& dtype, const Argument& sparse, const Argument& ragged) {
+  return Apply("convert_to_tensor", {x, dtype, sparse, ragged});
+}
+
 Tensor Copy(const Argument& x) {
   return Apply("copy", {x});
+}
+
+Tensor Copysign(const Argument& x1, const Argument& x2) {
+  return Apply("copysign", {x1, x2});
+}
+
+Tensor Corrcoef(const Argument& x) {
+  return Apply("corrcoef", {x});
+}
+
+Tensor Correlate(const Argument& x1, const Argument& x2, const Argument& mode) {
+  return Apply("correlate", {x1, x2, mode});
 }
 
 Tensor Cos(const Argument& x) {
@@ -186,12 +271,41 @@ Tensor CountTokens(const Argument& x, const Argument& vocabulary, const Argument
   return Apply("count_tokens", {x, vocabulary, split, ngrams});
 }
 
+Tensor Cov(const Argument& x) {
+  return Apply("cov", {x});
+}
+
+Tensor Cross(const Argument& x1, const Argument& x2, const Argument& axisa, const Argument& axisb,
+             const Argument& axisc, const Argument& axis) {
+  return Apply("cross", {x1, x2, axisa, axisb, axisc, axis});
+}
+
+TensorList CtcDecode(const Argument& inputs, const Argument& sequence_lengths, const Argument& strategy,
+                     const Argument& beam_width, const Argument& top_paths, const Argument& merge_repeated,
+                     const Argument& mask_index) {
+  return TensorList(Apply("ctc_decode", {inputs, sequence_lengths, strategy, beam_width, top_paths, merge_repeated,
+                                         mask_index}));
+}
+
+Tensor CtcLoss(const Argument& target, const Argument& output, const Argument& target_length,
+               const Argument& output_length, const Argument& mask_index) {
+  return Apply("ctc_loss", {target, output, target_length, output_length, mask_index});
+}
+
 Tensor Cumprod(const Argument& x, const Argument& axis, const Argument& dtype) {
   return Apply("cumprod", {x, axis, dtype});
 }
 
 Tensor Cumsum(const Argument& x, const Argument& axis, const Argument& dtype) {
   return Apply("cumsum", {x, axis, dtype});
+}
+
+Tensor Deg2rad(const Argument& x) {
+  return Apply("deg2rad", {x});
+}
+
+Tensor DepthToSpace(const Argument& x, const Argument& block_size, const Argument& data_format) {
+  return Apply("depth_to_space", {x, block_size, data_format});
 }
 
 Tensor DepthwiseConv(const Argument& inputs, const Argument& kernel, const Argument& strides, const Argument& padding,
@@ -207,12 +321,20 @@ Tensor Diag(const Argument& x, const Argument& k) {
   return Apply("diag", {x, k});
 }
 
+Tensor Diagflat(const Argument& x, const Argument& k) {
+  return Apply("diagflat", {x, k});
+}
+
 Tensor Diagonal(const Argument& x, const Argument& offset, const Argument& axis1, const Argument& axis2) {
   return Apply("diagonal", {x, offset, axis1, axis2});
 }
 
 Tensor Diff(const Argument& a, const Argument& n, const Argument& axis) {
   return Apply("diff", {a, n, axis});
+}
+
+Tensor Digitize(const Argument& x, const Argument& bins) {
+  return Apply("digitize", {x, bins});
 }
 
 Tensor Divide(const Argument& x1, const Argument& x2) {
@@ -234,6 +356,14 @@ Tensor DotProductAttention(const Argument& query, const Argument& key, const Arg
                                          attn_logits_soft_cap});
 }
 
+TensorList Dsplit(const Argument& x, const Argument& indices_or_sections) {
+  return TensorList(Apply("dsplit", {x, indices_or_sections}));
+}
+
+Tensor Dstack(const Argument& xs) {
+  return Apply("dstack", {xs});
+}
+
 Tensor Einsum(const Argument& subscripts, const std::vector<Argument>& operands) {
   std::vector<Argument> positional{subscripts};
   positional.insert(positional.end(), operands.begin(), operands.end());
@@ -244,12 +374,24 @@ Tensor Elu(const Argument& x, const Argument& alpha) {
   return Apply("elu", {x, alpha});
 }
 
+Tensor Empty(const Argument& shape, const Argument& dtype) {
+  return Apply("empty", {shape, dtype});
+}
+
+Tensor EmptyLike(const Argument& x, const Argument& dtype) {
+  return Apply("empty_like", {x, dtype});
+}
+
 Tensor Equal(const Argument& x1, const Argument& x2) {
   return Apply("equal", {x1, x2});
 }
 
 Tensor Erf(const Argument& x) {
   return Apply("erf", {x});
+}
+
+Tensor Erfc(const Argument& x) {
+  return Apply("erfc", {x});
 }
 
 Tensor Erfinv(const Argument& x) {
@@ -276,8 +418,24 @@ Tensor Eye(const Argument& n, const Argument& m, const Argument& k, const Argume
   return Apply("eye", {n, m, k, dtype});
 }
 
+Tensor Fabs(const Argument& x) {
+  return Apply("fabs", {x});
+}
+
 Tensor Flip(const Argument& x, const Argument& axis) {
   return Apply("flip", {x, axis});
+}
+
+Tensor Fliplr(const Argument& x) {
+  return Apply("fliplr", {x});
+}
+
+Tensor Flipud(const Argument& x) {
+  return Apply("flipud", {x});
+}
+
+Tensor FloatPower(const Argument& x1, const Argument& x2) {
+  return Apply("float_power", {x1, x2});
 }
 
 Tensor Floor(const Argument& x) {
@@ -288,6 +446,23 @@ Tensor FloorDivide(const Argument& x1, const Argument& x2) {
   return Apply("floor_divide", {x1, x2});
 }
 
+Tensor Fmax(const Argument& x1, const Argument& x2) {
+  return Apply("fmax", {x1, x2});
+}
+
+Tensor Fmin(const Argument& x1, const Argument& x2) {
+  return Apply("fmin", {x1, x2});
+}
+
+Tensor Fmod(const Argument& x1, const Argument& x2) {
+  return Apply("fmod", {x1, x2});
+}
+
+Tensor Fold(const Argument& x, const Argument& output_size, const Argument& kernel_size, const Argument& dilation,
+            const Argument& padding, const Argument& stride) {
+  return Apply("fold", {x, output_size, kernel_size, dilation, padding, stride});
+}
+
 Tensor Full(const Argument& shape, const Argument& fill_value, const Argument& dtype) {
   return Apply("full", {shape, fill_value, dtype});
 }
@@ -296,12 +471,25 @@ Tensor FullLike(const Argument& x, const Argument& fill_value, const Argument& d
   return Apply("full_like", {x, fill_value, dtype});
 }
 
+Tensor Gammainc(const Argument& x1, const Argument& x2) {
+  return Apply("gammainc", {x1, x2});
+}
+
 Tensor Gather(const Argument& reference, const Argument& indices) {
   return Apply("gather", {reference, indices});
 }
 
+Tensor Gcd(const Argument& x1, const Argument& x2) {
+  return Apply("gcd", {x1, x2});
+}
+
 Tensor Gelu(const Argument& x, const Argument& approximate) {
   return Apply("gelu", {x, approximate});
+}
+
+Tensor Geomspace(const Argument& start, const Argument& stop, const Argument& num, const Argument& endpoint,
+                 const Argument& dtype, const Argument& axis) {
+  return Apply("geomspace", {start, stop, num, endpoint, dtype, axis});
 }
 
 Tensor GetItem(const Argument& x, const Argument& key) {
@@ -352,6 +540,38 @@ Tensor HashCrossing(const Argument& xs, const Argument& num_bins) {
   return Apply("hash_crossing", {xs, num_bins});
 }
 
+Tensor Heaviside(const Argument& x1, const Argument& x2) {
+  return Apply("heaviside", {x1, x2});
+}
+
+TensorList Histogram(const Argument& x, const Argument& bins, const Argument& range) {
+  return TensorList(Apply("histogram", {x, bins, range}));
+}
+
+TensorList Hsplit(const Argument& x, const Argument& indices_or_sections) {
+  return TensorList(Apply("hsplit", {x, indices_or_sections}));
+}
+
+Tensor Hstack(const Argument& xs) {
+  return Apply("hstack", {xs});
+}
+
+Tensor Hypot(const Argument& x1, const Argument& x2) {
+  return Apply("hypot", {x1, x2});
+}
+
+Tensor I0(const Argument& x) {
+  return Apply("i0", {x});
+}
+
+Tensor Identity(const Argument& n, const Argument& dtype) {
+  return Apply("identity", {n, dtype});
+}
+
+Tensor Imag(const Argument& x) {
+  return Apply("imag", {x});
+}
+
 Tensor image::Resize(const Argument& images, const Argument& size, const Argument& interpolation,
                      const Argument& antialias, const Argument& crop_to_aspect_ratio,
                      const Argument& pad_to_aspect_ratio, const Argument& fill_mode, const Argument& fill_value,
@@ -368,6 +588,10 @@ Tensor IndexIn(const Argument& x, const Argument& vocabulary, const Argument& re
   return Apply("index_in", {x, vocabulary, required});
 }
 
+Tensor Inner(const Argument& x1, const Argument& x2) {
+  return Apply("inner", {x1, x2});
+}
+
 Tensor Inv(const Argument& x) {
   return Apply("inv", {x});
 }
@@ -381,6 +605,10 @@ Tensor Isfinite(const Argument& x) {
   return Apply("isfinite", {x});
 }
 
+Tensor Isin(const Argument& x1, const Argument& x2, const Argument& assume_unique, const Argument& invert) {
+  return Apply("isin", {x1, x2, assume_unique, invert});
+}
+
 Tensor Isinf(const Argument& x) {
   return Apply("isinf", {x});
 }
@@ -389,13 +617,37 @@ Tensor Isnan(const Argument& x) {
   return Apply("isnan", {x});
 }
 
+Tensor Isneginf(const Argument& x) {
+  return Apply("isneginf", {x});
+}
+
+Tensor Isposinf(const Argument& x) {
+  return Apply("isposinf", {x});
+}
+
+Tensor Isreal(const Argument& x) {
+  return Apply("isreal", {x});
+}
+
+Tensor Kron(const Argument& x1, const Argument& x2) {
+  return Apply("kron", {x1, x2});
+}
+
 Tensor L2Normalize(const Argument& x, const Argument& axis) {
   return Apply("l2_normalize", {x, axis});
 }
 
 Tensor LayerNormalization(const Argument& x, const Argument& gamma, const Argument& beta, const Argument& axis,
-                          const Argument& epsilon) {
-  return Apply("layer_normalization", {x, gamma, beta, axis, epsilon});
+                          const Argument& epsilon, const Argument& rms_scaling) {
+  return Apply("layer_normalization", {x, gamma, beta, axis, epsilon, rms_scaling});
+}
+
+Tensor Lcm(const Argument& x1, const Argument& x2) {
+  return Apply("lcm", {x1, x2});
+}
+
+Tensor Ldexp(const Argument& x1, const Argument& x2) {
+  return Apply("ldexp", {x1, x2});
 }
 
 Tensor LeakyRelu(const Argument& x, const Argument& negative_slope) {
@@ -412,6 +664,10 @@ Tensor Less(const Argument& x1, const Argument& x2) {
 
 Tensor LessEqual(const Argument& x1, const Argument& x2) {
   return Apply("less_equal", {x1, x2});
+}
+
+Tensor Lgamma(const Argument& x) {
+  return Apply("lgamma", {x});
 }
 
 Tensor Linspace(const Argument& start, const Argument& stop, const Argument& num, const Argument& endpoint,
@@ -447,6 +703,10 @@ Tensor Logaddexp(const Argument& x1, const Argument& x2) {
   return Apply("logaddexp", {x1, x2});
 }
 
+Tensor Logaddexp2(const Argument& x1, const Argument& x2) {
+  return Apply("logaddexp2", {x1, x2});
+}
+
 Tensor LogicalAnd(const Argument& x1, const Argument& x2) {
   return Apply("logical_and", {x1, x2});
 }
@@ -461,6 +721,11 @@ Tensor LogicalOr(const Argument& x1, const Argument& x2) {
 
 Tensor LogicalXor(const Argument& x1, const Argument& x2) {
   return Apply("logical_xor", {x1, x2});
+}
+
+Tensor Logspace(const Argument& start, const Argument& stop, const Argument& num, const Argument& endpoint,
+                const Argument& base, const Argument& dtype, const Argument& axis) {
+  return Apply("logspace", {start, stop, num, endpoint, base, dtype, axis});
 }
 
 Tensor Logsumexp(const Argument& x, const Argument& axis, const Argument& keepdims) {
@@ -531,8 +796,74 @@ Tensor NanToNum(const Argument& x, const Argument& nan, const Argument& posinf, 
   return Apply("nan_to_num", {x, nan, posinf, neginf});
 }
 
+Tensor Nanargmax(const Argument& x, const Argument& axis, const Argument& keepdims) {
+  return Apply("nanargmax", {x, axis, keepdims});
+}
+
+Tensor Nanargmin(const Argument& x, const Argument& axis, const Argument& keepdims) {
+  return Apply("nanargmin", {x, axis, keepdims});
+}
+
+Tensor Nancumprod(const Argument& x, const Argument& axis, const Argument& dtype) {
+  return Apply("nancumprod", {x, axis, dtype});
+}
+
+Tensor Nancumsum(const Argument& x, const Argument& axis, const Argument& dtype) {
+  return Apply("nancumsum", {x, axis, dtype});
+}
+
+Tensor Nanmax(const Argument& x, const Argument& axis, const Argument& keepdims) {
+  return Apply("nanmax", {x, axis, keepdims});
+}
+
+Tensor Nanmean(const Argument& x, const Argument& axis, const Argument& keepdims) {
+  return Apply("nanmean", {x, axis, keepdims});
+}
+
+Tensor Nanmedian(const Argument& x, const Argument& axis, const Argument& keepdims) {
+  return Apply("nanmedian", {x, axis, keepdims});
+}
+
+Tensor Nanmin(const Argument& x, const Argument& axis, const Argument& keepdims) {
+  return Apply("nanmin", {x, axis, keepdims});
+}
+
+Tensor Nanpercentile(const Argument& x, const Argument& q, const Argument& axis, const Argument& method,
+                     const Argument& keepdims) {
+  return Apply("nanpercentile", {x, q, axis, method, keepdims});
+}
+
+Tensor Nanprod(const Argument& x, const Argument& axis, const Argument& keepdims) {
+  return Apply("nanprod", {x, axis, keepdims});
+}
+
+Tensor Nanquantile(const Argument& x, const Argument& q, const Argument& axis, const Argument& method,
+                   const Argument& keepdims) {
+  return Apply("nanquantile", {x, q, axis, method, keepdims});
+}
+
+Tensor Nanstd(const Argument& x, const Argument& axis, const Argument& keepdims) {
+  return Apply("nanstd", {x, axis, keepdims});
+}
+
+Tensor Nansum(const Argument& x, const Argument& axis, const Argument& keepdims) {
+  return Apply("nansum", {x, axis, keepdims});
+}
+
+Tensor Nanvar(const Argument& x, const Argument& axis, const Argument& keepdims) {
+  return Apply("nanvar", {x, axis, keepdims});
+}
+
+Tensor Ndim(const Argument& x) {
+  return Apply("ndim", {x});
+}
+
 Tensor Negative(const Argument& x) {
   return Apply("negative", {x});
+}
+
+Tensor Nextafter(const Argument& x1, const Argument& x2) {
+  return Apply("nextafter", {x1, x2});
 }
 
 TensorList Nonzero(const Argument& x) {
@@ -572,6 +903,11 @@ Tensor Pad(const Argument& x, const Argument& pad_width, const Argument& mode, c
   return Apply("pad", {x, pad_width, mode, constant_values});
 }
 
+Tensor Percentile(const Argument& x, const Argument& q, const Argument& axis, const Argument& method,
+                  const Argument& keepdims) {
+  return Apply("percentile", {x, q, axis, method, keepdims});
+}
+
 Tensor PermuteDimensions(const Argument& x, const Argument& pattern) {
   return Apply("permute_dimensions", {x, pattern});
 }
@@ -584,6 +920,33 @@ Tensor Prod(const Argument& x, const Argument& axis, const Argument& keepdims, c
   return Apply("prod", {x, axis, keepdims, dtype});
 }
 
+Tensor Psnr(const Argument& x1, const Argument& x2, const Argument& max_val) {
+  return Apply("psnr", {x1, x2, max_val});
+}
+
+Tensor Ptp(const Argument& x, const Argument& axis, const Argument& keepdims) {
+  return Apply("ptp", {x, axis, keepdims});
+}
+
+Tensor Quantile(const Argument& x, const Argument& q, const Argument& axis, const Argument& method,
+                const Argument& keepdims) {
+  return Apply("quantile", {x, q, axis, method, keepdims});
+}
+
+Tensor Rad2deg(const Argument& x) {
+  return Apply("rad2deg", {x});
+}
+
+Tensor random::Beta(const Argument& shape, const Argument& alpha, const Argument& beta, const Argument& dtype,
+                    const Argument& seed) {
+  return Apply("random.beta", {shape, alpha, beta, dtype, seed});
+}
+
+Tensor random::Binomial(const Argument& shape, const Argument& counts, const Argument& probabilities,
+                        const Argument& dtype, const Argument& seed) {
+  return Apply("random.binomial", {shape, counts, probabilities, dtype, seed});
+}
+
 Tensor random::Categorical(const Argument& logits, const Argument& num_samples, const Argument& dtype,
                            const Argument& seed) {
   return Apply("random.categorical", {logits, num_samples, dtype, seed});
@@ -592,6 +955,10 @@ Tensor random::Categorical(const Argument& logits, const Argument& num_samples, 
 Tensor random::Dropout(const Argument& inputs, const Argument& rate, const Argument& noise_shape,
                        const Argument& seed) {
   return Apply("random.dropout", {inputs, rate, noise_shape, seed});
+}
+
+Tensor random::Gamma(const Argument& shape, const Argument& alpha, const Argument& dtype, const Argument& seed) {
+  return Apply("random.gamma", {shape, alpha, dtype, seed});
 }
 
 Tensor random::Normal(const Argument& shape, const Argument& mean, const Argument& stddev, const Argument& dtype,
@@ -620,6 +987,14 @@ Tensor random::Uniform(const Argument& shape, const Argument& minval, const Argu
 
 Tensor Ravel(const Argument& x) {
   return Apply("ravel", {x});
+}
+
+Tensor Real(const Argument& x) {
+  return Apply("real", {x});
+}
+
+Tensor Rearrange(const Argument& tensor, const Argument& pattern, const Argument& axes_lengths) {
+  return Apply("rearrange", {tensor, pattern, axes_lengths});
 }
 
 Tensor Reciprocal(const Argument& x) {
@@ -681,12 +1056,20 @@ Tensor Roll(const Argument& x, const Argument& shift, const Argument& axis) {
   return Apply("roll", {x, shift, axis});
 }
 
+Tensor Rot90(const Argument& array, const Argument& k, const Argument& axes) {
+  return Apply("rot90", {array, k, axes});
+}
+
 Tensor Round(const Argument& x, const Argument& decimals) {
   return Apply("round", {x, decimals});
 }
 
 Tensor Rsqrt(const Argument& x) {
   return Apply("rsqrt", {x});
+}
+
+Tensor SaturateCast(const Argument& x, const Argument& dtype) {
+  return Apply("saturate_cast", {x, dtype});
 }
 
 Tensor Scatter(const Argument& indices, const Argument& values, const Argument& shape) {
@@ -705,6 +1088,16 @@ Tensor Searchsorted(const Argument& sorted_sequence, const Argument& values, con
 Tensor SegmentMax(const Argument& data, const Argument& segment_ids, const Argument& num_segments,
                   const Argument& sorted) {
   return Apply("segment_max", {data, segment_ids, num_segments, sorted});
+}
+
+Tensor SegmentMin(const Argument& data, const Argument& segment_ids, const Argument& num_segments,
+                  const Argument& sorted) {
+  return Apply("segment_min", {data, segment_ids, num_segments, sorted});
+}
+
+Tensor SegmentProd(const Argument& data, const Argument& segment_ids, const Argument& num_segments,
+                   const Argument& sorted) {
+  return Apply("segment_prod", {data, segment_ids, num_segments, sorted});
 }
 
 Tensor SegmentSum(const Argument& data, const Argument& segment_ids, const Argument& num_segments,
@@ -735,12 +1128,20 @@ Tensor Sign(const Argument& x) {
   return Apply("sign", {x});
 }
 
+Tensor Signbit(const Argument& x) {
+  return Apply("signbit", {x});
+}
+
 Tensor Silu(const Argument& x) {
   return Apply("silu", {x});
 }
 
 Tensor Sin(const Argument& x) {
   return Apply("sin", {x});
+}
+
+Tensor Sinc(const Argument& x) {
+  return Apply("sinc", {x});
 }
 
 Tensor Sinh(const Argument& x) {
@@ -785,6 +1186,10 @@ Tensor SolveTriangular(const Argument& a, const Argument& b, const Argument& low
 
 Tensor Sort(const Argument& x, const Argument& axis) {
   return Apply("sort", {x, axis});
+}
+
+Tensor SpaceToDepth(const Argument& x, const Argument& block_size, const Argument& data_format) {
+  return Apply("space_to_depth", {x, block_size, data_format});
 }
 
 Tensor SparseCategoricalCrossentropy(const Argument& target, const Argument& output, const Argument& from_logits,
@@ -900,8 +1305,8 @@ Tensor Tokenize(const Argument& x, const Argument& split, const Argument& ngrams
   return Apply("tokenize", {x, split, ngrams, length});
 }
 
-TensorList TopK(const Argument& x, const Argument& k, const Argument& sorted) {
-  return TensorList(Apply("top_k", {x, k, sorted}));
+TensorList TopK(const Argument& x, const Argument& k, const Argument& sorted, const Argument& is_stable) {
+  return TensorList(Apply("top_k", {x, k, sorted, is_stable}));
 }
 
 Tensor Trace(const Argument& x, const Argument& offset, const Argument& axis1, const Argument& axis2) {
@@ -910,6 +1315,10 @@ Tensor Trace(const Argument& x, const Argument& offset, const Argument& axis1, c
 
 Tensor Transpose(const Argument& x, const Argument& axes) {
   return Apply("transpose", {x, axes});
+}
+
+Tensor Trapezoid(const Argument& y, const Argument& x, const Argument& dx, const Argument& axis) {
+  return Apply("trapezoid", {y, x, dx, axis});
 }
 
 Tensor Tri(const Argument& n, const Argument& m, const Argument& k, const Argument& dtype) {
@@ -932,12 +1341,41 @@ Tensor Trunc(const Argument& x) {
   return Apply("trunc", {x});
 }
 
+Tensor Unfold(const Argument& x, const Argument& kernel_size, const Argument& dilation, const Argument& padding,
+              const Argument& stride) {
+  return Apply("unfold", {x, kernel_size, dilation, padding, stride});
+}
+
+TensorList UnravelIndex(const Argument& indices, const Argument& shape) {
+  return TensorList(Apply("unravel_index", {indices, shape}));
+}
+
 TensorList Unstack(const Argument& x, const Argument& num, const Argument& axis) {
   return TensorList(Apply("unstack", {x, num, axis}));
 }
 
+Tensor Vander(const Argument& x, const Argument& n, const Argument& increasing) {
+  return Apply("vander", {x, n, increasing});
+}
+
 Tensor Var(const Argument& x, const Argument& axis, const Argument& keepdims) {
   return Apply("var", {x, axis, keepdims});
+}
+
+Tensor Vdot(const Argument& x1, const Argument& x2) {
+  return Apply("vdot", {x1, x2});
+}
+
+Tensor View(const Argument& x, const Argument& dtype) {
+  return Apply("view", {x, dtype});
+}
+
+TensorList Vsplit(const Argument& x, const Argument& indices_or_sections) {
+  return TensorList(Apply("vsplit", {x, indices_or_sections}));
+}
+
+Tensor Vstack(const Argument& xs) {
+  return Apply("vstack", {xs});
 }
 
 Tensor Where(const Argument& condition, const Argument& x1, const Argument& x2) {

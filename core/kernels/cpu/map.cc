@@ -4,6 +4,7 @@
 #include "core/kernels/cpu/loops.h"
 #include "core/kernels/cpu/packet_math.h"
 #include "core/kernels/cpu/scalar_math.h"
+#include "core/kernels/cpu/special_math.h"
 #include "core/tensor/element.h"
 
 namespace tensord::core::cpu {
@@ -74,6 +75,7 @@ MapKernel ForKind(ScalarOp op) {
     case kBitwiseXor: return Binary<T>([](T a, T b) { return a ^ b; });
     case kLeftShift:  return Binary<T>([](T a, T b) { return LeftShift(a, b); });
     case kRightShift: return Binary<T>([](T a, T b) { return RightShift(a, b); });
+    case kGcd:        return Binary<T>([](T a, T b) { return Gcd(a, b); });
     case kWrapIndex:  return Binary<T>([](T a, T b) { return Convert<T>(WrapIndex(Convert<int64_t>(a), Convert<int64_t>(b))); });
     default:          return nullptr;
   }
@@ -122,6 +124,14 @@ MapKernel ForKind(ScalarOp op) {
     case kArctanh: return Unary<T>([](T x) { return std::atanh(x); });
     case kErf:     return Unary<T>([](T x) { return std::erf(x); });
     case kErfInv:  return Unary<T>([](T x) { return ErfInv(x); });
+    case kErfc:    return Unary<T>([](T x) { return std::erfc(x); });
+    case kCbrt:    return Unary<T>([](T x) { return std::cbrt(x); });
+    case kLgamma:  return Unary<T>([](T x) { return Eigen::numext::lgamma(x); });
+    case kBesselI0:  return Unary<T>([](T x) { return Eigen::numext::bessel_i0(x); });
+    case kBesselI1:  return Unary<T>([](T x) { return Eigen::numext::bessel_i1(x); });
+    case kPolygamma: return Binary<T>([](T n, T x) { return static_cast<T>(Polygamma(n, x)); });
+    case kGammaInc:  return Binary<T>([](T a, T x) { return static_cast<T>(GammaInc(a, x)); });
+    case kLdexp:   return Binary<T>([](T a, T b) { return Ldexp(a, b); });
     case kDivide:  return Binary<T>([](T a, T b) { return a / b; });
     case kArctan2: return Binary<T>([](T a, T b) { return std::atan2(a, b); });
     default:       return nullptr;
@@ -140,6 +150,7 @@ MapKernel ForNumbers(ScalarOp op) {
     case kMultiply:    return Binary<T>([](T a, T b) { return Multiply(a, b); });
     case kFloorDivide: return Binary<T>([](T a, T b) { return FloorDivide(a, b); });
     case kMod:         return Binary<T>([](T a, T b) { return Mod(a, b); });
+    case kFmod:        return Binary<T>([](T a, T b) { return Remainder(a, b); });
     case kPower:       return Binary<T>([](T a, T b) { return Power(a, b); });
     case kMaximum:     return Binary<T>([](T a, T b) { return Maximum(a, b); });
     case kMinimum:     return Binary<T>([](T a, T b) { return Minimum(a, b); });

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <concepts>
 #include <limits>
 #include <numbers>
+#include <numeric>
 #include <type_traits>
 
 #include "core/kernels/failures.h"
@@ -135,6 +137,18 @@ template <std::integral T>
 T RightShift(T x, T distance) {
   if (Wrapping(distance) < sizeof(T) * 8) return x >> distance;
   return IsNegative(x) ? static_cast<T>(-1) : 0;
+}
+
+template <std::integral T>
+T Gcd(T a, T b) {
+  return static_cast<T>(std::gcd(Wrapping(Abs(a)), Wrapping(Abs(b))));
+}
+
+template <std::floating_point T>
+T Ldexp(T x, T exponent) {
+  constexpr T kBeyondAnyFloat = 4096;
+  if (std::isnan(exponent)) return exponent;
+  return std::ldexp(x, static_cast<int>(std::clamp(exponent, -kBeyondAnyFloat, kBeyondAnyFloat)));
 }
 
 // Winitzki's closed form, good to 0.2%, refined by Halley's method.

@@ -36,6 +36,16 @@ constexpr std::array kOpGroups{
             "Greater GreaterEqual LeftShift Less LessEqual Logaddexp LogicalAnd LogicalOr LogicalXor Matmul Maximum "
             "Minimum Mod Multiply NotEqual Outer Power RightShift SearchSorted Subtract Take TakeAlongAxis Tensordot "
             "TrueDivide"},
+    OpGroup{
+        "numpy", 1,
+        "Angle Argpartition ArraySplit Average+weights Cbrt ColumnStack Conj Conjugate Corrcoef Cov Deg2rad Diagflat "
+        "Dsplit Dstack EmptyLike Fabs Fliplr Flipud Histogram Hsplit Hstack I0 Imag Isneginf Isposinf Isreal "
+        "Nanargmax Nanargmin Nancumprod Nancumsum Nanmax Nanmean Nanmedian Nanmin Nanprod Nanstd Nansum Nanvar Ptp "
+        "Rad2deg Real Rot90 Signbit Sinc Trapezoid UnravelIndex Vander View Vsplit Vstack"},
+    OpGroup{"numpy", 2,
+            "AllClose Append BitwiseLeftShift BitwiseRightShift Copysign Correlate Cross Digitize FloatPower Fmax Fmin "
+            "Fmod Gcd Geomspace Heaviside Hypot Inner IsIn Kron Lcm Ldexp Linspace Logaddexp2 Logspace Nanpercentile "
+            "Nanquantile Nextafter Percentile Quantile Vdot"},
     OpGroup{"numpy", 3, "Arange Where"},
     OpGroup{"numpy", 4, "Isclose"},
     OpGroup{
@@ -47,12 +57,16 @@ constexpr std::array kOpGroups{
             "BinaryCrossentropy CategoricalCrossentropy Conv ConvTranspose DepthwiseConv RMSNorm=rms_normalization "
             "SparseCategoricalCrossentropy"},
     OpGroup{"nn", 3, "BatchNorm=batch_normalization+offset+scale LayerNorm=layer_normalization SeparableConv"},
+    OpGroup{"nn", 1, "AdaptiveAveragePool AdaptiveMaxPool DepthToSpace Fold SpaceToDepth Unfold"},
+    OpGroup{"nn", 2, "CTCDecode PSNR"},
+    OpGroup{"nn", 4, "CTCLoss"},
     OpGroup{"nn", 6, "DotProductAttention"},
-    OpGroup{"math", 1, "Erf Erfinv Logsumexp Rsqrt TopK"},
-    OpGroup{"math", 2, "InTopK SegmentMax SegmentSum"},
-    OpGroup{"core", 1, "Cast ConvertToTensor=array StopGradient Unstack"},
+    OpGroup{"math", 1, "Erf Erfc Erfinv Lgamma Logsumexp Rsqrt TopK"},
+    OpGroup{"math", 2, "CDist Gammainc InTopK SegmentMax SegmentMin SegmentProd SegmentSum"},
+    OpGroup{"core", 1, "Cast ConvertToTensor=array SaturateCast StopGradient Unstack"},
     OpGroup{"core", 2, "Scatter Slice"},
     OpGroup{"core", 3, "ScatterUpdate SliceUpdate"},
+    OpGroup{"einops", 2, "Rearrange"},
     OpGroup{"linalg", 1, "Cholesky Det Inv Norm"},
     OpGroup{"linalg", 2, "Solve SolveTriangular"},
     OpGroup{"image", 1, "Resize=image.resize"},
@@ -109,7 +123,22 @@ bool IsOperand(const OpClass& kind, size_t position) {
          kind.later_operands.find(fmt::format("+{}", parameter.name)) != std::string::npos;
 }
 
+// Keras gives it the lengths of axes as keywords of any name, where ours takes a list of pairs.
+bool TakesAnyKeyword(const OpDef& op) { return op.name == "rearrange"; }
+
+void GatherKeywords(const OpDef& op, CallArguments& call) {
+  Argument::List pairs;
+  std::erase_if(call.keywords, [&](const auto& keyword) {
+    const auto& [name, value] = keyword;
+    if (std::ranges::count(op.parameters, name, &Parameter::name) > 0) return false;
+    pairs.items.emplace_back(Argument::List{{std::string(name), value}});
+    return true;
+  });
+  if (!pairs.items.empty()) call.keywords.emplace_back(op.parameters.back().name, std::move(pairs));
+}
+
 bool CanExpress(const OpClass& kind, const Json& values) {
+  if (TakesAnyKeyword(*kind.op)) return false;
   for (size_t i = 0; i < values.size(); ++i) {
     if (HasTensor(values[i]) && !IsOperand(kind, i)) return false;
   }
@@ -128,7 +157,8 @@ Json DescribeCall(const OpDef& op, const OpClass* kind, Json values) {
     if (parameter.variadic) {
       args.insert(args.end(), value.begin(), value.end());
     } else if (kind != nullptr && !IsOperand(*kind, i)) {
-      options[parameter.name] = std::move(value);
+      // Keras 3.15 knows no `is_stable`, and it changes nothing here.
+      if (parameter.name != "is_stable") options[parameter.name] = std::move(value);
     } else if (by_position) {
       args.push_back(std::move(value));
     } else {
@@ -196,8 +226,8 @@ void CheckOpNode(Json& entry) {
     const bool is_policy = option == "dtype" && value.is_object();
     if (option == "name" || std::ranges::count(op.parameters, option, &Parameter::name) > 0) {
       options[option] = is_policy ? MemberOf(MemberOf(value, "config"), "name") : value;
-      FromJson(options[option]);                                                                    // To check it.
-    } else if (!value.is_null() && value != false && option != "dtype" && option != "is_stable") {  // Ours all are.
+      FromJson(options[option]);  // To check it.
+    } else if (!value.is_null() && value != false && option != "dtype") {
       throw InvalidArgument("the op {} has no option {}", op.name, Quoted(option));
     }
   }
@@ -209,6 +239,7 @@ Expr CallOpNode(const OpContext& context, const Json& entry, CallArguments opera
   const OpDef& op = OpOf(entry);
   const Json& options = MemberOf(entry, "config");
   CallArguments call{.keywords = std::move(operands.keywords)};
+  if (TakesAnyKeyword(op)) GatherKeywords(op, call);
   // The operands fill the parameters that the options leave free.
   auto next = operands.positional.begin();
   const auto end = operands.positional.end();

@@ -14,6 +14,11 @@ inline Value AlongAxis(Value x, std::optional<int64_t> axis, Value (*on_rows)(Va
   return MoveAxis(on_rows(MoveAxis(x, along, x.rank() - 1)), x.rank() - 1, along);
 }
 
+inline Value Mirrored(Value x, int64_t axis) {
+  const Dim size = x.size(axis);
+  return SliceAxis(x, axis, {size - 1, size, -1});
+}
+
 // Puts `axes` last, in the order given.
 inline Value MoveAxesLast(Value x, const Ints& axes) {
   Ints order = OtherAxes(axes, x.rank());

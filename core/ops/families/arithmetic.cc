@@ -1,4 +1,5 @@
 #include "core/ops/families/common.h"
+#include "core/ops/families/reals.h"
 #include "core/ops/op_table.h"
 
 namespace tensord::core {
@@ -18,6 +19,18 @@ Value Clip(Value x, const std::optional<Operand>& x_min, const std::optional<Ope
   if (x_min) x = Maximum(x, *x_min);
   return x_max ? Minimum(x, *x_max) : x;
 }
+
+Value LeastCommonMultiple(const Operand& x1, const Operand& x2) {
+  const Value divisor = Apply(ScalarOp::kGcd, {x1, x2});
+  return Abs(Cast(FloorDivide(x1, Where(Equal(divisor, 0), true, divisor)) * x2, divisor.dtype()));
+}
+
+template <bool kLarger>
+Value ExtremeNumber(const Operand& x1, const Operand& x2) {
+  return Where((kLarger ? x1 > x2 : x1 < x2) | NotEqual(x2, x2), x1, x2);
+}
+
+Value Heaviside(Value x, Value at_zero) { return Where(Equal(x, 0), at_zero, (Apply(ScalarOp::kSign, {x}) + 1) / 2); }
 
 }  // namespace
 
@@ -43,6 +56,16 @@ void DefineArithmeticOps(OpTable& table) {
   table.Define("maximum(x1, x2)", "The larger of the two, or NaN if either is.", Maximum);
   table.Define("minimum(x1, x2)", "The smaller of the two, or NaN if either is.", Minimum);
   table.Define("clip(x, x_min, x_max)", "Limits x to the bounds, of which either may be None.", Clip);
+  table.Define("fmod(x1, x2)", "The remainder of x1 / x2, with the sign of x1. An integer divisor of 0 fails.",
+               Binary<kFmod>);
+  table.Define("gcd(x1, x2)", "The greatest common divisor of integers.", Binary<kGcd>);
+  table.Define("lcm(x1, x2)", "The least common multiple of integers.", LeastCommonMultiple);
+  table.Define("float_power(x1, x2)", "`x1 ** x2` in floats.", OfReals<Power>);
+  table.Define("fabs(x)", "The magnitude, as a float.", OfReal<Abs>);
+  table.Define("fmax(x1, x2)", "The larger of the two, or the other if one is NaN.", ExtremeNumber<true>);
+  table.Define("fmin(x1, x2)", "The smaller of the two, or the other if one is NaN.", ExtremeNumber<false>);
+  table.Define("heaviside(x1, x2)", "0 where x1 is negative, x2 where it is 0, and 1 where it is positive.",
+               OfReals<Heaviside>);
 }
 
 }  // namespace tensord::core

@@ -38,9 +38,8 @@ Value MultiplyByHead(Value a, Value b) {
 }
 
 Value Attend(Value query, Value key, Value value, std::optional<Value> bias, std::optional<Value> mask,
-             const std::optional<Operand>& scale, bool is_causal, std::optional<bool> flash_attention,
+             const std::optional<Operand>& scale, bool is_causal, std::optional<bool> /*flash_attention*/,
              std::optional<double> soft_cap) {
-  if (flash_attention == true) throw InvalidArgument("flash_attention=True is not supported on a CPU; leave it None");
   if (soft_cap && (std::isnan(*soft_cap) || *soft_cap <= 0)) {
     throw InvalidArgument("attn_logits_soft_cap must be positive, but is {}", *soft_cap);
   }

@@ -19,6 +19,8 @@ void DefineBitwiseOps(OpTable& table) {
   table.Alias("bitwise_not(x)", "bitwise_invert");
   table.Define("left_shift(x, y)", "Moves the bits of x up by y places.", Binary<kLeftShift>);
   table.Define("right_shift(x, y)", "Moves the bits of x down by y places, keeping its sign.", Binary<kRightShift>);
+  table.Alias("bitwise_left_shift(x, y)", "left_shift");
+  table.Alias("bitwise_right_shift(x, y)", "right_shift");
 }
 
 }  // namespace tensord::core

@@ -38,8 +38,10 @@ Value Segments(Value data, Value segment_ids, std::optional<Dim> num_segments, b
   const Value ids = AsIndices(segment_ids);
   const Dim bins = num_segments ? *num_segments : BinsFor(ids);
   if (bins < 0) throw InvalidArgument("num_segments must be 0 or more, but is {}", bins);
-  const bool from_zero = kOp == kAdd || data.dtype() == DType::kBool;
-  return FillBins(kOp, from_zero ? 0 : -std::numeric_limits<double>::infinity(), data, ids, bins);
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  if (kOp == kMinimum) return FillBins(kOp, kInfinity, data, ids, bins);
+  if (kOp == kMaximum && data.dtype() != DType::kBool) return FillBins(kOp, -kInfinity, data, ids, bins);
+  return FillBins(kOp, kOp == kMultiply ? 1 : 0, data, ids, bins);
 }
 
 // A tensor of `shape` that is zero but for `weights`, combined at `positions`. Negative positions are dropped.
@@ -120,6 +122,11 @@ void DefineCountingOps(OpTable& table) {
   table.Define("segment_max(data, segment_ids, num_segments=None, sorted=False)",
                "The maximum of the rows that have each id: -inf, or the lowest integer, if there are none.",
                Segments<kMaximum>);
+  table.Define("segment_min(data, segment_ids, num_segments=None, sorted=False)",
+               "The minimum of the rows that have each id: inf, or the highest integer, if there are none.",
+               Segments<kMinimum>);
+  table.Define("segment_prod(data, segment_ids, num_segments=None, sorted=False)",
+               "The product of the rows that have each id.", Segments<kMultiply>);
   table.Define("one_hot(x, num_classes, axis=-1, dtype=None, sparse=False)",
                "A new axis with a 1 at each index, and all zeros for one that is out of range.", OneHot);
   table.Define("multi_hot(inputs, num_classes=None, axis=-1, dtype=None, sparse=False)",

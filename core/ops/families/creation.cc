@@ -1,3 +1,5 @@
+#include "core/ops/families/creation.h"
+
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -71,23 +73,49 @@ Value Arange(Graph& graph, const Operand& start, const std::optional<Operand>& s
   return Cast(first + Iota(graph, RangeLength(first, scalar(to), stride), exact) * stride, dtype.value_or(common));
 }
 
+int64_t GapsBetween(Dim points, bool endpoint) { return points.value_or(1) - (endpoint ? 1 : 0); }
+
+Value PointsAlong(Value points, int64_t axis, DType dtype) {
+  return MoveAxis(Cast(points, dtype), 0, NormalizeAxis(axis, points.rank()));
+}
+
 Results Linspace(Graph& graph, const Operand& start, const Operand& stop, Dim num, bool endpoint, bool retstep,
                  std::optional<DType> dtype, int64_t axis) {
-  if (num < 0) throw InvalidArgument("num must be 0 or more, but is {}", num);
   const DType real = CommonType({start, stop, 0.0});
   const Value first = Cast(graph, start, DType::kFloat64);
   const Value last = Cast(graph, stop, DType::kFloat64);
-  const Value distance = last - first;
-  const int64_t gaps = num.value_or(1) - (endpoint ? 1 : 0);
-  const int64_t divisor = std::max<int64_t>(gaps, 1);
-
-  const Value index = IotaAlong(graph, Splice(distance.shape(), 0, 0, {num}), 0);
-  Value points = Where(Equal(index, divisor), last, first + index * (distance / divisor));
+  Value points = EvenlySpaced(first, last, num, endpoint);
   if (dtype && !IsFloat(*dtype)) points = Apply(ScalarOp::kFloor, {points});
-  points = MoveAxis(Cast(points, dtype.value_or(real)), 0, NormalizeAxis(axis, points.rank()));
+  points = PointsAlong(points, axis, dtype.value_or(real));
   if (!retstep) return points;
+  const Value distance = last - first;
+  const int64_t gaps = GapsBetween(num, endpoint);
   const Value step = gaps > 0 ? distance / gaps : FullLike(distance, NAN);
   return std::vector{points, Cast(step, IsFloat(points.dtype()) ? points.dtype() : real)};
+}
+
+Value Logspace(Graph& graph, const Operand& start, const Operand& stop, Dim num, bool endpoint, const Operand& base,
+               std::optional<DType> dtype, int64_t axis) {
+  const auto exact = [&](const Operand& x) { return Cast(graph, x, DType::kFloat64); };
+  const Value points = Power(exact(base), EvenlySpaced(exact(start), exact(stop), num, endpoint));
+  return PointsAlong(points, axis, dtype.value_or(CommonType({start, stop, 0.0})));
+}
+
+Value Geomspace(Graph& graph, const Operand& start, const Operand& stop, Dim num, bool endpoint,
+                std::optional<DType> dtype, int64_t axis) {
+  const Value sign = Apply(ScalarOp::kSign, {Cast(graph, start, DType::kFloat64)});
+  const auto exponent = [&](const Operand& bound) { return Apply(ScalarOp::kLog10, {bound * sign}); };
+  const Value points = sign * Power(10, EvenlySpaced(exponent(start), exponent(stop), num, endpoint));
+  return PointsAlong(points, axis, dtype.value_or(CommonType({start, stop, 0.0})));
+}
+
+Value Vandermonde(Value x, std::optional<Dim> n, bool increasing) {
+  if (x.rank() != 1) throw InvalidArgument("x must be a vector, but has shape {}", x.shape());
+  const Dim columns = n.value_or(x.size(0));
+  if (columns < 0) throw InvalidArgument("N must be 0 or more, but is {}", columns);
+  const Value bases = InsertAxis(Widen(x), 1);
+  const Value column = Iota(x.graph(), columns);
+  return Cast(Power(bases, Cast(increasing ? column : columns.value_or(1) - 1 - column, bases.dtype())), x.dtype());
 }
 
 std::vector<Value> Meshgrid(const std::vector<Value>& x, const Arg& indexing) {
@@ -107,6 +135,14 @@ std::vector<Value> Meshgrid(const std::vector<Value>& x, const Arg& indexing) {
 
 }  // namespace
 
+Value EvenlySpaced(Value first, Value last, Dim count, bool endpoint) {
+  if (count < 0) throw InvalidArgument("num must be 0 or more, but is {}", count);
+  const Value distance = last - first;
+  const int64_t divisor = std::max<int64_t>(GapsBetween(count, endpoint), 1);
+  const Value index = IotaAlong(first.graph(), Splice(distance.shape(), 0, 0, {count}), 0);
+  return Where(Equal(index, divisor), last, first + index * (distance / divisor));
+}
+
 void DefineCreationOps(OpTable& table) {
   table.Family("Creation");
   table.Define("zeros(shape, dtype=None)", "All zeros.", Filled<0>);
@@ -123,6 +159,15 @@ void DefineCreationOps(OpTable& table) {
   table.Define("meshgrid(*x, indexing='xy')",
                "Each vector, broadcast over the grid that they span. 'xy' swaps the first two axes; 'ij' does not.",
                Meshgrid);
+  table.Alias("empty(shape, dtype=None)", "zeros");
+  table.Alias("empty_like(x, dtype=None)", "zeros_like");
+  table.Define("logspace(start, stop, num=50, endpoint=True, base=10, dtype=None, axis=0)",
+               "base to the powers that `linspace` gives.", Logspace);
+  table.Define("geomspace(start, stop, num=50, endpoint=True, dtype=None, axis=0)",
+               "num points from start to stop along a new axis, each the same multiple of the one before.", Geomspace);
+  table.Define("vander(x, N=None, increasing=False)",
+               "The matrix whose columns are a vector to the powers N - 1 down to 0. N defaults to its length.",
+               Vandermonde);
 }
 
 }  // namespace tensord::core

@@ -1,7 +1,10 @@
 #include "core/graph/cumulative.h"
 
 #include "core/base/error.h"
+#include "core/graph/arithmetic.h"
 #include "core/ops/families/along_axis.h"
+#include "core/ops/families/reals.h"
+#include "core/ops/families/reductions.h"
 #include "core/ops/op_table.h"
 
 namespace tensord::core {
@@ -11,6 +14,11 @@ template <auto kOnRows>
 Value Cumulative(Value x, std::optional<int64_t> axis, std::optional<DType> dtype) {
   const Value terms = Cast(x, dtype.value_or(x.dtype()));
   return AlongAxis(terms.dtype() == DType::kBool ? Cast(terms, DType::kInt32) : terms, axis, kOnRows);
+}
+
+template <auto kOnRows, bool kNeutral>
+Value CumulativeOfNumbers(Value x, std::optional<int64_t> axis, std::optional<DType> dtype) {
+  return Cumulative<kOnRows>(Where(IsNan(x), kNeutral, x), axis, dtype);
 }
 
 Value Diff(Value a, int64_t n, int64_t axis) {
@@ -26,6 +34,19 @@ Value Diff(Value a, int64_t n, int64_t axis) {
   return a;
 }
 
+Value Trapezoid(Value y, const std::optional<Value>& x, const Operand& dx, int64_t axis) {
+  const auto rows = [&](Value of) {
+    return MoveAxesLast(of, {of.rank() == 1 && y.rank() > 1 ? 0 : NormalizeAxis(axis, of.rank())});
+  };
+  const Value heights = rows(y);
+  const int64_t last = y.rank() - 1;
+  const Dim gaps = Max(heights.size(last) - 1, 0);
+  const Value sums = SliceAxis(heights, last, {0, gaps}) + SliceAxis(heights, last, {Min(gaps, 1), gaps});
+  Value widths = x ? Diff(rows(Cast(*x, y.dtype())), 1, -1) : Cast(y.graph(), dx, y.dtype());
+  if (!x && widths.rank() == y.rank()) widths = rows(widths);
+  return Sum(sums * widths, Ints{-1}, false) / 2;
+}
+
 }  // namespace
 
 void DefineCumulativeOps(OpTable& table) {
@@ -35,6 +56,13 @@ void DefineCumulativeOps(OpTable& table) {
   table.Define("cumprod(x, axis=None, dtype=None)", "The running product along an axis, or of the flattened x.",
                Cumulative<CumulativeProduct>);
   table.Define("diff(a, n=1, axis=-1)", "Each element minus the one before it, n times over.", Diff);
+  table.Define("nancumsum(x, axis=None, dtype=None)", "`cumsum`, with NaN taken as 0.",
+               CumulativeOfNumbers<CumulativeSum, false>);
+  table.Define("nancumprod(x, axis=None, dtype=None)", "`cumprod`, with NaN taken as 1.",
+               CumulativeOfNumbers<CumulativeProduct, true>);
+  table.Define("trapezoid(y, x=None, dx=1.0, axis=-1)",
+               "The integral along an axis by the trapezoidal rule, over the points x or at a spacing of dx.",
+               OfReal<Trapezoid, std::optional<Value>, Operand, int64_t>);
 }
 
 }  // namespace tensord::core

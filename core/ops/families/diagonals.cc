@@ -76,6 +76,10 @@ void DefineDiagonalOps(OpTable& table) {
   table.Define("diag(x, k=0)", "Diagonal k of a matrix, or the matrix that has a vector there.", Diag);
   table.Define("diagonal(x, offset=0, axis1=0, axis2=1)", "A diagonal over two axes, as the new last axis.", Diagonal);
   table.Define("trace(x, offset=0, axis1=0, axis2=1)", "The sum of a diagonal over two axes.", Trace);
+  table.Define("identity(n, dtype=None)", "The identity matrix of n rows.",
+               [](Graph& graph, Dim n, std::optional<DType> dtype) { return Pattern<kEqual>(graph, n, n, 0, dtype); });
+  table.Define("diagflat(x, k=0)", "The matrix that has the flattened x on diagonal k.",
+               [](Value x, int64_t k) { return Diag(Flatten(x), k); });
 }
 
 }  // namespace tensord::core

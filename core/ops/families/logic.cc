@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/graph/indexing.h"
 #include "core/ops/families/common.h"
+#include "core/ops/families/reductions.h"
 #include "core/ops/op_table.h"
 
 namespace tensord::core {
@@ -46,6 +47,10 @@ Value Switch(Value condition, const Operand& then_expression, const Operand& els
   return Where(condition, then_expression, else_expression);
 }
 
+Value AllClose(Graph& graph, const Operand& x1, const Operand& x2, double rtol, double atol, bool equal_nan) {
+  return All(IsClose(graph, x1, x2, rtol, atol, equal_nan), std::nullopt, false);
+}
+
 }  // namespace
 
 Value IsInf(Value x) {
@@ -78,6 +83,10 @@ void DefineLogicOps(OpTable& table) {
                "x1 where the condition holds and x2 elsewhere. Without them, `nonzero`.", Choose);
   table.Define("switch(condition, then_expression, else_expression)",
                "`where` as tf.keras.backend spells it. Both branches are computed, and they broadcast.", Switch);
+  table.Define("isposinf(x)", "Whether it is +inf.", [](Value x) { return IsInf(x) & (x > 0); });
+  table.Define("isneginf(x)", "Whether it is -inf.", [](Value x) { return IsInf(x) & (x < 0); });
+  table.Define("allclose(x1, x2, rtol=1e-05, atol=1e-08, equal_nan=False)", "Whether `isclose` holds everywhere.",
+               AllClose);
 }
 
 }  // namespace tensord::core

@@ -1,6 +1,10 @@
 
+#include <limits>
+#include <numbers>
+
 #include "core/ops/families/common.h"
 #include "core/ops/families/logic.h"
+#include "core/ops/families/reals.h"
 #include "core/ops/op_table.h"
 
 namespace tensord::core {
@@ -14,13 +18,15 @@ Value Rsqrt(Value x) {
 }
 
 // The operands are told apart with `where`, not `maximum`, so that gradients of every order are right at a tie.
+template <bool kBase2>
 Value LogAddExp(const Operand& x1, const Operand& x2) {
   const Value first_is_larger = x1 > x2;
   const Value larger = ToFloat(Where(first_is_larger, x1, x2));
   const Value high = Widen(larger);
   const Value low = Widen(ToFloat(Where(first_is_larger, x2, x1)));
   const Value gap = Where(IsInf(high) & Equal(high, low), 0, low - high);
-  return Cast(high + Apply(kLog1p, {Exp(gap)}), larger.dtype());
+  const Value excess = Apply(kLog1p, {Apply(kBase2 ? kExp2 : kExp, {gap})});
+  return Cast(high + (kBase2 ? excess * std::numbers::log2e : excess), larger.dtype());
 }
 
 Value NanToNum(Value x, double nan, std::optional<double> posinf, std::optional<double> neginf) {
@@ -29,6 +35,27 @@ Value NanToNum(Value x, double nan, std::optional<double> posinf, std::optional<
   const Value bounded = Where(x > largest, posinf.value_or(largest), Where(x < -largest, neginf.value_or(-largest), x));
   return Where(IsNan(x), nan, bounded);
 }
+
+// The larger is divided out first, so that no square overflows.
+Value Hypot(Value a, Value b) {
+  const Value larger = StopGradient(Maximum(Abs(a), Abs(b)));
+  const Value is_zero = Equal(larger, 0);
+  const Value scale = Where(is_zero, 1, larger);
+  const Value length = larger * Sqrt(Power(a / scale, 2) + Power(b / scale, 2) + is_zero);
+  return Where(IsInf(a) | IsInf(b), std::numeric_limits<double>::infinity(), length);
+}
+
+// Near 0 it is a series, since there the gradient of the quotient cancels.
+Value Sinc(Value x) {
+  const Value angle = x * std::numbers::pi;
+  const Value is_small = Abs(angle) < 0.04;
+  const Value square = Power(Where(is_small, angle, 0), 2);
+  const Value large = Where(is_small, 1, angle);
+  return Where(is_small, 1 - square / 6 * (1 - square / 20 * (1 - square / 42)), Apply(kSin, {large}) / large);
+}
+
+Value ToRadians(Value x) { return x * (std::numbers::pi / 180); }
+Value ToDegrees(Value x) { return x * (180 / std::numbers::pi); }
 
 }  // namespace
 
@@ -43,7 +70,8 @@ void DefineMathOps(OpTable& table) {
   table.Define("log2(x)", "The logarithm to base 2.", Unary<kLog2>);
   table.Define("log10(x)", "The logarithm to base 10.", Unary<kLog10>);
   table.Define("log1p(x)", "log(1 + x), accurate near 0.", Unary<kLog1p>);
-  table.Define("logaddexp(x1, x2)", "log(exp(x1) + exp(x2)), without overflow.", LogAddExp);
+  table.Define("logaddexp(x1, x2)", "log(exp(x1) + exp(x2)), without overflow.", LogAddExp<false>);
+  table.Define("logaddexp2(x1, x2)", "log2(2 ** x1 + 2 ** x2), without overflow.", OfReals<LogAddExp<true>>);
   table.Define("sin(x)", "The sine of radians.", Unary<kSin>);
   table.Define("cos(x)", "The cosine of radians.", Unary<kCos>);
   table.Define("tan(x)", "The tangent of radians.", Unary<kTan>);
@@ -61,6 +89,16 @@ void DefineMathOps(OpTable& table) {
   table.Define("erfinv(x)", "The inverse error function.", Unary<kErfInv>);
   table.Define("nan_to_num(x, nan=0.0, posinf=None, neginf=None)",
                "Replaces NaN and the infinities, the latter by default with the dtype's finite limits.", NanToNum);
+  table.Define("cbrt(x)", "The cube root.", OfReal<Unary<kCbrt>>);
+  table.Define("hypot(x1, x2)", "sqrt(x1 ** 2 + x2 ** 2), without overflow.", OfReals<Hypot>);
+  table.Define("deg2rad(x)", "Degrees as radians.", OfReal<ToRadians>);
+  table.Define("rad2deg(x)", "Radians as degrees.", OfReal<ToDegrees>);
+  table.Define("sinc(x)", "sin(pi * x) / (pi * x), and 1 at 0.", OfReal<Sinc>);
+  table.Define("erfc(x)", "1 - erf(x), accurate for large x.", OfReal<Unary<kErfc>>);
+  table.Define("lgamma(x)", "The logarithm of the magnitude of the gamma function.", OfReal<Unary<kLgamma>>);
+  table.Define("gammainc(x1, x2)", "The regularized lower incomplete gamma function of shape x1, up to x2.",
+               OfReals<Binary<kGammaInc>>);
+  table.Define("i0(x)", "The modified Bessel function of the first kind and of order 0.", OfReal<Unary<kBesselI0>>);
 }
 
 }  // namespace tensord::core

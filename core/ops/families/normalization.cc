@@ -71,13 +71,13 @@ Value BatchNormalization(Value x, Value mean, Value variance, int64_t axis, Opti
 }
 
 Value LayerNormalization(Value x, OptionalValue gamma, OptionalValue beta, const Ints& axis,
-                         std::optional<double> epsilon) {
+                         std::optional<double> epsilon, bool rms_scaling) {
   const Ints axes = AxesOf(x, axis);
   const Value wide = AtLeastFloat32(x);
   const Value centred = wide - Mean(wide, axes, /*keepdims=*/true);
-  Value y = centred * (1 / Sqrt(MeanSquare(centred, axes) + OrEpsilon(x, epsilon)));
+  Value y = (rms_scaling ? wide : centred) * (1 / Sqrt(MeanSquare(centred, axes) + OrEpsilon(x, epsilon)));
   if (gamma) y = y * StretchAlong("gamma", *gamma, y, axes);
-  if (beta) y = y + StretchAlong("beta", *beta, y, axes);
+  if (beta && !rms_scaling) y = y + StretchAlong("beta", *beta, y, axes);
   return Cast(y, x.dtype());
 }
 
@@ -124,8 +124,9 @@ void DefineNormalizationOps(OpTable& table) {
   table.Define("batch_normalization(x, mean, variance, axis, offset=None, scale=None, epsilon=0.001)",
                "(x - mean) / sqrt(variance + epsilon) * scale + offset, with vectors that lie along the axis.",
                BatchNormalization);
-  table.Define("layer_normalization(x, gamma=None, beta=None, axis=-1, epsilon=None)",
-               "Standardizes x by its own moments along the axes, then scales by gamma and adds beta.",
+  table.Define("layer_normalization(x, gamma=None, beta=None, axis=-1, epsilon=None, rms_scaling=False)",
+               "Standardizes x by its own moments along the axes, then scales by gamma and adds beta. "
+               "rms_scaling leaves out both shifts.",
                LayerNormalization);
   table.Define("rms_normalization(x, scale=None, axis=-1, epsilon=None)",
                "Divides x by its root mean square along the axes, then scales it.", RmsNormalization);

@@ -1,7 +1,9 @@
-#include <cmath>
+#include <array>
+#include <limits>
 #include <vector>
 
 #include "core/base/error.h"
+#include "core/graph/cumulative.h"
 #include "core/graph/indexing.h"
 #include "core/graph/sorting.h"
 #include "core/ops/families/along_axis.h"
@@ -20,7 +22,7 @@ Value Argsort(Value x, std::optional<int64_t> axis) {
   return Cast(AlongAxis(x, x.rank() > 0 ? axis : std::nullopt, ArgSort), DType::kInt32);
 }
 
-std::vector<Value> TopK(Value x, Dim k, bool /*sorted*/) {
+std::vector<Value> TopK(Value x, Dim k, bool /*sorted*/, bool /*is_stable*/) {
   const Value indices = ArgLargest(x, k);
   return {TakeFromRows(x, indices), Cast(indices, DType::kInt32)};
 }
@@ -47,26 +49,32 @@ Value Search(Value sorted_sequence, const Operand& values, const Arg& side) {
   return Cast(Reshape(SearchSorted(sorted_sequence, Flatten(sought), end), sought.shape()), DType::kInt32);
 }
 
-// The last axis stays, with size 1.
-Value MedianOfRows(Value rows) {
-  const int64_t last = rows.rank() - 1;
-  const Dim length = rows.size(last);
-  if (length == 0) return Full(rows.graph(), Splice(rows.shape(), last, last + 1, {1}), NAN, rows.dtype());
-  const Value order = ArgSort(rows);
-  const auto ranked = [&](Dim place) { return TakeFromRows(rows, SliceAxis(order, last, {place, 1})); };
-  const Value middle = length % 2 == 1 ? ranked(length / 2) : ranked(length / 2 - 1) * 0.5 + ranked(length / 2) * 0.5;
-  return Where(IsNan(ranked(length - 1)), NAN, middle);
+// As in Keras, the `count` smallest come in order of size, and the others in their order in the row.
+Value PartitionRows(Value x, Dim count) {
+  Graph& graph = x.graph();
+  const int64_t last = x.rank() - 1;
+  const Value wide = Widen(x);
+  const Value reversed = IsFloat(x.dtype()) ? Where(IsNan(wide), -std::numeric_limits<double>::infinity(), -wide)
+                                            : Apply(ScalarOp::kBitwiseXor, {wide, graph.Constant(-1, wide.dtype())});
+  const Value smallest = ArgLargest(reversed, count);
+
+  const Shape one_column = Splice(x.shape(), last, x.rank(), {1});
+  const Value row_starts = Reshape(Iota(graph, ElementCount(one_column)), one_column) * x.size(last).value_or(1);
+  const Value is_left = Scatter(Full(graph, {x.count()}, 1, DType::kInt64), row_starts + smallest,
+                                graph.Constant(0, DType::kInt64), 0, std::nullopt);
+  const Dim left = x.size(last) - count;
+  const Value turns = BroadcastTo(Iota(graph, left), Splice(x.shape(), last, x.rank(), {left}));
+  const Value others = SearchSorted(CumulativeSum(Reshape(is_left, x.shape())), turns, Side::kRight);
+  return Reshape(Concatenate(std::array{smallest, others}, last), x.shape());
 }
 
-Value Median(Value x, const Axes& axis, bool keepdims) {
-  const Ints axes = AxesOf(x, axis);
-  const int64_t kept = x.rank() - std::ssize(axes);
-  const Value moved = MoveAxesLast(ToFloat(x), axes);
-  const Dim length = ElementCount(SubShape(moved.shape(), kept, x.rank()));
-  const Value medians = MedianOfRows(Widen(Reshape(moved, Splice(moved.shape(), kept, x.rank(), {length}))));
-  Shape shape = x.shape();
-  for (const int64_t reduced : axes) shape[reduced] = 1;
-  return Keep(keepdims, Reshape(Cast(medians, moved.dtype()), shape), axes);
+Value Argpartition(Value x, int64_t kth, std::optional<int64_t> axis) {
+  if (!axis) x = Flatten(x);
+  const int64_t along = NormalizeAxis(axis.value_or(0), x.rank());
+  const Dim size = x.size(along);
+  if (kth >= size || kth < 0 - size) throw InvalidArgument("kth is {}, which is out of range for size {}", kth, size);
+  const Value indices = PartitionRows(MoveAxesLast(x, {along}), (kth < 0 ? size + kth : kth) + 1);
+  return Cast(MoveAxis(indices, x.rank() - 1, along), DType::kInt32);
 }
 
 }  // namespace
@@ -77,13 +85,15 @@ void DefineOrderingOps(OpTable& table) {
                [](Value x, std::optional<int64_t> axis) { return AlongAxis(x, axis, SortRows); });
   table.Define("argsort(x, axis=-1)", "The indices that sort along an axis, with the lowest first among equals.",
                Argsort);
-  table.Define("top_k(x, k, sorted=True)",
+  table.Define("top_k(x, k, sorted=True, is_stable=True)",
                "The k largest along the last axis, always from the largest down, and their indices.", TopK);
   table.Define("in_top_k(targets, predictions, k)",
                "Whether fewer than k predictions are above that for the target class.", InTopK);
   table.Define("searchsorted(sorted_sequence, values, side='left')",
                "Where each value would go in a sorted vector: before its equals, or with 'right' after them.", Search);
-  table.Define("median(x, axis=None, keepdims=False)", "The middle element, or the mean of the middle two.", Median);
+  table.Define("argpartition(x, kth, axis=-1)",
+               "Indices along an axis that put element kth in its sorted place, with the smaller ones before it.",
+               Argpartition);
 }
 
 }  // namespace tensord::core

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/base/error.h"
+#include "core/graph/indexing.h"
 #include "core/graph/matmul.h"
 #include "core/graph/reduce.h"
 #include "core/ops/families/common.h"
@@ -81,6 +82,49 @@ Value BatchDot(Value x, Value y, const Arg& axes) {
   return product.rank() == 1 ? InsertAxis(product, 1) : product;
 }
 
+Value InnerProduct(Value x1, Value x2) {
+  if (x1.rank() == 0 || x2.rank() == 0) return x1 * x2;
+  return Contract({x1, {x1.rank() - 1}}, {x2, {x2.rank() - 1}});
+}
+
+// Each axis of x1 is followed by that of x2, and then the two merge.
+Value Kronecker(const Operand& x1, const Operand& x2) {
+  const Value* a = x1.tensor();
+  const Value* b = x2.tensor();
+  if (a == nullptr || b == nullptr) return x1 * x2;
+  Shape coarse;
+  Shape fine;
+  Shape merged;
+  for (int64_t axis = -std::max(a->rank(), b->rank()); axis < 0; ++axis) {
+    const auto size = [&](const Value* x) { return axis < -x->rank() ? Dim(1) : x->size(axis); };
+    coarse.insert(coarse.end(), {size(a), 1});
+    fine.insert(fine.end(), {1, size(b)});
+    merged.push_back(size(a) * size(b));
+  }
+  return Reshape(Reshape(*a, coarse) * Reshape(*b, fine), merged);
+}
+
+// The three components of the vectors along `axis`. Those in a plane have 0 for the last.
+std::array<Value, 3> ComponentsInSpace(Value x, int64_t axis) {
+  axis = NormalizeAxis(axis, x.rank());
+  const bool is_flat = x.size(axis) == 2;
+  if (!is_flat && !(x.size(axis) == 3)) {
+    throw InvalidArgument("axis {} of shape {} must have a known size of 2 or 3", axis, x.shape());
+  }
+  const auto component = [&](int64_t i) { return RemoveAxes(SliceAxis(x, axis, {i, 1}), {axis}); };
+  return {component(0), component(1), is_flat ? FullLike(component(0), 0) : component(2)};
+}
+
+Value CrossProduct(Value x1, Value x2, int64_t axisa, int64_t axisb, int64_t axisc, std::optional<int64_t> axis) {
+  const DType dtype = CommonType({x1, x2});
+  const std::array a = ComponentsInSpace(Widen(Cast(x1, dtype)), axis.value_or(axisa));
+  const std::array b = ComponentsInSpace(Widen(Cast(x2, dtype)), axis.value_or(axisb));
+  const auto area = [&](size_t i, size_t j) { return Cast(a[i] * b[j] - a[j] * b[i], dtype); };
+  const Value normal = area(0, 1);
+  if (x1.size(axis.value_or(axisa)) == 2 && x2.size(axis.value_or(axisb)) == 2) return normal;
+  return Stack(std::array{area(1, 2), area(2, 0), normal}, NormalizeAxis(axis.value_or(axisc), normal.rank() + 1));
+}
+
 }  // namespace
 
 DType ProductType(std::span<const Value> factors) {
@@ -115,6 +159,12 @@ void DefineProductOps(OpTable& table) {
                [](Value x1, Value x2) { return Contract({Flatten(x1)}, {Flatten(x2)}); });
   table.Define("batch_dot(x, y, axes=None)", "`dot` for each pair along the first axis, over one axis of each.",
                BatchDot);
+  table.Define("inner(x1, x2)", "Sums products over the last axis of each.", InnerProduct);
+  table.Define("vdot(x1, x2)", "The sum of the products of the flattened tensors.",
+               [](Value x1, Value x2) { return InnerProduct(Flatten(x1), Flatten(x2)); });
+  table.Define("kron(x1, x2)", "The Kronecker product: a copy of x2 for each element of x1, scaled by it.", Kronecker);
+  table.Define("cross(x1, x2, axisa=-1, axisb=-1, axisc=-1, axis=None)",
+               "The cross product of vectors of 2 or 3 elements. Two of 2 give just its last element.", CrossProduct);
 }
 
 }  // namespace tensord::core

@@ -99,6 +99,28 @@ Value Categorical(Value logits, Dim num_samples, DType dtype, const Arg& seed) {
   return Cast(Minimum(SearchSorted(ends, points, Side::kRight), last), dtype);
 }
 
+Value ExactParameter(const Arg& parameter, const Shape& shape) {
+  return BroadcastTo(parameter.AsTensorOf(DType::kFloat64), shape);
+}
+
+Value GammaDraws(const Shape& shape, const Arg& alpha, std::optional<DType> dtype, const Arg& seed) {
+  return Cast(Exp(SourceFor(seed).LogGamma(ExactParameter(alpha, shape))), FloatType(seed.graph(), dtype));
+}
+
+// x / (x + y), for gamma draws x and y.
+Value BetaDraws(const Shape& shape, const Arg& alpha, const Arg& beta, std::optional<DType> dtype, const Arg& seed) {
+  RandomSource source = SourceFor(seed);
+  const Value log_x = source.LogGamma(ExactParameter(alpha, shape));
+  const Value log_y = source.LogGamma(ExactParameter(beta, shape));
+  return Cast(Apply(kSigmoid, {log_x - log_y}), FloatType(seed.graph(), dtype));
+}
+
+Value BinomialDraws(const Shape& shape, const Arg& counts, const Arg& probabilities, std::optional<DType> dtype,
+                    const Arg& seed) {
+  const Value trials = ExactParameter(counts, shape);
+  return Cast(SourceFor(seed).Binomial(trials, ExactParameter(probabilities, shape)), OrFloatx(seed.graph(), dtype));
+}
+
 // None in it stands for the size of that axis of `inputs`.
 Shape NoiseShape(Value inputs, const Arg& noise_shape) {
   if (noise_shape.is_none()) return inputs.shape();
@@ -145,6 +167,11 @@ void DefineRandomOps(OpTable& table) {
   define("random.dropout(inputs, rate, noise_shape=None, seed=None)",
          "Zeroes each element with probability rate, and divides the others by 1 - rate.", Dropout);
   define("random.shuffle(x, axis=0, seed=None)", "The slices along an axis, in a random order.", Shuffle);
+  define("random.gamma(shape, alpha, dtype=None, seed=None)", "Draws from the gamma distribution of scale 1.",
+         GammaDraws);
+  define("random.beta(shape, alpha, beta, dtype=None, seed=None)", "Draws from the beta distribution.", BetaDraws);
+  define("random.binomial(shape, counts, probabilities, dtype=None, seed=None)",
+         "How many of `counts` trials succeed, each with that probability.", BinomialDraws);
 }
 
 }  // namespace tensord::core

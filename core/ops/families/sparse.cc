@@ -126,7 +126,7 @@ MaybeResults SparseTimesDense(const Arg& x1, const Arg& x2) {
 void DefineSparseForms(OpTable& table) {
   for (const std::string_view name :
        {"absolute", "arcsin", "arcsinh", "arctan", "arctanh", "ceil", "erf",    "erfinv", "expm1", "floor", "log1p",
-        "negative", "relu",   "sign",    "sin",    "sinh",    "sqrt", "square", "tan",    "tanh",  "trunc"}) {
+        "negative", "relu",   "sign",    "sin",    "sinh",    "sqrt", "square", "tan",    "tanh",  "trunc", "imag"}) {
     table.DefineSparse(name, [](const Arg& x) { return OnStoredValues(x); });
   }
   table.DefineSparse("round", [](const Arg& x, const Arg& option) { return OnStoredValues(x, option); });

@@ -18,6 +18,8 @@ class ChannelOrder {
   Value ToChannelsLast(Value inputs) const;
   Value Restore(Value outputs) const;
 
+  bool channels_first() const { return channels_first_; }
+
  private:
   bool channels_first_;
 };

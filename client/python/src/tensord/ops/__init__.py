@@ -10,31 +10,42 @@ from tensord.ops import image
 from tensord.ops import random
 from tensord.ops import rnn
 
-__all__ = ['abs', 'absolute', 'activation', 'add', 'all', 'any', 'arange', 'arccos', 'arccosh', 'arcsin', 'arcsinh',
-           'arctan', 'arctan2', 'arctanh', 'argmax', 'argmin', 'argsort', 'array', 'average_pool', 'batch_dot',
-           'batch_normalization', 'binary_crossentropy', 'bincount', 'bitwise_and', 'bitwise_invert', 'bitwise_not',
-           'bitwise_or', 'bitwise_xor', 'broadcast_to', 'cast', 'cast_to_floatx', 'categorical_crossentropy', 'ceil',
-           'celu', 'cholesky', 'clip', 'concatenate', 'conv', 'conv_transpose', 'copy', 'cos', 'cosh', 'count_nonzero',
-           'count_tokens', 'cumprod', 'cumsum', 'depthwise_conv', 'det', 'diag', 'diagonal', 'diff', 'divide',
-           'divide_no_nan', 'dot', 'dot_product_attention', 'einsum', 'elu', 'equal', 'erf', 'erfinv', 'exp', 'exp2',
-           'expand_dims', 'expm1', 'eye', 'flip', 'floor', 'floor_divide', 'full', 'full_like', 'gather', 'gelu',
-           'get_item', 'glu', 'gradients', 'greater', 'greater_equal', 'hard_shrink', 'hard_sigmoid', 'hard_silu',
-           'hard_swish', 'hard_tanh', 'hash_bucket', 'hash_crossing', 'image', 'in_top_k', 'index_in', 'inv', 'isclose',
-           'isfinite', 'isinf', 'isnan', 'l2_normalize', 'layer_normalization', 'leaky_relu', 'left_shift', 'less',
-           'less_equal', 'linspace', 'log', 'log10', 'log1p', 'log2', 'log_sigmoid', 'log_softmax', 'logaddexp',
-           'logical_and', 'logical_not', 'logical_or', 'logical_xor', 'logsumexp', 'matmul', 'max', 'max_pool',
-           'maximum', 'mean', 'median', 'meshgrid', 'min', 'minimum', 'mod', 'moments', 'moveaxis', 'multi_hot',
-           'multiply', 'nan_to_num', 'negative', 'nonzero', 'norm', 'normalize', 'not_equal', 'one_hot', 'ones',
-           'ones_like', 'outer', 'pad', 'permute_dimensions', 'power', 'prod', 'random', 'ravel', 'reciprocal', 'relu',
-           'relu6', 'repeat', 'reshape', 'right_shift', 'rms_normalization', 'rnn', 'roll', 'round', 'rsqrt', 'scatter',
-           'scatter_update', 'searchsorted', 'segment_max', 'segment_sum', 'selu', 'separable_conv', 'shape', 'sigmoid',
-           'sign', 'silu', 'sin', 'sinh', 'size', 'slice', 'slice_update', 'soft_shrink', 'softmax', 'softplus',
-           'softsign', 'solve', 'solve_triangular', 'sort', 'sparse_categorical_crossentropy', 'sparse_plus',
-           'sparse_sigmoid', 'sparsemax', 'split', 'sqrt', 'square', 'squareplus', 'squeeze', 'stack',
-           'standardize_text', 'std', 'stop_gradient', 'subtract', 'sum', 'swapaxes', 'swish', 'switch', 'take',
-           'take_along_axis', 'tan', 'tanh', 'tanh_shrink', 'tensordot', 'threshold', 'tile', 'to_dense', 'tokenize',
-           'top_k', 'trace', 'transpose', 'tri', 'tril', 'triu', 'true_divide', 'trunc', 'unstack', 'var', 'where',
-           'zeros', 'zeros_like']
+__all__ = ['abs', 'absolute', 'activation', 'adaptive_average_pool', 'adaptive_max_pool', 'add', 'all', 'allclose',
+           'amax', 'amin', 'angle', 'any', 'append', 'arange', 'arccos', 'arccosh', 'arcsin', 'arcsinh', 'arctan',
+           'arctan2', 'arctanh', 'argmax', 'argmin', 'argpartition', 'argsort', 'array', 'array_split', 'average',
+           'average_pool', 'batch_dot', 'batch_normalization', 'binary_crossentropy', 'bincount', 'bitwise_and',
+           'bitwise_invert', 'bitwise_left_shift', 'bitwise_not', 'bitwise_or', 'bitwise_right_shift', 'bitwise_xor',
+           'broadcast_to', 'cast', 'cast_to_floatx', 'categorical_crossentropy', 'cbrt', 'cdist', 'ceil', 'celu',
+           'cholesky', 'clip', 'column_stack', 'concatenate', 'conj', 'conjugate', 'conv', 'conv_transpose',
+           'convert_to_tensor', 'copy', 'copysign', 'corrcoef', 'correlate', 'cos', 'cosh', 'count_nonzero',
+           'count_tokens', 'cov', 'cross', 'ctc_decode', 'ctc_loss', 'cumprod', 'cumsum', 'deg2rad', 'depth_to_space',
+           'depthwise_conv', 'det', 'diag', 'diagflat', 'diagonal', 'diff', 'digitize', 'divide', 'divide_no_nan',
+           'dot', 'dot_product_attention', 'dsplit', 'dstack', 'einsum', 'elu', 'empty', 'empty_like', 'equal', 'erf',
+           'erfc', 'erfinv', 'exp', 'exp2', 'expand_dims', 'expm1', 'eye', 'fabs', 'flip', 'fliplr', 'flipud',
+           'float_power', 'floor', 'floor_divide', 'fmax', 'fmin', 'fmod', 'fold', 'full', 'full_like', 'gammainc',
+           'gather', 'gcd', 'gelu', 'geomspace', 'get_item', 'glu', 'gradients', 'greater', 'greater_equal',
+           'hard_shrink', 'hard_sigmoid', 'hard_silu', 'hard_swish', 'hard_tanh', 'hash_bucket', 'hash_crossing',
+           'heaviside', 'histogram', 'hsplit', 'hstack', 'hypot', 'i0', 'identity', 'imag', 'image', 'in_top_k',
+           'index_in', 'inner', 'inv', 'isclose', 'isfinite', 'isin', 'isinf', 'isnan', 'isneginf', 'isposinf',
+           'isreal', 'kron', 'l2_normalize', 'layer_normalization', 'lcm', 'ldexp', 'leaky_relu', 'left_shift', 'less',
+           'less_equal', 'lgamma', 'linspace', 'log', 'log10', 'log1p', 'log2', 'log_sigmoid', 'log_softmax',
+           'logaddexp', 'logaddexp2', 'logical_and', 'logical_not', 'logical_or', 'logical_xor', 'logspace',
+           'logsumexp', 'matmul', 'max', 'max_pool', 'maximum', 'mean', 'median', 'meshgrid', 'min', 'minimum', 'mod',
+           'moments', 'moveaxis', 'multi_hot', 'multiply', 'nan_to_num', 'nanargmax', 'nanargmin', 'nancumprod',
+           'nancumsum', 'nanmax', 'nanmean', 'nanmedian', 'nanmin', 'nanpercentile', 'nanprod', 'nanquantile', 'nanstd',
+           'nansum', 'nanvar', 'ndim', 'negative', 'nextafter', 'nonzero', 'norm', 'normalize', 'not_equal', 'one_hot',
+           'ones', 'ones_like', 'outer', 'pad', 'percentile', 'permute_dimensions', 'power', 'prod', 'psnr', 'ptp',
+           'quantile', 'rad2deg', 'random', 'ravel', 'real', 'rearrange', 'reciprocal', 'relu', 'relu6', 'repeat',
+           'reshape', 'right_shift', 'rms_normalization', 'rnn', 'roll', 'rot90', 'round', 'rsqrt', 'saturate_cast',
+           'scatter', 'scatter_update', 'searchsorted', 'segment_max', 'segment_min', 'segment_prod', 'segment_sum',
+           'selu', 'separable_conv', 'shape', 'sigmoid', 'sign', 'signbit', 'silu', 'sin', 'sinc', 'sinh', 'size',
+           'slice', 'slice_update', 'soft_shrink', 'softmax', 'softplus', 'softsign', 'solve', 'solve_triangular',
+           'sort', 'space_to_depth', 'sparse_categorical_crossentropy', 'sparse_plus', 'sparse_sigmoid', 'sparsemax',
+           'split', 'sqrt', 'square', 'squareplus', 'squeeze', 'stack', 'standardize_text', 'std', 'stop_gradient',
+           'subtract', 'sum', 'swapaxes', 'swish', 'switch', 'take', 'take_along_axis', 'tan', 'tanh', 'tanh_shrink',
+           'tensordot', 'threshold', 'tile', 'to_dense', 'tokenize', 'top_k', 'trace', 'transpose', 'trapezoid', 'tri',
+           'tril', 'triu', 'true_divide', 'trunc', 'unfold', 'unravel_index', 'unstack', 'vander', 'var', 'vdot',
+           'view', 'vsplit', 'vstack', 'where', 'zeros', 'zeros_like']
 
 
 def abs(x: Argument) -> Tensor:
@@ -52,6 +63,16 @@ def activation(x: Argument, name: Argument) -> Tensor:
     return Tensor(op_call('activation', x, name))
 
 
+def adaptive_average_pool(inputs: Argument, output_size: Argument, data_format: Argument = None) -> Tensor:
+    """The average of each of output_size windows that cover 1 to 3 axes."""
+    return Tensor(op_call('adaptive_average_pool', inputs, output_size, data_format))
+
+
+def adaptive_max_pool(inputs: Argument, output_size: Argument, data_format: Argument = None) -> Tensor:
+    """The largest element of each of output_size windows that cover 1 to 3 axes."""
+    return Tensor(op_call('adaptive_max_pool', inputs, output_size, data_format))
+
+
 def add(x1: Argument, x2: Argument) -> Tensor:
     """`x1 + x2`."""
     return Tensor(op_call('add', x1, x2))
@@ -62,9 +83,35 @@ def all(x: Argument, axis: Argument = None, keepdims: bool = False) -> Tensor:
     return Tensor(op_call('all', x, axis, keepdims))
 
 
+def allclose(x1: Argument, x2: Argument, rtol: Argument = 1e-05, atol: Argument = 1e-08,
+             equal_nan: bool = False) -> Tensor:
+    """Whether `isclose` holds everywhere."""
+    return Tensor(op_call('allclose', x1, x2, rtol, atol, equal_nan))
+
+
+def amax(x: Argument, axis: Argument = None, keepdims: bool = False, initial: Argument = None) -> Tensor:
+    """The same as `max`."""
+    return Tensor(op_call('amax', x, axis, keepdims, initial))
+
+
+def amin(x: Argument, axis: Argument = None, keepdims: bool = False, initial: Argument = None) -> Tensor:
+    """The same as `min`."""
+    return Tensor(op_call('amin', x, axis, keepdims, initial))
+
+
+def angle(x: Argument) -> Tensor:
+    """The angle in the complex plane: pi if x is negative, and otherwise 0."""
+    return Tensor(op_call('angle', x))
+
+
 def any(x: Argument, axis: Argument = None, keepdims: bool = False) -> Tensor:
     """Whether some element is nonzero."""
     return Tensor(op_call('any', x, axis, keepdims))
+
+
+def append(x1: Argument, x2: Argument, axis: Argument = None) -> Tensor:
+    """Joins two tensors along an axis, or flattened."""
+    return Tensor(op_call('append', x1, x2, axis))
 
 
 def arange(start: Argument, stop: Argument = None, step: Argument = None, dtype: DType | None = None) -> Tensor:
@@ -117,6 +164,11 @@ def argmin(x: Argument, axis: Argument = None, keepdims: bool = False) -> Tensor
     return Tensor(op_call('argmin', x, axis, keepdims))
 
 
+def argpartition(x: Argument, kth: Argument, axis: Argument = -1) -> Tensor:
+    """Indices along an axis that put element kth in its sorted place, with the smaller ones before it."""
+    return Tensor(op_call('argpartition', x, kth, axis))
+
+
 def argsort(x: Argument, axis: Argument = -1) -> Tensor:
     """The indices that sort along an axis, with the lowest first among equals."""
     return Tensor(op_call('argsort', x, axis))
@@ -125,6 +177,16 @@ def argsort(x: Argument, axis: Argument = -1) -> Tensor:
 def array(x: Argument, dtype: DType | None = None) -> Tensor:
     """A tensor from a number, a nested list or another tensor."""
     return Tensor(op_call('array', x, dtype))
+
+
+def array_split(x: Argument, indices_or_sections: Argument, axis: Argument = 0) -> TensorList:
+    """`split`, but the count need not divide the size: the first parts are then longer by one."""
+    return TensorList(op_call('array_split', x, indices_or_sections, axis))
+
+
+def average(x: Argument, axis: Argument = None, weights: Argument = None) -> Tensor:
+    """The mean, with weights that have the shape of x or lie along the axes."""
+    return Tensor(op_call('average', x, axis, weights))
 
 
 def average_pool(inputs: Argument, pool_size: Argument, strides: Argument = None, padding: Argument = 'valid',
@@ -164,6 +226,11 @@ def bitwise_invert(x: Argument) -> Tensor:
     return Tensor(op_call('bitwise_invert', x))
 
 
+def bitwise_left_shift(x: Argument, y: Argument) -> Tensor:
+    """The same as `left_shift`."""
+    return Tensor(op_call('bitwise_left_shift', x, y))
+
+
 def bitwise_not(x: Argument) -> Tensor:
     """The same as `bitwise_invert`."""
     return Tensor(op_call('bitwise_not', x))
@@ -172,6 +239,11 @@ def bitwise_not(x: Argument) -> Tensor:
 def bitwise_or(x: Argument, y: Argument) -> Tensor:
     """The bits set in either integer."""
     return Tensor(op_call('bitwise_or', x, y))
+
+
+def bitwise_right_shift(x: Argument, y: Argument) -> Tensor:
+    """The same as `right_shift`."""
+    return Tensor(op_call('bitwise_right_shift', x, y))
 
 
 def bitwise_xor(x: Argument, y: Argument) -> Tensor:
@@ -200,6 +272,16 @@ def categorical_crossentropy(target: Argument, output: Argument, from_logits: bo
     return Tensor(op_call('categorical_crossentropy', target, output, from_logits, axis))
 
 
+def cbrt(x: Argument) -> Tensor:
+    """The cube root."""
+    return Tensor(op_call('cbrt', x))
+
+
+def cdist(x: Argument, y: Argument) -> Tensor:
+    """The Euclidean distance from each row of x to each row of y. Leading axes broadcast."""
+    return Tensor(op_call('cdist', x, y))
+
+
 def ceil(x: Argument) -> Tensor:
     """Rounds up. Integers give floatx."""
     return Tensor(op_call('ceil', x))
@@ -220,9 +302,24 @@ def clip(x: Argument, x_min: Argument, x_max: Argument) -> Tensor:
     return Tensor(op_call('clip', x, x_min, x_max))
 
 
+def column_stack(xs: Argument) -> Tensor:
+    """Joins tensors along the second axis. Vectors are columns."""
+    return Tensor(op_call('column_stack', xs))
+
+
 def concatenate(xs: Argument, axis: Argument = 0) -> Tensor:
     """Joins tensors along an axis that they have."""
     return Tensor(op_call('concatenate', xs, axis))
+
+
+def conj(x: Argument) -> Tensor:
+    """The same as `conjugate`."""
+    return Tensor(op_call('conj', x))
+
+
+def conjugate(x: Argument) -> Tensor:
+    """The complex conjugate, which is x."""
+    return Tensor(op_call('conjugate', x))
 
 
 def conv(inputs: Argument, kernel: Argument, strides: Argument = 1, padding: Argument = 'valid',
@@ -239,9 +336,30 @@ def conv_transpose(inputs: Argument, kernel: Argument, strides: Argument = 1, pa
                           dilation_rate))
 
 
+def convert_to_tensor(x: Argument, dtype: DType | None = None, sparse: Argument = None,
+                      ragged: Argument = None) -> Tensor:
+    """`array`, but sparse=False makes a sparse tensor dense."""
+    return Tensor(op_call('convert_to_tensor', x, dtype, sparse, ragged))
+
+
 def copy(x: Argument) -> Tensor:
     """Another tensor with the same value."""
     return Tensor(op_call('copy', x))
+
+
+def copysign(x1: Argument, x2: Argument) -> Tensor:
+    """The magnitude of x1 with the sign of x2."""
+    return Tensor(op_call('copysign', x1, x2))
+
+
+def corrcoef(x: Argument) -> Tensor:
+    """Pearson's correlations of the rows. A single row gives a scalar."""
+    return Tensor(op_call('corrcoef', x))
+
+
+def correlate(x1: Argument, x2: Argument, mode: Argument = 'valid') -> Tensor:
+    """The sums of products as one vector slides along another: 'valid', 'same' or 'full'."""
+    return Tensor(op_call('correlate', x1, x2, mode))
 
 
 def cos(x: Argument) -> Tensor:
@@ -264,6 +382,30 @@ def count_tokens(x: Argument, vocabulary: Argument, split: Argument = 'whitespac
     return Tensor(op_call('count_tokens', x, vocabulary, split, ngrams))
 
 
+def cov(x: Argument) -> Tensor:
+    """The sample covariances of the rows. A single row gives a scalar."""
+    return Tensor(op_call('cov', x))
+
+
+def cross(x1: Argument, x2: Argument, axisa: Argument = -1, axisb: Argument = -1, axisc: Argument = -1,
+          axis: Argument = None) -> Tensor:
+    """The cross product of vectors of 2 or 3 elements. Two of 2 give just its last element."""
+    return Tensor(op_call('cross', x1, x2, axisa, axisb, axisc, axis))
+
+
+def ctc_decode(inputs: Argument, sequence_lengths: Argument, strategy: Argument = 'greedy', beam_width: Argument = 100,
+               top_paths: Argument = 1, merge_repeated: bool = True, mask_index: Argument = 0) -> TensorList:
+    """The likeliest labels by 'greedy' or 'beam_search', as (paths, batch, frames) padded with -1, and scores."""
+    return TensorList(op_call('ctc_decode', inputs, sequence_lengths, strategy, beam_width, top_paths, merge_repeated,
+                              mask_index))
+
+
+def ctc_loss(target: Argument, output: Argument, target_length: Argument, output_length: Argument,
+             mask_index: Argument = 0) -> Tensor:
+    """Minus the log probability of each target, given logits of (batch, frames, classes)."""
+    return Tensor(op_call('ctc_loss', target, output, target_length, output_length, mask_index))
+
+
 def cumprod(x: Argument, axis: Argument = None, dtype: DType | None = None) -> Tensor:
     """The running product along an axis, or of the flattened x."""
     return Tensor(op_call('cumprod', x, axis, dtype))
@@ -272,6 +414,16 @@ def cumprod(x: Argument, axis: Argument = None, dtype: DType | None = None) -> T
 def cumsum(x: Argument, axis: Argument = None, dtype: DType | None = None) -> Tensor:
     """The running sum along an axis, or of the flattened x."""
     return Tensor(op_call('cumsum', x, axis, dtype))
+
+
+def deg2rad(x: Argument) -> Tensor:
+    """Degrees as radians."""
+    return Tensor(op_call('deg2rad', x))
+
+
+def depth_to_space(x: Argument, block_size: Argument, data_format: Argument = 'channels_last') -> Tensor:
+    """Spreads the channels of each pixel over a square of pixels."""
+    return Tensor(op_call('depth_to_space', x, block_size, data_format))
 
 
 def depthwise_conv(inputs: Argument, kernel: Argument, strides: Argument = 1, padding: Argument = 'valid',
@@ -290,6 +442,11 @@ def diag(x: Argument, k: Argument = 0) -> Tensor:
     return Tensor(op_call('diag', x, k))
 
 
+def diagflat(x: Argument, k: Argument = 0) -> Tensor:
+    """The matrix that has the flattened x on diagonal k."""
+    return Tensor(op_call('diagflat', x, k))
+
+
 def diagonal(x: Argument, offset: Argument = 0, axis1: Argument = 0, axis2: Argument = 1) -> Tensor:
     """A diagonal over two axes, as the new last axis."""
     return Tensor(op_call('diagonal', x, offset, axis1, axis2))
@@ -298,6 +455,11 @@ def diagonal(x: Argument, offset: Argument = 0, axis1: Argument = 0, axis2: Argu
 def diff(a: Argument, n: Argument = 1, axis: Argument = -1) -> Tensor:
     """Each element minus the one before it, n times over."""
     return Tensor(op_call('diff', a, n, axis))
+
+
+def digitize(x: Argument, bins: Argument) -> Tensor:
+    """For each element, the i with bins[i - 1] <= x < bins[i]. The bins may also fall."""
+    return Tensor(op_call('digitize', x, bins))
 
 
 def divide(x1: Argument, x2: Argument) -> Tensor:
@@ -323,6 +485,16 @@ def dot_product_attention(query: Argument, key: Argument, value: Argument, bias:
                           attn_logits_soft_cap))
 
 
+def dsplit(x: Argument, indices_or_sections: Argument) -> TensorList:
+    """`split` along the third axis."""
+    return TensorList(op_call('dsplit', x, indices_or_sections))
+
+
+def dstack(xs: Argument) -> Tensor:
+    """Joins tensors along the third axis. Vectors are rows, and matrices have a depth of 1."""
+    return Tensor(op_call('dstack', xs))
+
+
 def einsum(subscripts: Argument, *operands: Argument) -> Tensor:
     """Sums products in Einstein's notation, such as 'bij,bjk->bik'."""
     return Tensor(op_call('einsum', subscripts, *operands))
@@ -333,6 +505,16 @@ def elu(x: Argument, alpha: Argument = 1.0) -> Tensor:
     return Tensor(op_call('elu', x, alpha))
 
 
+def empty(shape: Argument, dtype: DType | None = None) -> Tensor:
+    """The same as `zeros`."""
+    return Tensor(op_call('empty', shape, dtype))
+
+
+def empty_like(x: Argument, dtype: DType | None = None) -> Tensor:
+    """The same as `zeros_like`."""
+    return Tensor(op_call('empty_like', x, dtype))
+
+
 def equal(x1: Argument, x2: Argument) -> Tensor:
     """`x1 == x2`."""
     return Tensor(op_call('equal', x1, x2))
@@ -341,6 +523,11 @@ def equal(x1: Argument, x2: Argument) -> Tensor:
 def erf(x: Argument) -> Tensor:
     """The error function."""
     return Tensor(op_call('erf', x))
+
+
+def erfc(x: Argument) -> Tensor:
+    """1 - erf(x), accurate for large x."""
+    return Tensor(op_call('erfc', x))
 
 
 def erfinv(x: Argument) -> Tensor:
@@ -373,9 +560,29 @@ def eye(N: Argument, M: Argument = None, k: Argument = 0, dtype: DType | None = 
     return Tensor(op_call('eye', N, M, k, dtype))
 
 
+def fabs(x: Argument) -> Tensor:
+    """The magnitude, as a float."""
+    return Tensor(op_call('fabs', x))
+
+
 def flip(x: Argument, axis: Argument = None) -> Tensor:
     """Reverses the order along the axes, or along all."""
     return Tensor(op_call('flip', x, axis))
+
+
+def fliplr(x: Argument) -> Tensor:
+    """Reverses the order along the second axis."""
+    return Tensor(op_call('fliplr', x))
+
+
+def flipud(x: Argument) -> Tensor:
+    """Reverses the order along the first axis."""
+    return Tensor(op_call('flipud', x))
+
+
+def float_power(x1: Argument, x2: Argument) -> Tensor:
+    """`x1 ** x2` in floats."""
+    return Tensor(op_call('float_power', x1, x2))
 
 
 def floor(x: Argument) -> Tensor:
@@ -388,6 +595,27 @@ def floor_divide(x1: Argument, x2: Argument) -> Tensor:
     return Tensor(op_call('floor_divide', x1, x2))
 
 
+def fmax(x1: Argument, x2: Argument) -> Tensor:
+    """The larger of the two, or the other if one is NaN."""
+    return Tensor(op_call('fmax', x1, x2))
+
+
+def fmin(x1: Argument, x2: Argument) -> Tensor:
+    """The smaller of the two, or the other if one is NaN."""
+    return Tensor(op_call('fmin', x1, x2))
+
+
+def fmod(x1: Argument, x2: Argument) -> Tensor:
+    """The remainder of x1 / x2, with the sign of x1. An integer divisor of 0 fails."""
+    return Tensor(op_call('fmod', x1, x2))
+
+
+def fold(x: Argument, output_size: Argument, kernel_size: Argument, dilation: Argument = 1, padding: Argument = 0,
+         stride: Argument = 1) -> Tensor:
+    """The reverse of `unfold`, which adds up windows where they overlap."""
+    return Tensor(op_call('fold', x, output_size, kernel_size, dilation, padding, stride))
+
+
 def full(shape: Argument, fill_value: Argument, dtype: DType | None = None) -> Tensor:
     """fill_value, broadcast to the shape."""
     return Tensor(op_call('full', shape, fill_value, dtype))
@@ -398,14 +626,30 @@ def full_like(x: Argument, fill_value: Argument, dtype: DType | None = None) -> 
     return Tensor(op_call('full_like', x, fill_value, dtype))
 
 
+def gammainc(x1: Argument, x2: Argument) -> Tensor:
+    """The regularized lower incomplete gamma function of shape x1, up to x2."""
+    return Tensor(op_call('gammainc', x1, x2))
+
+
 def gather(reference: Argument, indices: Argument) -> Tensor:
     """`take` along the first axis."""
     return Tensor(op_call('gather', reference, indices))
 
 
+def gcd(x1: Argument, x2: Argument) -> Tensor:
+    """The greatest common divisor of integers."""
+    return Tensor(op_call('gcd', x1, x2))
+
+
 def gelu(x: Argument, approximate: bool = True) -> Tensor:
     """x times the normal distribution function, or its tanh approximation."""
     return Tensor(op_call('gelu', x, approximate))
+
+
+def geomspace(start: Argument, stop: Argument, num: Argument = 50, endpoint: bool = True, dtype: DType | None = None,
+              axis: Argument = 0) -> Tensor:
+    """num points from start to stop along a new axis, each the same multiple of the one before."""
+    return Tensor(op_call('geomspace', start, stop, num, endpoint, dtype, axis))
 
 
 def get_item(x: Argument, key: Argument) -> Tensor:
@@ -468,6 +712,46 @@ def hash_crossing(xs: Argument, num_bins: Argument) -> Tensor:
     return Tensor(op_call('hash_crossing', xs, num_bins))
 
 
+def heaviside(x1: Argument, x2: Argument) -> Tensor:
+    """0 where x1 is negative, x2 where it is 0, and 1 where it is positive."""
+    return Tensor(op_call('heaviside', x1, x2))
+
+
+def histogram(x: Argument, bins: Argument = 10, range: Argument = None) -> TensorList:
+    """The counts in equal bins over a range, by default that of x, and the bins' edges. Both are floats."""
+    return TensorList(op_call('histogram', x, bins, range))
+
+
+def hsplit(x: Argument, indices_or_sections: Argument) -> TensorList:
+    """`split` along the second axis, or along a vector."""
+    return TensorList(op_call('hsplit', x, indices_or_sections))
+
+
+def hstack(xs: Argument) -> Tensor:
+    """Joins tensors along the second axis, or vectors end to end."""
+    return Tensor(op_call('hstack', xs))
+
+
+def hypot(x1: Argument, x2: Argument) -> Tensor:
+    """sqrt(x1 ** 2 + x2 ** 2), without overflow."""
+    return Tensor(op_call('hypot', x1, x2))
+
+
+def i0(x: Argument) -> Tensor:
+    """The modified Bessel function of the first kind and of order 0."""
+    return Tensor(op_call('i0', x))
+
+
+def identity(n: Argument, dtype: DType | None = None) -> Tensor:
+    """The identity matrix of n rows."""
+    return Tensor(op_call('identity', n, dtype))
+
+
+def imag(x: Argument) -> Tensor:
+    """The imaginary part, which is 0."""
+    return Tensor(op_call('imag', x))
+
+
 def in_top_k(targets: Argument, predictions: Argument, k: Argument) -> Tensor:
     """Whether fewer than k predictions are above that for the target class."""
     return Tensor(op_call('in_top_k', targets, predictions, k))
@@ -476,6 +760,11 @@ def in_top_k(targets: Argument, predictions: Argument, k: Argument) -> Tensor:
 def index_in(x: Argument, vocabulary: Argument, required: bool = False) -> Tensor:
     """The place of each string or integer in a vector. A missing one gives -1, or fails if required."""
     return Tensor(op_call('index_in', x, vocabulary, required))
+
+
+def inner(x1: Argument, x2: Argument) -> Tensor:
+    """Sums products over the last axis of each."""
+    return Tensor(op_call('inner', x1, x2))
 
 
 def inv(x: Argument) -> Tensor:
@@ -494,6 +783,11 @@ def isfinite(x: Argument) -> Tensor:
     return Tensor(op_call('isfinite', x))
 
 
+def isin(x1: Argument, x2: Argument, assume_unique: bool = False, invert: bool = False) -> Tensor:
+    """Whether each element of x1 occurs in x2, or with invert does not."""
+    return Tensor(op_call('isin', x1, x2, assume_unique, invert))
+
+
 def isinf(x: Argument) -> Tensor:
     """Whether it is infinite."""
     return Tensor(op_call('isinf', x))
@@ -504,15 +798,46 @@ def isnan(x: Argument) -> Tensor:
     return Tensor(op_call('isnan', x))
 
 
+def isneginf(x: Argument) -> Tensor:
+    """Whether it is -inf."""
+    return Tensor(op_call('isneginf', x))
+
+
+def isposinf(x: Argument) -> Tensor:
+    """Whether it is +inf."""
+    return Tensor(op_call('isposinf', x))
+
+
+def isreal(x: Argument) -> Tensor:
+    """Whether the imaginary part is 0, as it always is."""
+    return Tensor(op_call('isreal', x))
+
+
+def kron(x1: Argument, x2: Argument) -> Tensor:
+    """The Kronecker product: a copy of x2 for each element of x1, scaled by it."""
+    return Tensor(op_call('kron', x1, x2))
+
+
 def l2_normalize(x: Argument, axis: Argument = None) -> Tensor:
     """tf.keras.backend's normalize: over all axes by default, with epsilon 1e-6."""
     return Tensor(op_call('l2_normalize', x, axis))
 
 
 def layer_normalization(x: Argument, gamma: Argument = None, beta: Argument = None, axis: Argument = -1,
-                        epsilon: Argument = None) -> Tensor:
-    """Standardizes x by its own moments along the axes, then scales by gamma and adds beta."""
-    return Tensor(op_call('layer_normalization', x, gamma, beta, axis, epsilon))
+                        epsilon: Argument = None, rms_scaling: bool = False) -> Tensor:
+    """Standardizes x by its own moments along the axes, then scales by gamma and adds beta. rms_scaling leaves out both
+    shifts."""
+    return Tensor(op_call('layer_normalization', x, gamma, beta, axis, epsilon, rms_scaling))
+
+
+def lcm(x1: Argument, x2: Argument) -> Tensor:
+    """The least common multiple of integers."""
+    return Tensor(op_call('lcm', x1, x2))
+
+
+def ldexp(x1: Argument, x2: Argument) -> Tensor:
+    """x1 * 2 ** x2, for integers x2."""
+    return Tensor(op_call('ldexp', x1, x2))
 
 
 def leaky_relu(x: Argument, negative_slope: Argument = 0.2) -> Tensor:
@@ -533,6 +858,11 @@ def less(x1: Argument, x2: Argument) -> Tensor:
 def less_equal(x1: Argument, x2: Argument) -> Tensor:
     """`x1 <= x2`."""
     return Tensor(op_call('less_equal', x1, x2))
+
+
+def lgamma(x: Argument) -> Tensor:
+    """The logarithm of the magnitude of the gamma function."""
+    return Tensor(op_call('lgamma', x))
 
 
 def linspace(start: Argument, stop: Argument, num: Argument = 50, endpoint: bool = True, retstep: bool = False,
@@ -576,6 +906,11 @@ def logaddexp(x1: Argument, x2: Argument) -> Tensor:
     return Tensor(op_call('logaddexp', x1, x2))
 
 
+def logaddexp2(x1: Argument, x2: Argument) -> Tensor:
+    """log2(2 ** x1 + 2 ** x2), without overflow."""
+    return Tensor(op_call('logaddexp2', x1, x2))
+
+
 def logical_and(x1: Argument, x2: Argument) -> Tensor:
     """`x1 & x2`: whether both are nonzero."""
     return Tensor(op_call('logical_and', x1, x2))
@@ -594,6 +929,12 @@ def logical_or(x1: Argument, x2: Argument) -> Tensor:
 def logical_xor(x1: Argument, x2: Argument) -> Tensor:
     """`x1 ^ x2`: whether just one is nonzero."""
     return Tensor(op_call('logical_xor', x1, x2))
+
+
+def logspace(start: Argument, stop: Argument, num: Argument = 50, endpoint: bool = True, base: Argument = 10,
+             dtype: DType | None = None, axis: Argument = 0) -> Tensor:
+    """base to the powers that `linspace` gives."""
+    return Tensor(op_call('logspace', start, stop, num, endpoint, base, dtype, axis))
 
 
 def logsumexp(x: Argument, axis: Argument = None, keepdims: bool = False) -> Tensor:
@@ -678,9 +1019,91 @@ def nan_to_num(x: Argument, nan: Argument = 0.0, posinf: Argument = None, neginf
     return Tensor(op_call('nan_to_num', x, nan, posinf, neginf))
 
 
+def nanargmax(x: Argument, axis: Argument = None, keepdims: bool = False) -> Tensor:
+    """The first index of the largest number, or -1 if there is none."""
+    return Tensor(op_call('nanargmax', x, axis, keepdims))
+
+
+def nanargmin(x: Argument, axis: Argument = None, keepdims: bool = False) -> Tensor:
+    """The first index of the smallest number, or -1 if there is none."""
+    return Tensor(op_call('nanargmin', x, axis, keepdims))
+
+
+def nancumprod(x: Argument, axis: Argument = None, dtype: DType | None = None) -> Tensor:
+    """`cumprod`, with NaN taken as 1."""
+    return Tensor(op_call('nancumprod', x, axis, dtype))
+
+
+def nancumsum(x: Argument, axis: Argument = None, dtype: DType | None = None) -> Tensor:
+    """`cumsum`, with NaN taken as 0."""
+    return Tensor(op_call('nancumsum', x, axis, dtype))
+
+
+def nanmax(x: Argument, axis: Argument = None, keepdims: bool = False) -> Tensor:
+    """The largest number, or NaN if there is none."""
+    return Tensor(op_call('nanmax', x, axis, keepdims))
+
+
+def nanmean(x: Argument, axis: Argument = None, keepdims: bool = False) -> Tensor:
+    """`mean` of the elements other than NaN."""
+    return Tensor(op_call('nanmean', x, axis, keepdims))
+
+
+def nanmedian(x: Argument, axis: Argument = None, keepdims: bool = False) -> Tensor:
+    """`median` of the elements other than NaN."""
+    return Tensor(op_call('nanmedian', x, axis, keepdims))
+
+
+def nanmin(x: Argument, axis: Argument = None, keepdims: bool = False) -> Tensor:
+    """The smallest number, or NaN if there is none."""
+    return Tensor(op_call('nanmin', x, axis, keepdims))
+
+
+def nanpercentile(x: Argument, q: Argument, axis: Argument = None, method: Argument = 'linear',
+                  keepdims: bool = False) -> Tensor:
+    """`percentile` of the elements other than NaN."""
+    return Tensor(op_call('nanpercentile', x, q, axis, method, keepdims))
+
+
+def nanprod(x: Argument, axis: Argument = None, keepdims: bool = False) -> Tensor:
+    """`prod`, with NaN taken as 1."""
+    return Tensor(op_call('nanprod', x, axis, keepdims))
+
+
+def nanquantile(x: Argument, q: Argument, axis: Argument = None, method: Argument = 'linear',
+                keepdims: bool = False) -> Tensor:
+    """`quantile` of the elements other than NaN."""
+    return Tensor(op_call('nanquantile', x, q, axis, method, keepdims))
+
+
+def nanstd(x: Argument, axis: Argument = None, keepdims: bool = False) -> Tensor:
+    """`std` of the elements other than NaN."""
+    return Tensor(op_call('nanstd', x, axis, keepdims))
+
+
+def nansum(x: Argument, axis: Argument = None, keepdims: bool = False) -> Tensor:
+    """`sum`, with NaN taken as 0."""
+    return Tensor(op_call('nansum', x, axis, keepdims))
+
+
+def nanvar(x: Argument, axis: Argument = None, keepdims: bool = False) -> Tensor:
+    """`var` of the elements other than NaN."""
+    return Tensor(op_call('nanvar', x, axis, keepdims))
+
+
+def ndim(x: Argument) -> Tensor:
+    """The number of axes, as an int32."""
+    return Tensor(op_call('ndim', x))
+
+
 def negative(x: Argument) -> Tensor:
     """`-x`."""
     return Tensor(op_call('negative', x))
+
+
+def nextafter(x1: Argument, x2: Argument) -> Tensor:
+    """The float that follows x1 in the direction of x2."""
+    return Tensor(op_call('nextafter', x1, x2))
 
 
 def nonzero(x: Argument) -> TensorList:
@@ -729,6 +1152,12 @@ def pad(x: Argument, pad_width: Argument, mode: Argument = 'constant', constant_
     return Tensor(op_call('pad', x, pad_width, mode, constant_values))
 
 
+def percentile(x: Argument, q: Argument, axis: Argument = None, method: Argument = 'linear',
+               keepdims: bool = False) -> Tensor:
+    """`quantile` for q from 0 to 100."""
+    return Tensor(op_call('percentile', x, q, axis, method, keepdims))
+
+
 def permute_dimensions(x: Argument, pattern: Argument) -> Tensor:
     """The same as `transpose`."""
     return Tensor(op_call('permute_dimensions', x, pattern))
@@ -744,9 +1173,40 @@ def prod(x: Argument, axis: Argument = None, keepdims: bool = False, dtype: DTyp
     return Tensor(op_call('prod', x, axis, keepdims, dtype))
 
 
+def psnr(x1: Argument, x2: Argument, max_val: Argument) -> Tensor:
+    """The peak signal-to-noise ratio, in decibels."""
+    return Tensor(op_call('psnr', x1, x2, max_val))
+
+
+def ptp(x: Argument, axis: Argument = None, keepdims: bool = False) -> Tensor:
+    """The largest element minus the smallest."""
+    return Tensor(op_call('ptp', x, axis, keepdims))
+
+
+def quantile(x: Argument, q: Argument, axis: Argument = None, method: Argument = 'linear',
+             keepdims: bool = False) -> Tensor:
+    """The value at each fraction q of the sorted x: 'linear', 'lower', 'higher', 'midpoint' or 'nearest'."""
+    return Tensor(op_call('quantile', x, q, axis, method, keepdims))
+
+
+def rad2deg(x: Argument) -> Tensor:
+    """Radians as degrees."""
+    return Tensor(op_call('rad2deg', x))
+
+
 def ravel(x: Argument) -> Tensor:
     """The elements as a vector, in row-major order."""
     return Tensor(op_call('ravel', x))
+
+
+def real(x: Argument) -> Tensor:
+    """The real part, which is x: there are no complex dtypes."""
+    return Tensor(op_call('real', x))
+
+
+def rearrange(tensor: Argument, pattern: Argument, axes_lengths: Argument = None) -> Tensor:
+    """Splits, reorders and merges axes as in 'b (h w) -> (b w) h', given lengths such as [('h', 2)]."""
+    return Tensor(op_call('rearrange', tensor, pattern, axes_lengths))
 
 
 def reciprocal(x: Argument) -> Tensor:
@@ -789,6 +1249,11 @@ def roll(x: Argument, shift: Argument, axis: Argument = None) -> Tensor:
     return Tensor(op_call('roll', x, shift, axis))
 
 
+def rot90(array: Argument, k: Argument = 1, axes: Argument = None) -> Tensor:
+    """k quarter turns from the first of two axes towards the second. None is (0, 1)."""
+    return Tensor(op_call('rot90', array, k, axes))
+
+
 def round(x: Argument, decimals: Argument = 0) -> Tensor:
     """Rounds to that many decimal places, and a tie to the even digit."""
     return Tensor(op_call('round', x, decimals))
@@ -797,6 +1262,11 @@ def round(x: Argument, decimals: Argument = 0) -> Tensor:
 def rsqrt(x: Argument) -> Tensor:
     """1 / sqrt(x)."""
     return Tensor(op_call('rsqrt', x))
+
+
+def saturate_cast(x: Argument, dtype: DType | None) -> Tensor:
+    """`cast`, but what is beyond the dtype's finite range becomes its nearest end."""
+    return Tensor(op_call('saturate_cast', x, dtype))
 
 
 def scatter(indices: Argument, values: Argument, shape: Argument) -> Tensor:
@@ -817,6 +1287,16 @@ def searchsorted(sorted_sequence: Argument, values: Argument, side: Argument = '
 def segment_max(data: Argument, segment_ids: Argument, num_segments: Argument = None, sorted: bool = False) -> Tensor:
     """The maximum of the rows that have each id: -inf, or the lowest integer, if there are none."""
     return Tensor(op_call('segment_max', data, segment_ids, num_segments, sorted))
+
+
+def segment_min(data: Argument, segment_ids: Argument, num_segments: Argument = None, sorted: bool = False) -> Tensor:
+    """The minimum of the rows that have each id: inf, or the highest integer, if there are none."""
+    return Tensor(op_call('segment_min', data, segment_ids, num_segments, sorted))
+
+
+def segment_prod(data: Argument, segment_ids: Argument, num_segments: Argument = None, sorted: bool = False) -> Tensor:
+    """The product of the rows that have each id."""
+    return Tensor(op_call('segment_prod', data, segment_ids, num_segments, sorted))
 
 
 def segment_sum(data: Argument, segment_ids: Argument, num_segments: Argument = None, sorted: bool = False) -> Tensor:
@@ -851,6 +1331,11 @@ def sign(x: Argument) -> Tensor:
     return Tensor(op_call('sign', x))
 
 
+def signbit(x: Argument) -> Tensor:
+    """Whether the sign is negative, as that of -0.0 is."""
+    return Tensor(op_call('signbit', x))
+
+
 def silu(x: Argument) -> Tensor:
     """x * sigmoid(x)."""
     return Tensor(op_call('silu', x))
@@ -859,6 +1344,11 @@ def silu(x: Argument) -> Tensor:
 def sin(x: Argument) -> Tensor:
     """The sine of radians."""
     return Tensor(op_call('sin', x))
+
+
+def sinc(x: Argument) -> Tensor:
+    """sin(pi * x) / (pi * x), and 1 at 0."""
+    return Tensor(op_call('sinc', x))
 
 
 def sinh(x: Argument) -> Tensor:
@@ -914,6 +1404,11 @@ def solve_triangular(a: Argument, b: Argument, lower: bool = False) -> Tensor:
 def sort(x: Argument, axis: Argument = -1) -> Tensor:
     """Sorts along an axis, with NaN last. None flattens x."""
     return Tensor(op_call('sort', x, axis))
+
+
+def space_to_depth(x: Argument, block_size: Argument, data_format: Argument = 'channels_last') -> Tensor:
+    """Gathers each square of pixels into the channels of one."""
+    return Tensor(op_call('space_to_depth', x, block_size, data_format))
 
 
 def sparse_categorical_crossentropy(target: Argument, output: Argument, from_logits: bool = False,
@@ -1058,9 +1553,9 @@ def tokenize(x: Argument, split: Argument = 'whitespace', ngrams: Argument = Non
     return Tensor(op_call('tokenize', x, split, ngrams, length))
 
 
-def top_k(x: Argument, k: Argument, sorted: bool = True) -> TensorList:
+def top_k(x: Argument, k: Argument, sorted: bool = True, is_stable: bool = True) -> TensorList:
     """The k largest along the last axis, always from the largest down, and their indices."""
-    return TensorList(op_call('top_k', x, k, sorted))
+    return TensorList(op_call('top_k', x, k, sorted, is_stable))
 
 
 def trace(x: Argument, offset: Argument = 0, axis1: Argument = 0, axis2: Argument = 1) -> Tensor:
@@ -1071,6 +1566,11 @@ def trace(x: Argument, offset: Argument = 0, axis1: Argument = 0, axis2: Argumen
 def transpose(x: Argument, axes: Argument = None) -> Tensor:
     """Puts the axes in that order, or reverses them."""
     return Tensor(op_call('transpose', x, axes))
+
+
+def trapezoid(y: Argument, x: Argument = None, dx: Argument = 1.0, axis: Argument = -1) -> Tensor:
+    """The integral along an axis by the trapezoidal rule, over the points x or at a spacing of dx."""
+    return Tensor(op_call('trapezoid', y, x, dx, axis))
 
 
 def tri(N: Argument, M: Argument = None, k: Argument = 0, dtype: DType | None = None) -> Tensor:
@@ -1098,14 +1598,50 @@ def trunc(x: Argument) -> Tensor:
     return Tensor(op_call('trunc', x))
 
 
+def unfold(x: Argument, kernel_size: Argument, dilation: Argument = 1, padding: Argument = 0,
+           stride: Argument = 1) -> Tensor:
+    """The windows of (batch, channels, height, width), as (batch, channels * taps, windows)."""
+    return Tensor(op_call('unfold', x, kernel_size, dilation, padding, stride))
+
+
+def unravel_index(indices: Argument, shape: Argument) -> TensorList:
+    """For each axis of the shape, the coordinates of row-major positions."""
+    return TensorList(op_call('unravel_index', indices, shape))
+
+
 def unstack(x: Argument, num: Argument = None, axis: Argument = 0) -> TensorList:
     """The slices along an axis, without it. num is its size."""
     return TensorList(op_call('unstack', x, num, axis))
 
 
+def vander(x: Argument, N: Argument = None, increasing: bool = False) -> Tensor:
+    """The matrix whose columns are a vector to the powers N - 1 down to 0. N defaults to its length."""
+    return Tensor(op_call('vander', x, N, increasing))
+
+
 def var(x: Argument, axis: Argument = None, keepdims: bool = False) -> Tensor:
     """The mean squared distance from the mean. Integers give float32."""
     return Tensor(op_call('var', x, axis, keepdims))
+
+
+def vdot(x1: Argument, x2: Argument) -> Tensor:
+    """The sum of the products of the flattened tensors."""
+    return Tensor(op_call('vdot', x1, x2))
+
+
+def view(x: Argument, dtype: DType | None = None) -> Tensor:
+    """The same bytes as another dtype. The last axis grows or shrinks to fit."""
+    return Tensor(op_call('view', x, dtype))
+
+
+def vsplit(x: Argument, indices_or_sections: Argument) -> TensorList:
+    """`split` along the first axis."""
+    return TensorList(op_call('vsplit', x, indices_or_sections))
+
+
+def vstack(xs: Argument) -> Tensor:
+    """Joins tensors along the first axis. Vectors are rows."""
+    return Tensor(op_call('vstack', xs))
 
 
 def where(condition: Argument, x1: Argument = None, x2: Argument = None) -> Any:

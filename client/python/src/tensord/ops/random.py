@@ -7,7 +7,19 @@ from tensord._tensor import Tensor, TensorList
 from tensord._terms import Argument, op_call
 from tensord._values import DType
 
-__all__ = ['categorical', 'dropout', 'normal', 'randint', 'shuffle', 'truncated_normal', 'uniform']
+__all__ = ['beta', 'binomial', 'categorical', 'dropout', 'gamma', 'normal', 'randint', 'shuffle', 'truncated_normal',
+           'uniform']
+
+
+def beta(shape: Argument, alpha: Argument, beta: Argument, dtype: DType | None = None, seed: Argument = None) -> Tensor:
+    """Draws from the beta distribution."""
+    return Tensor(op_call('random.beta', shape, alpha, beta, dtype, seed))
+
+
+def binomial(shape: Argument, counts: Argument, probabilities: Argument, dtype: DType | None = None,
+             seed: Argument = None) -> Tensor:
+    """How many of `counts` trials succeed, each with that probability."""
+    return Tensor(op_call('random.binomial', shape, counts, probabilities, dtype, seed))
 
 
 def categorical(logits: Argument, num_samples: Argument, dtype: DType | None = 'int32',
@@ -19,6 +31,11 @@ def categorical(logits: Argument, num_samples: Argument, dtype: DType | None = '
 def dropout(inputs: Argument, rate: Argument, noise_shape: Argument = None, seed: Argument = None) -> Tensor:
     """Zeroes each element with probability rate, and divides the others by 1 - rate."""
     return Tensor(op_call('random.dropout', inputs, rate, noise_shape, seed))
+
+
+def gamma(shape: Argument, alpha: Argument, dtype: DType | None = None, seed: Argument = None) -> Tensor:
+    """Draws from the gamma distribution of scale 1."""
+    return Tensor(op_call('random.gamma', shape, alpha, dtype, seed))
 
 
 def normal(shape: Argument, mean: Argument = 0.0, stddev: Argument = 1.0, dtype: DType | None = None,
