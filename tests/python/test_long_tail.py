@@ -1,10 +1,12 @@
 """Checks ops against NumPy and against their definitions, on more than recorded cases can hold."""
 
 import itertools
+import json
 from collections import defaultdict
 
 import numpy as np
 import pytest
+from recorded import DATA, array_of, assert_same
 
 generator = np.random.default_rng(1)
 
@@ -63,6 +65,20 @@ def test_rearrange_splits_axes_by_the_lengths_given(s):
     x = np.arange(24).reshape(2, 12)
     got = s.eval("rearrange(x, 'b (h w) -> (w b) h', [('h', 3)])", {"x": x})
     np.testing.assert_array_equal(got, x.reshape(2, 3, 4).transpose(2, 0, 1).reshape(8, 3))
+
+
+def test_ops_load_as_nodes_of_a_model_and_are_saved_again(s, tmp_path):
+    cases = map(json.loads, (DATA / "conformance/long_tail.jsonl").read_text().splitlines())
+    nodes = [case for case in cases if "/node/" in case["id"]]
+    feeds = {name: array_of(record) for case in nodes for name, record in case["inputs"].items()}
+    wanted = [array_of(record) for case in nodes for record in case["expect"]]
+    wanted.append(feeds["a"].reshape(3, 2, 2).T)
+
+    s.load_model(DATA / "conformance/long_tail.keras", name="first").save(tmp_path / "again.keras")
+    s.load_model(tmp_path / "again.keras", name="again")
+    for model in "first", "again":
+        for got, expected in zip(s.eval(f"{model}([a, b, u])", feeds), wanted, strict=True):
+            assert_same(np.asarray(got), expected, rtol=1e-4, atol=1e-5)
 
 
 def test_flash_attention_changes_nothing(s):

@@ -145,6 +145,11 @@ bool CanExpress(const OpClass& kind, const Json& values) {
   return true;
 }
 
+// Keras 3.15 knows no `is_stable`, which changes nothing here, and Keras's rot90 does not take None for its default.
+bool IsWorthWriting(const OpDef& op, const Parameter& parameter, const Json& value) {
+  return parameter.name != "is_stable" && !(op.name == "rot90" && value.is_null());
+}
+
 // From the values of the op's first parameters. Without `kind`, it is a node of our own.
 Json DescribeCall(const OpDef& op, const OpClass* kind, Json values) {
   Json options = Json::object();
@@ -157,8 +162,7 @@ Json DescribeCall(const OpDef& op, const OpClass* kind, Json values) {
     if (parameter.variadic) {
       args.insert(args.end(), value.begin(), value.end());
     } else if (kind != nullptr && !IsOperand(*kind, i)) {
-      // Keras 3.15 knows no `is_stable`, and it changes nothing here.
-      if (parameter.name != "is_stable") options[parameter.name] = std::move(value);
+      if (IsWorthWriting(op, parameter, value)) options[parameter.name] = std::move(value);
     } else if (by_position) {
       args.push_back(std::move(value));
     } else {

@@ -1,4 +1,4 @@
-"""Records long_tail.jsonl from Keras 3.16.
+"""Records long_tail.jsonl and long_tail.keras from Keras 3.16.
 
 KERAS_BACKEND=jax python record_long_tail.py > long_tail.jsonl
 """
@@ -7,6 +7,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import jax
@@ -133,6 +134,12 @@ depth_to_space(images, 2); space_to_depth(images, 4); adaptive_max_pool(a, 2); c
 ctc_decode(logits, array([6, 4, 1]), 'best')
 """
 
+# The outputs of long_tail.keras, whose inputs are a, b and u.
+NODES = """
+hypot(a, u); nanmean(a, axis=1); quantile(a, 0.3, axis=1); average(a, 1, abs(u)); cdist(a, b); hstack([a, b]); rot90(a)
+hsplit(a, 2); histogram(u, 3); psnr(a, b, 4.0); isin(a, a[0]); rearrange(a, 'x y -> y x')
+"""
+
 VOCABULARY = {name: getattr(keras.ops, name) for name in dir(keras.ops)}
 
 
@@ -194,7 +201,7 @@ def inferred_case(expression: str) -> dict[str, Any]:
 
 
 def cases() -> Iterator[tuple[str, str, dict[str, Any]]]:
-    for kind, text in ("smooth", SMOOTH), ("value", OTHERS):
+    for kind, text in ("smooth", SMOOTH), ("value", OTHERS), ("node", NODES):
         for expression in expressions(text):
             inputs = inputs_of(expression)
             yield expression, kind, computed(expression, inputs, evaluate(expression, tensors(inputs)))
@@ -206,7 +213,15 @@ def cases() -> Iterator[tuple[str, str, dict[str, Any]]]:
         yield expression, "error", computed(expression, inputs_of(expression), []) | {"error": True}
 
 
+def save_model() -> None:
+    given = {name: keras.Input(batch_shape=INPUTS[name].shape) for name in "abu"}
+    outputs = [output for expression in expressions(NODES) for output in evaluate(expression, given)]
+    outputs.append(keras.ops.rearrange(given["a"], "x (y z) -> z y x", y=2))
+    keras.Model(list(given.values()), outputs).save(Path(__file__).with_name("long_tail.keras"))
+
+
 if __name__ == "__main__":
+    save_model()
     counts: Counter[str] = Counter()
     for source, kind, case in cases():
         prefix = f"long_tail/{source.partition('(')[0]}/{kind}"
