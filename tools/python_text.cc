@@ -97,7 +97,12 @@ std::map<std::string, std::string> PythonModules(const core::OpMap& ops) {
     }
     Module& module = modules[Namespace(op)];
     module.exports.push_back(fmt::format("'{}'", LocalName(op)));
-    module.functions += "\n\n" + Function(op);
+    // An op that takes functions has to call them, and is written by hand.
+    if (op.trace != nullptr) {
+      module.imports.insert(0, fmt::format("from tensord._control_flow import {}\n", LocalName(op)));
+    } else {
+      module.functions += "\n\n" + Function(op);
+    }
   }
   std::map<std::string, std::string> files;
   for (const auto& [name, module] : modules) {

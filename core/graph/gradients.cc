@@ -12,10 +12,6 @@
 namespace tensord::core {
 namespace {
 
-bool CarriesGradients(const Node& node) {
-  return IsFloat(node.dtype) || std::ranges::any_of(node.results, IsFloat, &ResultType::dtype);
-}
-
 void AddPart(Value& total, Value part) { total = total ? total + part : part; }
 
 // The gradients of the nodes between some ys and some xs, as they are added up.
@@ -85,6 +81,10 @@ class Backpropagation {
 
 }  // namespace
 
+bool CarriesGradients(const Node& node) {
+  return IsFloat(node.dtype) || std::ranges::any_of(node.results, IsFloat, &ResultType::dtype);
+}
+
 std::vector<Value> Backpropagate(std::span<const Seed> seeds, std::span<const Value> xs) {
   if (xs.empty()) return {};
   std::vector<Value> ys;
@@ -109,11 +109,35 @@ std::vector<Value> Backpropagate(std::span<const Seed> seeds, std::span<const Va
 std::vector<Value> Gradients(std::span<const Value> ys, std::span<const Value> xs) {
   std::vector<Seed> seeds;
   for (const Value y : ys) seeds.push_back({y, FullLike(y, 1)});
-  std::vector<Value> gradients = Backpropagate(seeds, xs);
+  return ZerosIfEmpty(Backpropagate(seeds, xs), xs);
+}
+
+std::vector<Value> BackpropagateTo(std::span<const Seed> seeds, std::span<const Value> xs,
+                                   FunctionRef<bool(size_t position)> wanted) {
+  std::vector<Value> chosen;
   for (size_t i = 0; i < xs.size(); ++i) {
-    if (!gradients[i]) gradients[i] = FullLike(xs[i], 0);
+    if (wanted(i)) chosen.push_back(xs[i]);
+  }
+  const std::vector<Value> parts = Backpropagate(seeds, chosen);
+  std::vector<Value> gradients(xs.size());
+  for (size_t i = 0, next = 0; i < xs.size(); ++i) {
+    if (wanted(i)) gradients[i] = parts[next++];
   }
   return gradients;
+}
+
+std::vector<Seed> SeedsOf(std::span<const Value> ys, std::span<const Value> dys) {
+  std::vector<Seed> seeds;
+  for (size_t i = 0; i < ys.size(); ++i) {
+    if (dys[i]) seeds.push_back({ys[i], dys[i]});
+  }
+  return seeds;
+}
+
+std::vector<Value> ZerosIfEmpty(std::span<const Value> gradients, std::span<const Value> xs) {
+  std::vector<Value> filled;
+  for (size_t i = 0; i < xs.size(); ++i) filled.push_back(gradients[i] ? gradients[i] : FullLike(xs[i], 0));
+  return filled;
 }
 
 }  // namespace tensord::core

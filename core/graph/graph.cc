@@ -1,5 +1,6 @@
 #include "core/graph/graph.h"
 
+#include <algorithm>
 #include <cassert>
 #include <utility>
 
@@ -34,7 +35,9 @@ Value Graph::Add(const Primitive& primitive, std::vector<Value> inputs, DType dt
   charge_.Grow(kBytesPerNode + (std::ssize(shape) + std::ssize(inputs)) * kBytesPerAxisOrInput);
   nodes_.push_back(
       {*this, size(), primitive, std::move(inputs), std::move(attributes), dtype, std::move(shape), scope_.op});
-  return Value(nodes_.back());
+  Node& node = nodes_.back();
+  for (const Value input : node.inputs) node.origin = std::max(node.origin, input.node().origin);
+  return Value(node);
 }
 
 const Node& Graph::Add(const Primitive& primitive, std::vector<Value> inputs, std::vector<ResultType> results,
@@ -51,12 +54,26 @@ Value Graph::Project(const Node& node, size_t result) {
 }
 
 Value Graph::Repeat(const Node& node, std::vector<Value> inputs) {
-  if (node.results.empty()) return Add(node.primitive, std::move(inputs), node.dtype, node.shape, node.attributes);
-  return Value(Add(node.primitive, std::move(inputs), node.results, node.attributes));
+  if (node.primitive.kind == Primitive::Kind::kConstant) return Value(node);
+  if (node.results.empty()) {
+    Add(node.primitive, std::move(inputs), node.dtype, node.shape, node.attributes);
+  } else {
+    Add(node.primitive, std::move(inputs), node.results, node.attributes);
+  }
+  nodes_.back().op = node.op;
+  return Value(nodes_.back());
 }
 
 Value Graph::Input(DType dtype, Shape shape, int64_t position, bool long_lived) {
-  return Add(kInputLeaf, {}, dtype, std::move(shape), {position, long_lived ? 1 : 0});
+  const Value input = Add(kInputLeaf, {}, dtype, std::move(shape), {position, long_lived ? 1 : 0});
+  nodes_.back().origin = Origin::kInputs;
+  return input;
+}
+
+Value Graph::BodyInput(DType dtype, Shape shape, int64_t position, bool long_lived) {
+  const Value input = Input(dtype, std::move(shape), position, long_lived);
+  nodes_.back().origin = Origin::kBody;
+  return input;
 }
 
 Value Graph::Constant(Tensor tensor) {
@@ -73,7 +90,14 @@ Value Graph::Constant(const Ints& values) { return Constant(Tensor::FromInts(res
 
 const Tensor* Graph::Resolve(Value value) {
   Tensor& elements = nodes_[value.node().id].value;
-  if (!elements && resolver_ != nullptr) elements = resolver_->Resolve(value);
+  if (!elements && resolver_ != nullptr) {
+    if (value.node().origin == Origin::kBody) {
+      throw InvalidArgument(
+          "a size here depends on the variables of a loop, but must be the same at each step; use a fixed size and a "
+          "mask");
+    }
+    elements = resolver_->Resolve(value);
+  }
   return elements ? &elements : nullptr;
 }
 

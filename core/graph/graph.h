@@ -46,6 +46,13 @@ struct ResultType {
   Shape shape;
 };
 
+// What a value depends on, at most.
+enum class Origin : uint8_t {
+  kConstants,
+  kInputs,  // Of the plan.
+  kBody,    // The inputs of a body, such as a loop's states. It has no one value, and so cannot be resolved.
+};
+
 // A node is a Value, unless it has several results. Then only their projections read it, and it has no type of its own.
 struct Node {
   Graph& graph;
@@ -58,6 +65,7 @@ struct Node {
   std::string_view op;              // The op that it is a part of.
   Tensor value;                     // Set for a constant, and for a node that has been resolved.
   std::vector<ResultType> results;  // Empty unless it has several.
+  Origin origin = Origin::kConstants;
 };
 
 Graph& Value::graph() const { return node_->graph; }
@@ -94,6 +102,8 @@ class Graph {
   const Settings& settings() const { return scope_.settings; }
   const Resources& resources() const { return resources_; }
 
+  bool is_inferring() const { return resolver_ == nullptr; }
+
   int64_t size() const { return std::ssize(nodes_); }
   const Node& node(int64_t id) const { return nodes_[id]; }
 
@@ -108,12 +118,13 @@ class Graph {
   Value Repeat(const Node& node, std::vector<Value> inputs);
 
   Value Input(DType dtype, Shape shape, int64_t position = 0, bool long_lived = false);
+  Value BodyInput(DType dtype, Shape shape, int64_t position = 0, bool long_lived = false);
   Value Constant(Tensor tensor);
   Value Constant(Scalar value, DType dtype);
   Value Constant(const Ints& values);  // An int64 vector.
 
   // The elements of `value`, or null during inference unless it is a constant. If they depend on an input, the plan
-  // being compiled serves this call only.
+  // being compiled serves this call only. Throws Error(kInvalidArgument) if they depend on the input of a body.
   const Tensor* Resolve(Value value);
   // The same for an integer with one element.
   Dim ResolveDim(Value value);

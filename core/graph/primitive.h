@@ -43,6 +43,7 @@ struct Primitive {
     kRowwise,      // `kernel` and `rows`. Each row of its result comes from that row of its one input.
     kKernel,       // `kernel`, of which the planner knows nothing more. It may have several results.
     kLoop,         // Has several results, and a body that is planned by itself. See LoopOf.
+    kBranch,       // Has several results, and alternatives that are planned by themselves. See AlternativesOf.
     kProjection,   // That result of its one input which its attribute numbers.
   };
 

@@ -96,6 +96,8 @@ class FlowProof {
     if (const auto leaf = leaves_.find(node.id); leaf != leaves_.end()) {
       return leaf->second.outer ? Shifted(Of(leaf->second.outer), leaf->second.added_axes) : Flow();
     }
+    // The leaves of its alternatives are not followed, and one sample may pick for all.
+    if (KindOf(node) == Primitive::Kind::kBranch) return {};
     if (KindOf(node) == Primitive::Kind::kLoop) {
       return KeepsItsStates(LoopOf(node), LoopOf(twin)) ? kSharedFlow : Flow();
     }
@@ -113,7 +115,8 @@ class FlowProof {
   // The body was followed from the initial states, which speaks for every step if the next states are like them.
   bool KeepsItsStates(const Loop& loop, const Loop& twin) const {
     const auto is_kept = [&](const Loop::Binding& state, Value next) { return Of(state.inner) == Of(next); };
-    return loop.steps == twin.steps && std::ranges::equal(loop.states, loop.next_states, is_kept);
+    return !loop.is_conditional && loop.steps == twin.steps &&
+           std::ranges::equal(loop.states, loop.next_states, is_kept);
   }
 
   Flow OfResult(const Loop& loop, int64_t result) const {

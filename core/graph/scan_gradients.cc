@@ -1,5 +1,7 @@
 #include "core/graph/scan_gradients.h"
 
+#include <utility>
+
 #include "core/graph/ancestors.h"
 #include "core/graph/arithmetic.h"
 #include "core/graph/gradients.h"
@@ -61,9 +63,11 @@ class BackwardScan {
     for (size_t i = last.size(); i < dys.size(); ++i) {
       if (dys[i]) seeds_.push_back({forward_.collected[i - last.size()], backward_.AddSequence(dys[i])});
     }
+    const std::vector<bool> matters = StatesThatMatter(forward_, dys);
     for (size_t i = 0; i < last.size(); ++i) {
       const Value next = forward_.next_states[i];
-      seeds_.push_back({next, backward_.AddState(last[i] ? last[i] : FullLike(next, 0))});
+      const Value dy = backward_.AddState(last[i] ? last[i] : FullLike(next, 0));
+      if (matters[i]) seeds_.push_back({next, dy});
     }
   }
 
@@ -123,6 +127,28 @@ class BackwardScan {
 };
 
 }  // namespace
+
+std::vector<bool> StatesThatMatter(const Loop& loop, std::span<const Value> dys) {
+  std::vector<bool> matters(loop.states.size());
+  std::vector<Value> pending;
+  for (size_t i = 0; i < dys.size(); ++i) {
+    if (!dys[i]) continue;
+    if (i < matters.size()) matters[i] = true;
+    pending.push_back(i < matters.size() ? loop.next_states[i] : loop.collected[i - matters.size()]);
+  }
+  const Cancellation& cancellation = loop.next_states.front().graph().resources().cancellation;
+  const auto carries = [](const Node&, const Node& input) { return CarriesGradients(input); };
+  while (!pending.empty()) {
+    for (const Node* node : Ancestors(std::exchange(pending, {}), cancellation, carries)) {
+      if (node->primitive.kind != Primitive::Kind::kInput) continue;
+      const auto state = static_cast<size_t>(node->attributes[0]);
+      if (state >= matters.size() || matters[state]) continue;
+      matters[state] = true;
+      pending.push_back(loop.next_states[state]);
+    }
+  }
+  return matters;
+}
 
 std::vector<Value> ScanGradients(const Node& scan, std::span<const Value> dys, FunctionRef<bool(Value input)> wanted) {
   return BackwardScan(scan, dys).Gradients(wanted);

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <iterator>
+#include <map>
+#include <memory>
 #include <optional>
+#include <span>
 #include <utility>
 
 #include "core/base/error.h"
@@ -83,39 +86,75 @@ ObjectRef TakeCallee(std::vector<Argument>& positional) {
   return callee;
 }
 
-// Runs postfix code.
+// The parameters of a lambda that is being called, and through `outer` those of the lambdas around it.
+struct Frame {
+  std::map<std::string_view, Argument> values;
+  std::shared_ptr<const Frame> outer;
+};
+
+// Runs postfix code. Borrows what the interpreter does, and so do the functions that it makes.
 class Machine {
  public:
-  Machine(const Interpreter& interpreter, Names& names, const Cancellation& cancellation)
-      : interpreter_(interpreter), names_(names), cancellation_(cancellation) {}
+  Machine(const Interpreter& interpreter, Names& names, const Resources& resources, std::shared_ptr<const Postfix> code)
+      : interpreter_(interpreter), names_(names), resources_(resources), code_(std::move(code)) {}
 
-  Argument Run(Postfix& code) && {
-    for (Instruction& instruction : code.instructions) {
-      const auto first = stack_.end() - static_cast<ptrdiff_t>(instruction.operands);
-      std::vector<Argument> operands(std::make_move_iterator(first), std::make_move_iterator(stack_.end()));
-      stack_.erase(first, stack_.end());
+  // `instructions` are some of its code.
+  Argument Run(std::span<const Instruction> instructions) const {
+    std::vector<Argument> stack;
+    Charge copies(resources_.memory);
+    for (size_t next = 0; next < instructions.size(); next += 1 + instructions[next].body_length) {
+      const Instruction& instruction = instructions[next];
+      const auto first = stack.end() - static_cast<ptrdiff_t>(instruction.operands);
+      std::vector<Argument> operands(std::make_move_iterator(first), std::make_move_iterator(stack.end()));
+      stack.erase(first, stack.end());
       try {
-        stack_.push_back(Perform(instruction, std::move(operands)));
+        stack.push_back(Perform(instruction, std::move(operands), copies));
       } catch (const Error& error) {
         throw error.At(Column(instruction.column));
       }
     }
-    return std::move(stack_.back());
+    return std::move(stack.back());
+  }
+
+  Argument CallLambda(const Instruction& lambda, std::vector<Argument> arguments) const {
+    if (arguments.size() != lambda.keywords.size()) {
+      throw InvalidArgument("the lambda has {} parameters, but is called with {} arguments", lambda.keywords.size(),
+                            arguments.size());
+    }
+    Frame frame{.outer = frame_};
+    for (size_t i = 0; i < arguments.size(); ++i) frame.values.emplace(lambda.keywords[i], std::move(arguments[i]));
+    Machine inner = *this;
+    inner.frame_ = std::make_shared<const Frame>(std::move(frame));
+    return inner.Run({&lambda + 1, lambda.body_length});
   }
 
  private:
-  Argument Perform(Instruction& instruction, std::vector<Argument> operands) const {
+  Argument MakeLambda(const Instruction& lambda) const;
+
+  Argument ValueOf(std::string_view name, Charge& copies) const {
+    for (const Frame* frame = frame_.get(); frame != nullptr; frame = frame->outer.get()) {
+      const auto found = frame->values.find(name);
+      if (found == frame->values.end()) continue;
+      copies.Grow(found->second.Footprint());
+      return found->second;
+    }
+    return names_.ValueOf(name);
+  }
+
+  Argument Perform(const Instruction& instruction, std::vector<Argument> operands, Charge& copies) const {
     switch (instruction.kind) {
       case Instruction::Kind::kLiteral:
-        return std::move(instruction.literal);
+        return instruction.literal;
       case Instruction::Kind::kName:
-        return names_.ValueOf(instruction.name);
+        return ValueOf(instruction.name, copies);
+      case Instruction::Kind::kLambda:
+        return MakeLambda(instruction);
       case Instruction::Kind::kOperator:
         return Operate(*instruction.syntax, std::move(operands));
       case Instruction::Kind::kCall:
         return interpreter_.Call(instruction.name, SplitKeywords(std::move(operands), instruction.keywords));
       case Instruction::Kind::kSubscript:
-        cancellation_.Check();  // Each slice in a chain copies the list, however long.
+        resources_.cancellation.Check();  // Each slice in a chain copies the list, however long.
         if (const auto* list = operands[0].get<Argument::List>()) return Pick(*list, operands[1]);
         return interpreter_.Call("ops.get_item", {std::move(operands)});
       case Instruction::Kind::kSlice:
@@ -127,7 +166,7 @@ class Machine {
     return Argument::List{std::move(operands), instruction.kind == Instruction::Kind::kTuple};
   }
 
-  static CallArguments SplitKeywords(std::vector<Argument> operands, const std::vector<std::string_view>& keywords) {
+  static CallArguments SplitKeywords(std::vector<Argument> operands, const std::vector<std::string>& keywords) {
     CallArguments arguments{std::move(operands)};
     const size_t positional = arguments.positional.size() - keywords.size();
     for (size_t i = 0; i < keywords.size(); ++i) {
@@ -155,9 +194,27 @@ class Machine {
 
   const Interpreter& interpreter_;
   Names& names_;
-  const Cancellation& cancellation_;
-  std::vector<Argument> stack_;
+  const Resources& resources_;
+  std::shared_ptr<const Postfix> code_;
+  std::shared_ptr<const Frame> frame_;
 };
+
+class TextLambda final : public Callable {
+ public:
+  TextLambda(Machine machine, const Instruction& lambda) : machine_(std::move(machine)), lambda_(lambda) {}
+
+  Argument Call(CallArguments arguments, const Resources& /*resources*/) const override {
+    return machine_.CallLambda(lambda_, std::move(arguments.positional));
+  }
+
+ private:
+  Machine machine_;
+  const Instruction& lambda_;  // In the machine's code.
+};
+
+Argument Machine::MakeLambda(const Instruction& lambda) const {
+  return Argument::Lambda{std::make_shared<const TextLambda>(*this, lambda)};
+}
 
 }  // namespace
 
@@ -171,8 +228,8 @@ Argument Names::CallObject(ObjectRef object, CallArguments /*arguments*/) { retu
 bool IsBuiltIn(std::string_view name) { return name == kFloatWord || name == kCallWord || AllOps().contains(name); }
 
 Argument Interpreter::Evaluate(std::string_view text) const {
-  Postfix code = Parse(text, resources_);
-  return Machine(*this, names_, resources_.cancellation).Run(code);
+  const auto code = std::make_shared<const Postfix>(Parse(text, resources_));
+  return Machine(*this, names_, resources_, code).Run(code->instructions);
 }
 
 Argument Interpreter::Call(std::string_view name, CallArguments arguments) const {

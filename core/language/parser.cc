@@ -1,6 +1,7 @@
 #include "core/language/parser.h"
 
 #include <algorithm>
+#include <unordered_set>
 #include <utility>
 
 #include "core/base/allowance.h"
@@ -19,9 +20,11 @@ constexpr int64_t kBytesPerToken = 2 * sizeof(Instruction) + sizeof(Argument);
 
 bool IsMethod(std::string_view name) { return name == "reshape" || name == "squeeze"; }
 
+bool IsDecorator(std::string_view name) { return name.substr(name.rfind('.') + 1) == "custom_gradient"; }
+
 std::string_view KeywordAdvice(std::string_view keyword) {
   if (keyword == "and" || keyword == "or" || keyword == "not") return "a tensor has no truth value, so use &, | and ~";
-  if (keyword == "if" || keyword == "else") return "a tensor has no truth value, so use where(condition, a, b)";
+  if (keyword == "if" || keyword == "else") return "a tensor has no truth value, so use where(condition, a, b) or cond";
   if (keyword == "for" || keyword == "in") return "a tensor is not a sequence, so use subscripts";
   return "only operators, subscripts and calls of ops are";
 }
@@ -63,7 +66,7 @@ class Parser {
   }
 
   [[noreturn]] void Expected(std::string_view what) const {
-    if (token_.kind == Token::Kind::kKeyword) {
+    if (token_.kind == Token::Kind::kKeyword && token_.text != "lambda") {
       Fail(fmt::format("'{}' is not part of the language; {}", token_.text, KeywordAdvice(token_.text)));
     }
     Fail(fmt::format("expected {}, but found {}", what,
@@ -121,7 +124,26 @@ class Parser {
     return found == kOperators.end() ? nullptr : found;
   }
 
-  void ParseExpression() { ParseAtLeast(Precedence::kComparison); }
+  void ParseExpression() {
+    if (token_.kind == Token::Kind::kKeyword && token_.text == "lambda") return ParseLambda();
+    ParseAtLeast(Precedence::kComparison);
+  }
+
+  void ParseLambda() {
+    const Nested nested(*this);
+    Instruction lambda{kLambda, Advance().column};
+    std::unordered_set<std::string_view> seen;
+    while (!Accept(":")) {
+      if (token_.kind != Token::Kind::kName) Expected("the name of a parameter or ':'");
+      if (!seen.insert(token_.text).second) Fail(fmt::format("the parameter {} is listed twice", Quoted(token_.text)));
+      lambda.keywords.emplace_back(Advance().text);
+      if (!Accept(",") && !token_.Is(":")) Expected("',' or ':'");
+    }
+    const size_t position = code_.instructions.size();
+    Emit(std::move(lambda));
+    ParseExpression();
+    code_.instructions[position].body_length = code_.instructions.size() - position - 1;
+  }
 
   void ParseAtLeast(Precedence loosest) {
     ParseOperand();
@@ -186,13 +208,21 @@ class Parser {
       name.append(".").append(Advance().text);
     }
     if (token_.Is("(")) {
-      ParseCall(std::move(name), column, 0);
+      ParseCall(name, column, 0);
+      if (token_.Is("(") && IsDecorator(name)) ParseDecoratedCall();
     } else if (name.find('.') == std::string::npos) {
       Emit({.kind = kName, .column = column, .name = std::move(name)});
     } else {
       throw InvalidArgument("{}: attributes such as {} are not part of the language; use an op instead", Column(column),
                             Quoted(name));
     }
+  }
+
+  // `decorator(f)(x)` is `decorator(f, x)`.
+  void ParseDecoratedCall() {
+    const Instruction decorator = std::move(code_.instructions.back());
+    code_.instructions.pop_back();
+    ParseCall(decorator.name, decorator.column, decorator.operands);
   }
 
   void ParseMethodCall() {
@@ -208,10 +238,10 @@ class Parser {
   void ParseCall(std::string name, size_t column, size_t given) {
     const Nested nested(*this);
     Advance();
-    std::vector<std::string_view> keywords;
+    std::vector<std::string> keywords;
     const Items items = ParseItems(")", [&] {
       if (token_.kind == Token::Kind::kName && next_.Is("=")) {
-        keywords.push_back(Advance().text);
+        keywords.emplace_back(Advance().text);
         Advance();
       } else if (!keywords.empty()) {
         Fail("a positional argument cannot follow a keyword argument; move it forward");

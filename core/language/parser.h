@@ -18,7 +18,7 @@ inline constexpr int kMaxNesting = 200;
 // of any length is neither run nor destroyed by recursion.
 struct Postfix {
   struct Instruction {
-    enum class Kind : uint8_t { kLiteral, kName, kOperator, kCall, kSubscript, kList, kTuple, kSlice };
+    enum class Kind : uint8_t { kLiteral, kName, kOperator, kCall, kSubscript, kList, kTuple, kSlice, kLambda };
 
     Kind kind;
     size_t column;
@@ -26,14 +26,15 @@ struct Postfix {
     Argument literal;
     std::string name;                        // Of a value, or with dots of what is called.
     const OperatorSyntax* syntax = nullptr;  // Of an operator.
-    std::vector<std::string_view> keywords;  // Those of a call's last operands.
+    std::vector<std::string> keywords;       // Those of a call's last operands, or a lambda's parameters.
+    size_t body_length = 0;  // So many instructions after a lambda run when it is called, and not before.
   };
 
   std::vector<Instruction> instructions;
   Charge charge;
 };
 
-// The result borrows `text`. Throws Error(kInvalidArgument), with the column, for anything outside the language.
+// Throws Error(kInvalidArgument), with the column, for anything outside the language.
 Postfix Parse(std::string_view text, const Resources& resources);
 
 }  // namespace tensord::core

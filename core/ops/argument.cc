@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/text.h"
+#include "core/ops/subgraph.h"
 
 namespace tensord::core {
 
@@ -10,6 +11,7 @@ const std::vector<Argument>& Argument::children() const {
   static const std::vector<Argument> none;
   if (const auto* list = get<List>()) return list->items;
   if (const auto* slice = get<Slice>()) return slice->bounds;
+  if (const auto* closure = get<Closure>()) return closure->subgraph->captures;
   return none;
 }
 
@@ -20,12 +22,20 @@ void Argument::ForEachSymbol(FunctionRef<void(const Symbol&)> visit) const {
 
 bool Argument::HasSymbol() const { return is<Symbol>() || std::ranges::any_of(children(), &Argument::HasSymbol); }
 
+bool Argument::HasLambda() const { return is<Lambda>() || std::ranges::any_of(children(), &Argument::HasLambda); }
+
+void Argument::ForEachSubgraph(FunctionRef<void(const Subgraph&)> visit) const {
+  if (const auto* closure = get<Closure>()) return visit(*closure->subgraph);
+  for (const Argument& child : children()) child.ForEachSubgraph(visit);
+}
+
 Argument Argument::MapSymbols(FunctionRef<Symbol(const Symbol&)> replace) const {
   if (const auto* symbol = get<Symbol>()) return replace(*symbol);
-  if (children().empty()) return *this;
+  if (children().empty() && !is<Closure>()) return *this;
   std::vector<Argument> mapped;
   for (const Argument& child : children()) mapped.push_back(child.MapSymbols(replace));
   if (const auto* list = get<List>()) return List{std::move(mapped), list->is_tuple};
+  if (const auto* closure = get<Closure>()) return Reopen(*closure, std::move(mapped));
   return Slice{std::move(mapped)};
 }
 
@@ -62,6 +72,10 @@ void Argument::Spell(std::string& text) const {
     spell_children("slice(", ")");
   } else if (const auto* object = get<ObjectRef>()) {
     text += fmt::format("<object {}>", object->id);
+  } else if (const auto* closure = get<Closure>()) {
+    spell_children(fmt::format("<subgraph {}>(", closure->subgraph->digest), ")");
+  } else if (is<Lambda>()) {
+    text += "<function>";
   } else {
     text += is<None>() ? "None" : "...";
   }
@@ -74,6 +88,7 @@ std::string Argument::Describe() const {
     return fmt::format("a {} of {}", list->is_tuple ? "tuple" : "list", list->items.size());
   }
   if (is<Slice>()) return "a slice";
+  if (is<Lambda>() || is<Closure>()) return "a function";
   if (is<ObjectRef>()) return "an object (subscript it to reach a variable)";
   std::string text;
   Spell(text);

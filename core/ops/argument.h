@@ -13,7 +13,9 @@
 
 namespace tensord::core {
 
+class Callable;
 struct Source;
+struct Subgraph;
 
 // A symbolic tensor, as Keras's KerasTensor: one result of a Source. It keeps the graph behind it alive.
 struct Symbol {
@@ -41,7 +43,15 @@ class Argument {
   struct Slice {
     std::vector<Argument> bounds;  // Start, stop and step.
   };
-  using Variant = std::variant<None, Ellipsis, Scalar, std::string, Symbol, List, Slice, ObjectRef>;
+  // A function, which may borrow from the request that spelled it. No Source keeps one.
+  struct Lambda {
+    std::shared_ptr<const Callable> callable;
+  };
+  // What an op makes of a function when it is called.
+  struct Closure {
+    std::shared_ptr<const Subgraph> subgraph;
+  };
+  using Variant = std::variant<None, Ellipsis, Scalar, std::string, Symbol, List, Slice, ObjectRef, Lambda, Closure>;
 
   Argument() = default;
   template <class T>
@@ -58,15 +68,18 @@ class Argument {
     return std::get_if<T>(&value_);
   }
 
-  // The items of a list or the bounds of a slice; empty for anything else.
+  // The items of a list, the bounds of a slice or the captures of a closure; empty for anything else.
   const std::vector<Argument>& children() const;
 
   // Visits the tensors in it, in order.
   void ForEachSymbol(FunctionRef<void(const Symbol&)> visit) const;
   bool HasSymbol() const;
+  bool HasLambda() const;
+  // Visits those of the closures in it, but not the ones inside these.
+  void ForEachSubgraph(FunctionRef<void(const Subgraph&)> visit) const;
   // Such a list stands for several tensors, where a list of numbers stands for one.
   bool IsListWithTensors() const { return is<List>() && HasSymbol(); }
-  // A copy with each tensor replaced.
+  // A copy with each tensor replaced. A closure becomes a function again, to be traced for the new types.
   Argument MapSymbols(FunctionRef<Symbol(const Symbol&)> replace) const;
 
   // Roughly the bytes that a copy and its spelling take.

@@ -9,9 +9,26 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/graph/views.h"
+#include "core/ops/op_context.h"
+#include "core/ops/structure.h"
+#include "core/ops/subgraph.h"
 
 namespace tensord::core {
 namespace {
+
+// Gives the structure of the results, if the op has a say in it.
+std::optional<Argument> TraceFunctions(const OpDef& op, std::vector<Argument>& arguments, const OpContext& context) {
+  try {
+    std::optional<Argument> structure;
+    if (op.trace != nullptr) structure = op.trace(arguments, context);
+    if (const auto left = std::ranges::find_if(arguments, &Argument::HasLambda); left != arguments.end()) {
+      throw InvalidArgument("{} cannot be a function; give a value", op.parameters[left - arguments.begin()].name);
+    }
+    return structure;
+  } catch (const Error& error) {
+    throw error.At(op.name);
+  }
+}
 
 std::shared_ptr<Source> MakeCall(const OpDef& op, std::vector<Argument> arguments, const Settings& settings,
                                  MemoryBudget& memory) {
@@ -19,6 +36,7 @@ std::shared_ptr<Source> MakeCall(const OpDef& op, std::vector<Argument> argument
   for (const Argument& argument : arguments) bytes += argument.Footprint();
   auto call = std::make_shared<Source>(Source::Kind::kCall, Charge(memory, bytes));
   call->op = &op;
+  call->draws = op.random;
   call->settings = settings;
   call->arguments = std::move(arguments);
   call->spelling.append(op.name).push_back('(');
@@ -26,16 +44,14 @@ std::shared_ptr<Source> MakeCall(const OpDef& op, std::vector<Argument> argument
     if (&argument != call->arguments.data()) call->spelling += ", ";
     argument.Spell(call->spelling);
     argument.ForEachSymbol([&](const Symbol& symbol) { call->inputs.push_back(&symbol); });
+    if (op.trace == nullptr) continue;
+    argument.ForEachSubgraph([&](const Subgraph& subgraph) {
+      call->draws = call->draws || subgraph.draws;
+      call->subgraph_bytes += subgraph.graph_bytes;
+    });
   }
   call->spelling += ')';
   return call;
-}
-
-// A value of which only the type is known.
-AnyValue StandIn(Graph& graph, const TensorType& type) {
-  if (!type.sparse) return graph.Input(type.dtype, type.shape);
-  const Dim stored = Dim::Unknown();
-  return SparseValue{type.shape, graph.Input(DType::kInt64, {stored}), graph.Input(type.dtype, {stored})};
 }
 
 // Whether it is a short `array` of integers, which ops may read sizes from as they would from the list itself.
@@ -47,7 +63,7 @@ bool IsListOfSizes(const Symbol& symbol) {
          ElementCount(symbol.type().shape) <= kLongest;
 }
 
-AnyValue StandIn(Graph& graph, const Symbol& symbol) {
+AnyValue StandInFor(Graph& graph, const Symbol& symbol) {
   if (!IsListOfSizes(symbol)) return StandIn(graph, symbol.type());
   return Expand(*symbol.source, {graph, [](const Symbol&) { return AnyValue(); }}).values.front();
 }
@@ -55,8 +71,8 @@ AnyValue StandIn(Graph& graph, const Symbol& symbol) {
 // Fills in the call's types, and says whether its results are a list.
 bool Infer(Source& call, const Resources& resources) {
   Graph graph(resources);
-  graph.Enter({call.op->name, call.settings, call.op->random ? graph.Input(DType::kUInt64, {}) : Value()});
-  const Results results = Expand(call, {graph, [&](const Symbol& symbol) { return StandIn(graph, symbol); }});
+  graph.Enter({call.op->name, call.settings, call.draws ? graph.Input(DType::kUInt64, {}) : Value()});
+  const Results results = Expand(call, {graph, [&](const Symbol& symbol) { return StandInFor(graph, symbol); }});
   for (const AnyValue& result : results.values) {
     TensorType type = TypeOf(result);
     call.charge.Grow(static_cast<int64_t>(sizeof(TensorType) + sizeof(Argument) + type.shape.size() * sizeof(Dim)));
@@ -123,6 +139,7 @@ Argument CallBound(const OpDef& op, std::vector<Argument> arguments, const Setti
   resources.cancellation.Check();
   if (resources.allowance != nullptr) resources.allowance->CountNewNode();
   if (op.pin != nullptr) op.pin(arguments);
+  const std::optional<Argument> structure = TraceFunctions(op, arguments, {settings, resources});
   const std::shared_ptr<Source> call = MakeCall(op, std::move(arguments), settings, resources.memory);
   const bool is_list = Infer(*call, resources);
 
@@ -134,7 +151,21 @@ Argument CallBound(const OpDef& op, std::vector<Argument> arguments, const Setti
                              ? Symbol{call, i}
                              : MakeDetached(resources.memory, (*unrecorded)->source->name, call->types[i]));
   }
+  if (auto next = results.begin(); structure) return MapLeaves(*structure, [&](const Argument&) { return *next++; });
   return is_list ? Argument::List{std::move(results)} : std::move(results.front());
+}
+
+Argument CallAgain(const Source& call, FunctionRef<Symbol(const Symbol&)> replace, const Resources& resources) {
+  std::vector<Argument> arguments;
+  arguments.reserve(call.arguments.size());
+  for (const Argument& argument : call.arguments) arguments.push_back(argument.MapSymbols(replace));
+  return CallBound(*call.op, std::move(arguments), call.settings, resources);
+}
+
+AnyValue StandIn(Graph& graph, const TensorType& type) {
+  if (!type.sparse) return graph.Input(type.dtype, type.shape);
+  const Dim stored = Dim::Unknown();
+  return SparseValue{type.shape, graph.Input(DType::kInt64, {stored}), graph.Input(type.dtype, {stored})};
 }
 
 Results Expand(const Source& call, const Expansion& expansion) {
@@ -150,6 +181,16 @@ Results Expand(const Source& call, const Expansion& expansion) {
   } catch (const Error& error) {
     throw error.At(call.op->name);
   }
+}
+
+Results ExpandAsInferred(const Source& call, const Expansion& expansion) {
+  Results results = Expand(call, expansion);
+  const auto fits = [](const AnyValue& value, const TensorType& type) { return MayEqual(TypeOf(value), type); };
+  if (!std::ranges::equal(results.values, call.types, fits)) {
+    throw InvalidArgument("{}: with these inputs the result is not of the type that was inferred, {}", call.op->name,
+                          call.types.front());
+  }
+  return results;
 }
 
 }  // namespace tensord::core

@@ -8,19 +8,12 @@
 #include <utility>
 #include <vector>
 
-#include "core/base/resources.h"
-#include "core/graph/settings.h"
 #include "core/ops/argument.h"
+#include "core/ops/op_context.h"
 #include "core/ops/source.h"
 
 // Lets layers, losses and optimizers be written as formulas over ops: `Op("relu", Op("matmul", x, kernel) + bias)`.
 namespace tensord::core {
-
-// What calling an op takes. Borrows what `resources` does.
-struct OpContext {
-  Settings settings;
-  Resources resources;
-};
 
 // An argument of an op: a tensor, a number, a list, or None, which is false. One with a tensor in it knows the context,
 // which must outlive it.

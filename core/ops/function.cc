@@ -7,6 +7,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/ops/subgraph.h"
 #include "core/ops/walk.h"
 
 namespace tensord::core {
@@ -71,12 +72,10 @@ void Function::FindBody(const Cancellation& cancellation) {
   };
   const auto visit = [&](const Source& call) {
     cancellation.CheckAtTimes(varies.size());
-    if (call.op->meaning == Meaning::kGradients) {
-      call.arguments.back().ForEachSymbol([&](const Symbol& x) {
-        if (differentiated_.try_emplace(x, x).second) charge_.Grow(kBytesPerInput);
-      });
-    }
-    const bool in_body = call.op->random || std::ranges::any_of(call.inputs, reached);
+    ForEachDifferentiated(call, [&](const Symbol& x) {
+      if (differentiated_.try_emplace(x, x).second) charge_.Grow(kBytesPerInput);
+    });
+    const bool in_body = call.draws || std::ranges::any_of(call.inputs, reached);
     varies[&call] = in_body;
     if (!in_body) return;
     charge_.Grow(2 * sizeof(const Source*));
@@ -130,11 +129,8 @@ Argument Function::Call(CallArguments arguments, const Resources& resources) con
     }
     if (!differentiated_.empty()) Isolate(replacements, resources);
     for (const Source* call : body_) {
-      std::vector<Argument> bound;
-      bound.reserve(call->arguments.size());
-      for (const Argument& argument : call->arguments) bound.push_back(argument.MapSymbols(replaced));
       int64_t index = 0;
-      CallBound(*call->op, std::move(bound), call->settings, resources).ForEachSymbol([&](const Symbol& result) {
+      CallAgain(*call, replaced, resources).ForEachSymbol([&](const Symbol& result) {
         replacements.try_emplace({call, index++}, result);  // One result of several may itself be an input.
       });
     }

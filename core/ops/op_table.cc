@@ -50,6 +50,7 @@ void OpTable::Alias(std::string_view signature, std::string_view original) {
   alias.returns = first.returns;
   alias.expand = first.expand;
   alias.pin = first.pin;
+  alias.trace = first.trace;
   alias.random = first.random;
   alias.meaning = first.meaning;
 }

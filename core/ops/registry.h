@@ -15,6 +15,8 @@
 
 namespace tensord::core {
 
+struct OpContext;
+
 struct Parameter {
   std::string_view name;
   std::optional<Argument> default_value;
@@ -63,6 +65,9 @@ struct OpDef {
   std::function<std::optional<Results>(Graph&, std::span<const Arg>)> expand_sparse;
   // Rewrites the arguments when the op is called, to settle what must not depend on the sizes fed later.
   void (*pin)(std::vector<Argument>& arguments) = nullptr;
+  // For an op that takes functions: makes closures of them when it is called. Gives the structure of its results, whose
+  // leaves they then replace.
+  Argument (*trace)(std::vector<Argument>& arguments, const OpContext& context) = nullptr;
   // It reads the scope's entropy.
   bool random = false;
   Meaning meaning = Meaning::kOpaque;

@@ -1,5 +1,8 @@
 #include "core/ops/source.h"
 
+#include <array>
+#include <atomic>
+#include <bit>
 #include <memory>
 #include <utility>
 
@@ -16,6 +19,18 @@ std::shared_ptr<Source> MakeLeaf(MemoryBudget& memory, Source::Kind kind, std::s
 }
 
 }  // namespace
+
+uint64_t NextSerial() {
+  static std::atomic<uint64_t> next = 0;
+  return next.fetch_add(1, std::memory_order_relaxed);
+}
+
+void AppendKey(const Source& call, std::string& key) {
+  key += {'C', static_cast<char>(call.settings.floatx), static_cast<char>(call.settings.image_data_format)};
+  const std::array words{std::bit_cast<uint64_t>(call.settings.epsilon), uint64_t{call.spelling.size()}};
+  key.append(reinterpret_cast<const char*>(words.data()), sizeof(words));
+  key += call.spelling;
+}
 
 const TensorType& Symbol::type() const { return source->types[index]; }
 

@@ -16,6 +16,9 @@ namespace tensord::core {
 
 struct OpDef;
 
+// Higher each time.
+uint64_t NextSerial();
+
 // A node of the graph that sessions keep: a leaf, or a call of an op under its public name. It says nothing of
 // primitives, which are therefore free to change. It is immutable, so sessions, calls and threads share it freely.
 struct Source : std::enable_shared_from_this<Source> {
@@ -27,6 +30,7 @@ struct Source : std::enable_shared_from_this<Source> {
   ~Source();  // Does not recurse, however long the chain behind it.
 
   Kind kind;
+  uint64_t serial = NextSerial();  // Tells the calls that a traced function made from those that it found.
   Charge charge;
   std::vector<TensorType> types;  // One for each result.
 
@@ -45,7 +49,12 @@ struct Source : std::enable_shared_from_this<Source> {
   Settings settings;
   std::vector<const Symbol*> inputs;  // The tensors among the arguments, in order.
   std::string spelling;               // Everything about the call but which tensors those are.
+  bool draws = false;                 // It needs entropy, for its op or for a subgraph.
+  int64_t subgraph_bytes = 0;         // What the subgraphs among the arguments are charged.
 };
+
+// Appends a call's spelling and settings. Calls that append the same compute the same from their inputs.
+void AppendKey(const Source& call, std::string& key);
 
 // Each throws if memory is short, or if the type fails CheckShape.
 Symbol MakeVariable(MemoryBudget& memory, std::string name, TensorType type, bool trainable);

@@ -55,6 +55,14 @@ class Execution {
     Keep(step, RunScan(context_, work, HandOver(step), step.results));
   }
 
+  void Fill(const Step& step, const Step::Branch& work) {
+    const int64_t index = slots_[step.inputs.back()]->elements<int64_t>().front();
+    Operands outputs = HandOver(step).Run(context_, *work.alternatives[index], step.inputs.size());
+    std::vector<Tensor> results;
+    while (results.size() < step.results.size()) results.push_back(outputs.Release(context_, results.size()));
+    Keep(step, results);
+  }
+
   Operands HandOver(const Step& step) {
     Operands operands;
     for (size_t i = 0; i < step.inputs.size(); ++i) {

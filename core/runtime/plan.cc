@@ -6,6 +6,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "core/graph/branch.h"
 #include "core/graph/scan.h"
 #include "core/runtime/bands.h"
 #include "core/runtime/fuse.h"
@@ -65,7 +66,10 @@ class Planner {
       case kProjection:  // The step of its input has filled its slot.
         break;
       case kLoop:
-        plan_.steps.push_back(LoopStep(operation));
+        plan_.steps.push_back(ScanStep(operation));
+        break;
+      case kBranch:
+        plan_.steps.push_back(BranchStep(operation));
         break;
       case kView:
       case kElementwise:
@@ -89,10 +93,11 @@ class Planner {
   }
 
   // It has only the results that are read.
-  Step LoopStep(int operation) {
+  Step ScanStep(int operation) {
     const Loop loop = LoopOf(node(operation));
     Step step;
     Step::Scan work{nullptr, loop.steps.value(), loop.reversed, loop.states.size(), loop.sequences.size()};
+    work.is_conditional = loop.is_conditional;
     std::vector<Value> outputs = loop.next_states;
     for (const auto& [result, projection] : projections_[operation]) {
       step.results.push_back(NewResult(projection));
@@ -105,15 +110,48 @@ class Planner {
       work.divided = std::move(lanes->divided);
       outputs = std::move(lanes->outputs);
     }
-    work.body = std::make_shared<const Plan>(Compile(outputs, kernels_, threads_, cancellation_));
-    plan_.bytes += work.body->bytes;
-
-    for (const int input : dag_.operations[operation].inputs) step.inputs.push_back(SlotOf(input));
-    std::vector<std::string_view> labels;
-    for (const Step& inner : work.body->steps) labels.emplace_back(inner.label);
-    step.label = fmt::format("{}({} x [{}])", LabelOf(node(operation)), work.steps, fmt::join(labels, "; "));
+    work.body = CompileBody(outputs);
+    step.inputs = InputSlots(operation);
+    step.label = fmt::format("{}({}{})", LabelOf(node(operation)),
+                             work.is_conditional ? "" : fmt::format("{} x ", work.steps), LabelOfBody(*work.body));
     step.work = std::move(work);
     return step;
+  }
+
+  // So has this.
+  Step BranchStep(int operation) {
+    Step step;
+    for (const auto& [result, projection] : projections_[operation]) step.results.push_back(NewResult(projection));
+    Step::Branch work;
+    std::vector<std::string> labels;
+    for (const std::vector<Value>& results : AlternativesOf(node(operation))) {
+      std::vector<Value> outputs;
+      for (const auto& [result, projection] : projections_[operation]) outputs.push_back(results[result]);
+      labels.push_back(LabelOfBody(*work.alternatives.emplace_back(CompileBody(outputs))));
+    }
+    step.inputs = InputSlots(operation);
+    step.label = fmt::format("{}({})", LabelOf(node(operation)), fmt::join(labels, " or "));
+    step.work = std::move(work);
+    return step;
+  }
+
+  std::vector<int> InputSlots(int operation) const {
+    std::vector<int> slots;
+    for (const int input : dag_.operations[operation].inputs) slots.push_back(SlotOf(input));
+    return slots;
+  }
+
+  std::shared_ptr<const Plan> CompileBody(std::span<const Value> outputs) {
+    auto body = std::make_shared<const Plan>(Compile(outputs, kernels_, threads_, cancellation_));
+    plan_.bytes += body->bytes;
+    for (const auto& [slot, constant] : body->constants) plan_.bytes += constant.bytes();
+    return body;
+  }
+
+  static std::string LabelOfBody(const Plan& body) {
+    std::vector<std::string_view> labels;
+    for (const Step& step : body.steps) labels.emplace_back(step.label);
+    return fmt::format("[{}]", fmt::join(labels, "; "));
   }
 
   const Dag& dag_;

@@ -68,6 +68,11 @@ struct Step {
     int64_t lanes = 1;
     int64_t steps_at_once = 0;
     std::vector<bool> divided;
+    bool is_conditional = false;  // It ends as soon as its first state is false, perhaps before any step.
+  };
+  // Runs the plan that its last input numbers, on the others. That plan's outputs are the results.
+  struct Branch {
+    std::vector<std::shared_ptr<const Plan>> alternatives;
   };
   struct Banded {
     std::shared_ptr<const Bands> bands;
@@ -76,10 +81,10 @@ struct Step {
 
   const Result& result() const { return results.front(); }
 
-  std::variant<Empty, Map, Reduce, Product, Kernel, Scan, Banded> work;
+  std::variant<Empty, Map, Reduce, Product, Kernel, Scan, Branch, Banded> work;
   std::optional<BlockProgram> epilogue;  // For a product or a kernel.
   std::vector<int> inputs;
-  std::vector<Result> results;  // In consecutive slots. Only a kernel or a scan can have several.
+  std::vector<Result> results;  // In consecutive slots. Only a kernel, a scan or a branch can have several.
   std::string label;            // What it computes, for people: "matmul add relu".
 
   std::vector<int> overwritable;  // Inputs that the step could overwrite as it goes.

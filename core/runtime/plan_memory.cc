@@ -1,6 +1,7 @@
 #include "core/runtime/plan_memory.h"
 
 #include <algorithm>
+#include <limits>
 #include <ranges>
 #include <span>
 #include <utility>
@@ -14,6 +15,7 @@ namespace {
 
 // How many of its first inputs a step's body may overwrite.
 size_t LendableInputs(const Step& step) {
+  if (std::holds_alternative<Step::Branch>(step.work)) return step.inputs.size();
   const auto* scan = std::get_if<Step::Scan>(&step.work);
   return scan != nullptr && scan->lanes == 1 ? scan->states : 0;
 }
@@ -38,12 +40,17 @@ double PeakBytes(const Plan& plan, std::span<const double> given) {
     for (size_t i = 0; i < handed.size(); ++i) {
       if (HandsOver(step, i)) live -= handed[i] = std::exchange(bytes_in[step.inputs[i]], 0);
     }
-    if (const auto* scan = std::get_if<Step::Scan>(&step.work); scan != nullptr && scan->steps > 0) {
+    if (const auto* scan = std::get_if<Step::Scan>(&step.work);
+        scan != nullptr && scan->steps > 0 && !scan->is_conditional) {
       double in_loop = PeakBytes(*scan->body, handed);
       for (size_t i = 0; i < step.results.size(); ++i) {
         if (IsWrittenInParts(*scan, i)) in_loop += FootprintOf(step.results[i]);
       }
       peak = std::max(peak, live + in_loop);
+    } else if (const auto* branch = std::get_if<Step::Branch>(&step.work)) {
+      double least = std::numeric_limits<double>::infinity();
+      for (const auto& alternative : branch->alternatives) least = std::min(least, PeakBytes(*alternative, handed));
+      peak = std::max(peak, live + least);
     }
     for (const Step::Result& result : step.results) live += bytes_in[result.slot] = FootprintOf(result);
     peak = std::max(peak, live);

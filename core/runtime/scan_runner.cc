@@ -38,6 +38,7 @@ class Lane {
   // Steps are counted in the order in which they are taken.
   void Run(const Context& context, int64_t begin, int64_t end) {
     for (int64_t done = begin; done < end; ++done) {
+      if (scan_.is_conditional && operands_[0].at(0).ToInt64() == 0) return;
       context.turn.Checkpoint();
       Advance(context, scan_.reversed ? scan_.steps - 1 - done : done);
     }

@@ -52,6 +52,7 @@ class StepBuilder {
       case Kind::kInput:
       case Kind::kConstant:
       case Kind::kLoop:
+      case Kind::kBranch:
       case Kind::kProjection:
         break;
     }

@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 #include "core/base/allowance.h"
@@ -86,15 +85,12 @@ void Trace::AddCall(const Source& call) {
   if (resources_.allowance != nullptr) resources_.allowance->CheckNodes(static_cast<int64_t>(calls_));
   charge_.Grow(kBytesPerEntry * (1 + std::ssize(call.types)) + std::ssize(call.spelling));
   entries_.push_back({&call, nullptr, std::ssize(inputs_)});
-  if (call.op->random) inputs_.push_back(Tensor::FromScalar(resources_.memory, DType::kUInt64, RandomBits()));
+  if (call.draws) inputs_.push_back(Tensor::FromScalar(resources_.memory, DType::kUInt64, RandomBits()));
   for (int64_t index = 0; index < std::ssize(call.types); ++index, ++next_number_) {
     if (!bindings_.feeds.contains({&call, index})) numbers_[{&call, index}] = next_number_;
   }
 
-  key_ += {'C', static_cast<char>(call.settings.floatx), static_cast<char>(call.settings.image_data_format)};
-  AppendToKey(std::bit_cast<int64_t>(call.settings.epsilon));
-  AppendToKey(std::ssize(call.spelling));
-  key_ += call.spelling;
+  AppendKey(call, key_);
   for (const Symbol* input : call.inputs) AppendToKey(numbers_.at(*input));
 }
 
@@ -110,15 +106,8 @@ std::vector<AnyValue> Trace::Lower(Graph& graph) const {
 
   for (const auto& [call, given, first_input, long_lived] : entries_) {
     if (given == nullptr) {
-      graph.Enter({call->op->name, call->settings, call->op->random ? input(first_input) : Value()});
-      const Results results = Expand(*call, {graph, value_of});
-      const auto as_inferred = [](const AnyValue& value, const TensorType& type) {
-        return MayEqual(TypeOf(value), type);
-      };
-      if (!std::ranges::equal(results.values, call->types, as_inferred)) {
-        throw InvalidArgument("{}: with these inputs the result is not of the type that was inferred, {}",
-                              call->op->name, call->types.front());
-      }
+      graph.Enter({call->op->name, call->settings, call->draws ? input(first_input) : Value()});
+      const Results results = ExpandAsInferred(*call, {graph, value_of});
       values.insert(values.end(), results.values.begin(), results.values.end());
     } else if (const auto* sparse = std::get_if<SparseTensor>(given)) {
       values.emplace_back(SparseValue{ToShape(sparse->sizes), input(first_input), input(first_input + 1)});

@@ -118,7 +118,7 @@ std::optional<BatchGraph> ProveBatchGraph(const SampledCalls& whole, int64_t siz
 
 std::optional<BatchGraph> MakeBatchGraph(const SampledCalls& whole, int64_t size, Engine& engine,
                                          const Resources& resources) {
-  const bool draws = std::ranges::any_of(whole.calls, [](const Source* call) { return call->op->random; });
+  const bool draws = std::ranges::any_of(whole.calls, &Source::draws);
   const bool is_sparse = std::ranges::any_of(whole.outputs, [](const Symbol& output) { return output.type().sparse; });
   if (draws || is_sparse || whole.columns.empty()) return std::nullopt;
   try {

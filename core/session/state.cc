@@ -57,7 +57,9 @@ void State::SetValue(const Source& variable, std::optional<AnyTensor> value) {
   if (values_for_store.Find(&variable) != nullptr) values_for_store.Erase(&variable);
 }
 
-int64_t GraphBytes(const Source& source) { return source.charge.bytes() + (source.value ? BytesOf(*source.value) : 0); }
+int64_t GraphBytes(const Source& source) {
+  return source.charge.bytes() + source.subgraph_bytes + (source.value ? BytesOf(*source.value) : 0);
+}
 
 void ConsiderNames(const State& state, NearestName& nearest) {
   int64_t left = 10'000;

@@ -1,5 +1,6 @@
 tensord_add_test(client_value_test SOURCES array_test.cc keras_config_test.cc npy_test.cc LIBRARIES tensord::client)
 tensord_add_test(client_wire_test SOURCES wire_test.cc LIBRARIES tensord::client tensord_services)
+tensord_add_test(client_control_flow_test SOURCES control_flow_test.cc LIBRARIES tensord::client tensord_test_support)
 
 tensord_add_test(
   client_test

@@ -107,6 +107,7 @@ Strings ExpressionWords() {
     words.insert(words.end(), 4, std::string(name));
     words.insert(words.end(), {"a", "b", "None", "True", "[]", "...", "a[:0]", "a[::-1]", "a[None]", "nonzero(a)[0]"});
     words.push_back(fmt::format("cast(a, '{}')", dtypes[count++ % dtypes.size()]));
+    words.insert(words.end(), {"lambda: a", "lambda a: a", "lambda a, b: b", "lambda a, b: (a, b)"});
     for (const core::Parameter& parameter : op.parameters) words.push_back(fmt::format("{}=1", parameter.name));
   }
   return words;

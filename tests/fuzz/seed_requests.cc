@@ -1,6 +1,8 @@
 #include "tests/fuzz/seed_requests.h"
 
+#include <map>
 #include <span>
+#include <string>
 #include <utility>
 
 #include "core/language/parser.h"
@@ -38,15 +40,15 @@ v1::Argument Literal(const core::Argument& literal) {
   return argument;
 }
 
-v1::Argument AddNode(std::string_view op, std::span<const v1::Argument> operands,
-                     std::span<const std::string_view> keywords, v1::EvalRequest& request) {
+v1::Argument AddNode(std::string_view op, std::span<const v1::Argument> operands, std::span<const std::string> keywords,
+                     v1::EvalRequest& request) {
   v1::Argument result;
   result.set_node(request.nodes_size());
   v1::Node& node = *request.add_nodes();
   node.set_op(std::string(op));
   const size_t positional = operands.size() - keywords.size();
   for (size_t i = 0; i < operands.size(); ++i) {
-    (i < positional ? *node.add_args() : (*node.mutable_kwargs())[std::string(keywords[i - positional])]) = operands[i];
+    (i < positional ? *node.add_args() : (*node.mutable_kwargs())[keywords[i - positional]]) = operands[i];
   }
   return result;
 }
@@ -80,8 +82,41 @@ v1::Argument Translate(const Instruction& instruction, std::span<const v1::Argum
       *result.mutable_slice()->mutable_stop() = operands[1];
       *result.mutable_slice()->mutable_step() = operands[2];
       break;
+    case Instruction::Kind::kLambda:
+      break;
   }
   return result;
+}
+
+// `parameters` are those of the lambdas around the instructions, by name.
+v1::Argument TranslateAll(std::span<const Instruction> instructions,
+                          const std::map<std::string, v1::Argument>& parameters, v1::EvalRequest& request) {
+  std::vector<v1::Argument> stack;
+  for (size_t next = 0; next < instructions.size(); next += 1 + instructions[next].body_length) {
+    const Instruction& instruction = instructions[next];
+    v1::Argument result = Translate(instruction, std::span(stack).last(instruction.operands), request);
+    if (instruction.kind == Instruction::Kind::kName && parameters.contains(instruction.name)) {
+      result = parameters.at(instruction.name);
+    } else if (instruction.kind == Instruction::Kind::kLambda) {
+      v1::Subgraph& subgraph = *result.mutable_subgraph();
+      subgraph.set_id(static_cast<uint32_t>(instruction.column));
+      std::map<std::string, v1::Argument> inner = parameters;
+      for (const std::string& name : instruction.keywords) {
+        inner[name].mutable_parameter()->set_subgraph(subgraph.id());
+        inner[name].mutable_parameter()->set_position(subgraph.parameter_count());
+        subgraph.set_parameter_count(subgraph.parameter_count() + 1);
+      }
+      const int first = request.nodes_size();
+      *subgraph.mutable_result() =
+          TranslateAll(instructions.subspan(next + 1, instruction.body_length), inner, request);
+      for (int node = first; node < request.nodes_size(); ++node) {
+        if (request.nodes(node).subgraph() == 0) request.mutable_nodes(node)->set_subgraph(subgraph.id());
+      }
+    }
+    stack.resize(stack.size() - instruction.operands);
+    stack.push_back(std::move(result));
+  }
+  return stack.back();
 }
 
 }  // namespace
@@ -104,12 +139,7 @@ v1::EvalRequest WithNodes(v1::EvalRequest request) {
   const Sandbox sandbox(Sandbox::kAmpleTime);
   Succeeds([&] {  // Some cases are bad text on purpose.
     const core::Postfix code = core::Parse(request.outputs(0), sandbox.resources());
-    std::vector<v1::Argument> stack;
-    for (const Instruction& instruction : code.instructions) {
-      v1::Argument result = Translate(instruction, std::span(stack).last(instruction.operands), request);
-      stack.resize(stack.size() - instruction.operands);
-      stack.push_back(std::move(result));
-    }
+    TranslateAll(code.instructions, {}, request);
     request.clear_outputs();
   });
   return request;

@@ -290,6 +290,38 @@ TensorList CtcDecode(const Argument& inputs, const Argument& sequence_lengths, c
 Tensor CtcLoss(const Argument& target, const Argument& output, const Argument& target_length,
                const Argument& output_length, const Argument& mask_index = 0);
 
+// ---- Control flow ----
+
+// The running combination by an associative f, which is given many elements at a time. Wrap a list result in
+// TensorList.
+Tensor AssociativeScan(const Argument& f, const Argument& elems, const Argument& reverse = false,
+                       const Argument& axis = 0);
+
+// Keras 3's `switch`: calls the branch at index, or the nearest one, on the operands. Only that one runs. Wrap a list
+// result in TensorList.
+Tensor Case(const Argument& index, const Argument& branches, const std::vector<Argument>& operands);
+
+// true_fn() if pred is true, or else false_fn(). Only that one runs. Wrap a list result in TensorList.
+Tensor Cond(const Argument& pred, const Argument& true_fn, const Argument& false_fn);
+
+// Replaces the value with body_fun(i, value) for each i from lower up to upper. Wrap a list result in TensorList.
+Tensor ForiLoop(const Argument& lower, const Argument& upper, const Argument& body_fun, const Argument& init_val);
+
+// The results of f for each slice along the first axis of xs, stacked. Wrap a list result in TensorList.
+Tensor Map(const Argument& f, const Argument& xs);
+
+// Takes `carry, y = f(carry, x)` along the first axis of xs, and gives the last carry and the stacked ys.
+TensorList Scan(const Argument& f, const Argument& init, const Argument& xs = kNone, const Argument& length = kNone,
+                const Argument& reverse = false, const Argument& unroll = 1);
+
+// The same as `map`. Wrap a list result in TensorList.
+Tensor VectorizedMap(const Argument& function, const Argument& elements);
+
+// Replaces loop_vars with what body gives for them, as long as cond is true of them. It has no gradient. Wrap a list
+// result in TensorList.
+Tensor WhileLoop(const Argument& cond, const Argument& body, const Argument& loop_vars,
+                 const Argument& maximum_iterations = kNone);
+
 // ---- Conversion ----
 
 // A tensor from a number, a nested list or another tensor.
@@ -426,6 +458,10 @@ Tensor Tril(const Argument& x, const Argument& k = 0);
 Tensor Triu(const Argument& x, const Argument& k = 0);
 
 // ---- Gradients ----
+
+// The output of `output, grad_fn = f(*args)`, whose gradients for args are grad_fn(upstream). Wrap a list result in
+// TensorList.
+Tensor CustomGradient(const Argument& f, const std::vector<Argument>& args);
 
 // For each of xs, the gradient of the sum of y, or zeros if y does not depend on it.
 TensorList Gradients(const Argument& y, const Argument& xs);

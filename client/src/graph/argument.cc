@@ -35,6 +35,15 @@ TermPtr Argument::Number(std::uint64_t number) {
 
 TermPtr Argument::List(const std::vector<Argument>& items) { return MakeTerm(Term::Sequence::kList, TermsOf(items)); }
 
+TermPtr Argument::Trace(std::size_t parameter_count, const Body& body) {
+  const internal::OpenBody open;
+  std::vector<Tensor> parameters;
+  while (parameters.size() < parameter_count) {
+    parameters.emplace_back(MakeTerm(Term::Parameter{open.id(), static_cast<std::uint32_t>(parameters.size())}));
+  }
+  return MakeTerm(Term::Subgraph{open.id(), static_cast<std::uint32_t>(parameter_count)}, {TermOf(body(parameters))});
+}
+
 Expression::Expression(const Tensor& tensor) : Handle(tensor) {}
 Expression::Expression(const TensorList& tensors) : Handle(tensors) {}
 Expression::Expression(const Array& constant) : Handle(MakeTerm(constant)) {}

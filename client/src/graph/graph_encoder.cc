@@ -11,6 +11,11 @@ namespace {
 // Enough for a tensor of the highest rank written as lists, and within what Protocol Buffers will parse.
 constexpr int kDeepestSequence = 32;
 
+int Deeper(int depth) {
+  if (depth == kDeepestSequence) Refuse("lists nest at most {} deep", kDeepestSequence);
+  return depth + 1;
+}
+
 template <class... Cases>
 struct Overloaded : Cases... {
   using Cases::operator()...;
@@ -38,7 +43,10 @@ void GraphEncoder::Let(const std::string& name, const TermPtr& term) { nodes_[Ad
 int GraphEncoder::AddRoot(TermPtr call) {
   const Term& root = *roots_.emplace_back(std::move(call));
   AddOpCallsWithin(root);
-  return positions_.at(&root);
+  const int position = positions_.at(&root);
+  if (nodes_[position].subgraph() != 0)
+    Refuse("the tensor was made in a function, and has no value outside it; return it");
+  return position;
 }
 
 std::string GraphEncoder::NameOf(const Term& term, std::string_view to_be) {
@@ -62,6 +70,10 @@ void GraphEncoder::Admit(const Term& term) {
         session_.name));
   }
   generation_ = term.generation;
+}
+
+std::uint32_t GraphEncoder::SubgraphId(std::uint64_t body) {
+  return subgraph_ids_.try_emplace(body, static_cast<std::uint32_t>(subgraph_ids_.size() + 1)).first->second;
 }
 
 void GraphEncoder::AddOpCallsWithin(const Term& root) {
@@ -91,6 +103,8 @@ void GraphEncoder::AddNode(const Term& term, const Term::OpCall& call) {
   positions_.emplace(&term, nodes_.size());
   v1::Node& node = *nodes_.Add();
   node.set_op(call.is_function ? call.op : "ops." + call.op);
+  // A request from within a function asks about its calls as they are so far.
+  if (term.body != 0 && !OpenBody::IsOpen(term.body)) node.set_subgraph(SubgraphId(term.body));
   const auto keyword_values = term.children.end() - std::ssize(call.keywords);
   auto child = term.children.begin();
   while (child != keyword_values) EncodeArgument(**child++, *node.add_args(), 0);
@@ -99,7 +113,7 @@ void GraphEncoder::AddNode(const Term& term, const Term::OpCall& call) {
   }
 }
 
-void GraphEncoder::EncodeArgument(const Term& term, v1::Argument& argument, int depth) const {
+void GraphEncoder::EncodeArgument(const Term& term, v1::Argument& argument, int depth) {
   std::visit(Overloaded{
                  [&](NoneType) { argument.clear_value(); },
                  [&](EllipsisType) { argument.mutable_ellipsis(); },
@@ -111,13 +125,22 @@ void GraphEncoder::EncodeArgument(const Term& term, v1::Argument& argument, int 
                  [&](const Array& constant) { courier_.Place(constant, *argument.mutable_tensor()); },
                  [&](const Term::Text& expression) { argument.set_expression(expression.text); },
                  [&](const Term::OpCall&) { argument.set_node(positions_.at(&term)); },
-                 [&](Term::Sequence kind) { EncodeSequence(term, kind, argument, depth + 1); },
+                 [&](Term::Sequence kind) { EncodeSequence(term, kind, argument, Deeper(depth)); },
+                 [&](const Term::Subgraph& function) {
+                   v1::Subgraph& subgraph = *argument.mutable_subgraph();
+                   subgraph.set_id(SubgraphId(function.body));
+                   subgraph.set_parameter_count(function.parameter_count);
+                   EncodeArgument(*term.children.front(), *subgraph.mutable_result(), Deeper(depth));
+                 },
+                 [&](const Term::Parameter& parameter) {
+                   argument.mutable_parameter()->set_subgraph(SubgraphId(parameter.body));
+                   argument.mutable_parameter()->set_position(parameter.position);
+                 },
              },
              term.value);
 }
 
-void GraphEncoder::EncodeSequence(const Term& term, Term::Sequence kind, v1::Argument& argument, int depth) const {
-  if (depth > kDeepestSequence) Refuse("lists nest at most {} deep", kDeepestSequence);
+void GraphEncoder::EncodeSequence(const Term& term, Term::Sequence kind, v1::Argument& argument, int depth) {
   if (kind == Term::Sequence::kSlice) {
     v1::Slice& slice = *argument.mutable_slice();
     EncodeArgument(*term.children[0], *slice.mutable_start(), depth);

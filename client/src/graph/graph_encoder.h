@@ -35,17 +35,19 @@ class GraphEncoder {
  private:
   int AddRoot(TermPtr call);
   void Admit(const Term& term);
+  std::uint32_t SubgraphId(std::uint64_t body);
   void AddOpCallsWithin(const Term& root);
   void AddNode(const Term& term, const Term::OpCall& call);
-  void EncodeArgument(const Term& term, v1::Argument& argument, int depth) const;
-  void EncodeSequence(const Term& term, Term::Sequence kind, v1::Argument& argument, int depth) const;
+  void EncodeArgument(const Term& term, v1::Argument& argument, int depth);
+  void EncodeSequence(const Term& term, Term::Sequence kind, v1::Argument& argument, int depth);
 
   const RemoteSession& session_;
   Courier& courier_;
   std::uint64_t generation_ = 0;
   google::protobuf::RepeatedPtrField<v1::Node> nodes_;
   std::unordered_map<const Term*, int> positions_;
-  std::vector<TermPtr> roots_;  // Keeps the keys of `positions_` alive.
+  std::unordered_map<std::uint64_t, std::uint32_t> subgraph_ids_;  // By body.
+  std::vector<TermPtr> roots_;                                     // Keeps the keys of `positions_` alive.
 };
 
 }  // namespace tensord::internal

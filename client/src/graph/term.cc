@@ -1,14 +1,29 @@
 #include "client/src/graph/term.h"
 
 #include <algorithm>
+#include <atomic>
 #include <iterator>
 #include <utility>
 
 namespace tensord::internal {
+namespace {
+
+std::atomic<std::uint64_t> last_body = 0;
+thread_local std::vector<std::uint64_t> open_bodies;  // Outermost first.
+
+}  // namespace
+
+OpenBody::OpenBody() : id_(open_bodies.emplace_back(++last_body)) {}
+OpenBody::~OpenBody() { open_bodies.pop_back(); }
+bool OpenBody::IsOpen(std::uint64_t id) { return std::ranges::count(open_bodies, id) > 0; }
 
 Term::Term(Value content, std::vector<TermPtr> parts, std::shared_ptr<const RemoteSession> home,
            std::uint64_t home_generation)
-    : value(std::move(content)), children(std::move(parts)), session(std::move(home)), generation(home_generation) {
+    : value(std::move(content)),
+      children(std::move(parts)),
+      session(std::move(home)),
+      generation(home_generation),
+      body(open_bodies.empty() ? 0 : open_bodies.back()) {
   for (const TermPtr& child : children) {
     if (!session) session = child->session;
   }

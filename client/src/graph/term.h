@@ -13,6 +13,21 @@
 
 namespace tensord::internal {
 
+// A function that is being traced on this thread, while this lives. The terms made meanwhile are part of its body.
+class OpenBody {
+ public:
+  OpenBody();
+  OpenBody(const OpenBody&) = delete;
+  OpenBody& operator=(const OpenBody&) = delete;
+  ~OpenBody();
+
+  std::uint64_t id() const { return id_; }  // Never zero, and never used again.
+  static bool IsOpen(std::uint64_t id);
+
+ private:
+  std::uint64_t id_;
+};
+
 // A node of the graph that handles build in this process. Terms never change, and share their children.
 struct Term {
   // An expression for the server to parse; most often just a name.
@@ -27,9 +42,18 @@ struct Term {
   };
   // Its children are the items; those of a slice are start, stop and step.
   enum class Sequence : std::uint8_t { kList, kTuple, kSlice };
+  // Its child is the function's result.
+  struct Subgraph {
+    std::uint64_t body;
+    std::uint32_t parameter_count;
+  };
+  struct Parameter {
+    std::uint64_t body;
+    std::uint32_t position;
+  };
 
   using Value = std::variant<NoneType, EllipsisType, bool, std::int64_t, std::uint64_t, double, std::string, Array,
-                             Text, OpCall, Sequence>;
+                             Text, OpCall, Sequence, Subgraph, Parameter>;
 
   // Without a `home`, the term belongs to the session of its first child that has one.
   explicit Term(Value content, std::vector<TermPtr> parts = {}, std::shared_ptr<const RemoteSession> home = nullptr,
@@ -42,6 +66,7 @@ struct Term {
   std::vector<TermPtr> children;
   std::shared_ptr<const RemoteSession> session;
   std::uint64_t generation;  // If not zero, the term has a name that means something in this generation only.
+  std::uint64_t body;        // If not zero, the id of the function that it was made in.
 };
 
 TermPtr MakeTerm(Term::Value value, std::vector<TermPtr> children = {});

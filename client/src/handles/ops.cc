@@ -114,6 +114,10 @@ TensorList ArraySplit(const Argument& x, const Argument& indices_or_sections, co
   return TensorList(Apply("array_split", {x, indices_or_sections, axis}));
 }
 
+Tensor AssociativeScan(const Argument& f, const Argument& elems, const Argument& reverse, const Argument& axis) {
+  return Apply("associative_scan", {f, elems, reverse, axis});
+}
+
 Tensor Average(const Argument& x, const Argument& axis, const Argument& weights) {
   return Apply("average", {x, axis, weights});
 }
@@ -172,6 +176,12 @@ Tensor BroadcastTo(const Argument& x, const Argument& shape) {
   return Apply("broadcast_to", {x, shape});
 }
 
+Tensor Case(const Argument& index, const Argument& branches, const std::vector<Argument>& operands) {
+  std::vector<Argument> positional{index, branches};
+  positional.insert(positional.end(), operands.begin(), operands.end());
+  return Apply("case", positional, {});
+}
+
 Tensor Cast(const Argument& x, const Argument& dtype) {
   return Apply("cast", {x, dtype});
 }
@@ -215,6 +225,10 @@ Tensor ColumnStack(const Argument& xs) {
 
 Tensor Concatenate(const Argument& xs, const Argument& axis) {
   return Apply("concatenate", {xs, axis});
+}
+
+Tensor Cond(const Argument& pred, const Argument& true_fn, const Argument& false_fn) {
+  return Apply("cond", {pred, true_fn, false_fn});
 }
 
 Tensor Conj(const Argument& x) {
@@ -298,6 +312,12 @@ Tensor Cumprod(const Argument& x, const Argument& axis, const Argument& dtype) {
 
 Tensor Cumsum(const Argument& x, const Argument& axis, const Argument& dtype) {
   return Apply("cumsum", {x, axis, dtype});
+}
+
+Tensor CustomGradient(const Argument& f, const std::vector<Argument>& args) {
+  std::vector<Argument> positional{f};
+  positional.insert(positional.end(), args.begin(), args.end());
+  return Apply("custom_gradient", positional, {});
 }
 
 Tensor Deg2rad(const Argument& x) {
@@ -461,6 +481,10 @@ Tensor Fmod(const Argument& x1, const Argument& x2) {
 Tensor Fold(const Argument& x, const Argument& output_size, const Argument& kernel_size, const Argument& dilation,
             const Argument& padding, const Argument& stride) {
   return Apply("fold", {x, output_size, kernel_size, dilation, padding, stride});
+}
+
+Tensor ForiLoop(const Argument& lower, const Argument& upper, const Argument& body_fun, const Argument& init_val) {
+  return Apply("fori_loop", {lower, upper, body_fun, init_val});
 }
 
 Tensor Full(const Argument& shape, const Argument& fill_value, const Argument& dtype) {
@@ -730,6 +754,10 @@ Tensor Logspace(const Argument& start, const Argument& stop, const Argument& num
 
 Tensor Logsumexp(const Argument& x, const Argument& axis, const Argument& keepdims) {
   return Apply("logsumexp", {x, axis, keepdims});
+}
+
+Tensor Map(const Argument& f, const Argument& xs) {
+  return Apply("map", {f, xs});
 }
 
 Tensor Matmul(const Argument& x1, const Argument& x2) {
@@ -1072,6 +1100,11 @@ Tensor SaturateCast(const Argument& x, const Argument& dtype) {
   return Apply("saturate_cast", {x, dtype});
 }
 
+TensorList Scan(const Argument& f, const Argument& init, const Argument& xs, const Argument& length,
+                const Argument& reverse, const Argument& unroll) {
+  return TensorList(Apply("scan", {f, init, xs, length, reverse, unroll}));
+}
+
 Tensor Scatter(const Argument& indices, const Argument& values, const Argument& shape) {
   return Apply("scatter", {indices, values, shape});
 }
@@ -1366,6 +1399,10 @@ Tensor Vdot(const Argument& x1, const Argument& x2) {
   return Apply("vdot", {x1, x2});
 }
 
+Tensor VectorizedMap(const Argument& function, const Argument& elements) {
+  return Apply("vectorized_map", {function, elements});
+}
+
 Tensor View(const Argument& x, const Argument& dtype) {
   return Apply("view", {x, dtype});
 }
@@ -1380,6 +1417,11 @@ Tensor Vstack(const Argument& xs) {
 
 Tensor Where(const Argument& condition, const Argument& x1, const Argument& x2) {
   return Apply("where", {condition, x1, x2});
+}
+
+Tensor WhileLoop(const Argument& cond, const Argument& body, const Argument& loop_vars,
+                 const Argument& maximum_iterations) {
+  return Apply("while_loop", {cond, body, loop_vars, maximum_iterations});
 }
 
 Tensor Zeros(const Argument& shape, const Argument& dtype) {

@@ -129,7 +129,10 @@ class Capture {
       if (const size_t* parent = NodeOf(input)) node.parents.push_back(*parent);
     }
     const std::optional<LayerCall> layer_call = LayerCall::Of(*visit.source);
-    if (node.parents.empty() && !layer_call && !visit.source->op->random) return;  // A constant.
+    if (node.parents.empty() && !layer_call && !visit.source->draws) return;  // A constant.
+    if (visit.source->op->trace != nullptr) {
+      throw InvalidArgument("a model's config cannot hold {}; create a function instead", visit.source->op->name);
+    }
 
     node.entry = layer_call ? EntryOf(*layer_call) : entries_.size();
     if (!layer_call) entries_.emplace_back();

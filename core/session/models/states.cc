@@ -10,6 +10,7 @@
 #include "core/base/text.h"
 #include "core/models/network/history.h"
 #include "core/models/weights.h"
+#include "core/ops/subgraph.h"
 #include "core/ops/walk.h"
 #include "core/session/models/calling.h"
 #include "core/session/run_computation.h"
@@ -22,6 +23,22 @@ bool IsOfStatefulLayer(const ObjectGraph& objects, const LayerCall& call) {
   const Object* layer = objects.by_id().Find(call.layer());
   return layer != nullptr && layer->definition && layer->own_name == call.layer_name() &&
          !StatesWithin(objects, call.layer()).empty();
+}
+
+// A subgraph has no way to hand out a state.
+void CheckNoStatefulCall(const ObjectGraph& objects, const Source& source) {
+  if (source.op == nullptr || source.op->trace == nullptr) return;
+  for (const Argument& argument : source.arguments) {
+    argument.ForEachSubgraph([&](const Subgraph& subgraph) {
+      for (const Source* inner : subgraph.calls) {
+        if (const std::optional<LayerCall> call = LayerCall::Of(*inner); call && IsOfStatefulLayer(objects, *call)) {
+          throw InvalidArgument("the stateful {} cannot be called within {}; carry its state with initial_state",
+                                Quoted(call->layer_name()), source.op->name);
+        }
+        CheckNoStatefulCall(objects, *inner);
+      }
+    });
+  }
 }
 
 std::vector<LayerCall> StatefulCalls(const Scope& scope, std::vector<Symbol> pending,
@@ -42,6 +59,7 @@ std::vector<LayerCall> StatefulCalls(const Scope& scope, std::vector<Symbol> pen
       if (IsOfStatefulLayer(objects, *call)) calls.push_back(*call);
       for (Symbol& input : call->inputs()) pending.push_back(std::move(input));
     } else {
+      CheckNoStatefulCall(objects, source);
       for (const Symbol* input : source.inputs) pending.push_back(*input);
     }
   }
@@ -57,7 +75,7 @@ bool DrawsRandomNumbers(const Symbol& result, const LayerCall& call) {
   };
   WalkCalls(result, settled, [&](const Source& inner) {
     seen.insert(&inner);
-    draws = draws || inner.op->random;
+    draws = draws || inner.draws;
   });
   return draws;
 }

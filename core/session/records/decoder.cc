@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/session/records/arguments.h"
 
 namespace tensord::core {
 
@@ -41,46 +42,11 @@ Symbol Decoder::Decode(const records::Symbol& message) const {
 }
 
 std::vector<Argument> Decoder::Decode(const google::protobuf::RepeatedPtrField<records::Argument>& messages) const {
-  std::vector<Argument> arguments;
-  for (int next = 0; next < messages.size();) arguments.push_back(DecodeNext(messages, next));
-  return arguments;
-}
-
-Argument Decoder::DecodeNext(const google::protobuf::RepeatedPtrField<records::Argument>& messages, int& next) const {
-  const auto children = [&](int64_t count) {
-    std::vector<Argument> items;
-    while (std::ssize(items) < count) items.push_back(DecodeNext(messages, next));
-    return items;
+  const auto tensor = [&](const records::Symbol& message) { return Decode(message); };
+  const auto function = [](int64_t, const std::vector<Argument>&) -> Argument {
+    throw DataLoss("a stored record has a subgraph outside an op call");
   };
-  ExpectOfRecord(next < messages.size(), "has a list that is cut short");
-  const records::Argument& message = messages[next++];
-  switch (message.value_case()) {
-    case records::Argument::kSymbol:
-      return Decode(message.symbol());
-    case records::Argument::kBoolValue:
-      return Scalar(message.bool_value());
-    case records::Argument::kIntValue:
-      return Scalar(message.int_value());
-    case records::Argument::kUintValue:
-      return Scalar(message.uint_value());
-    case records::Argument::kFloatValue:
-      return Scalar(message.float_value());
-    case records::Argument::kStringValue:
-      return message.string_value();
-    case records::Argument::kList:
-      return Argument::List{children(message.list())};
-    case records::Argument::kTuple:
-      return Argument::List{children(message.tuple()), true};
-    case records::Argument::kSlice:
-      return Argument::Slice{children(message.slice())};
-    case records::Argument::kEllipsis:
-      return Argument::Ellipsis{};
-    case records::Argument::kObject:
-      return ObjectRef{message.object()};
-    case records::Argument::VALUE_NOT_SET:
-      break;
-  }
-  return {};
+  return DecodeArguments(messages, {tensor, function});
 }
 
 AnyTensor Decoder::Decode(const records::Value& message, const Record& record) {

@@ -41,8 +41,6 @@ class Decoder {
   AnyTensor Decode(const records::Value& message, const Record& record);
 
  private:
-  Argument DecodeNext(const google::protobuf::RepeatedPtrField<records::Argument>& messages, int& next) const;
-
   State state_;
   SourceIds& ids_;
   Resources resources_;

@@ -1,9 +1,11 @@
 #include "core/session/records/encoder.h"
 
+#include <cstdlib>
 #include <utility>
 
 #include "core/base/error.h"
 #include "core/ops/walk.h"
+#include "core/session/records/arguments.h"
 
 namespace tensord::core {
 namespace {
@@ -12,18 +14,6 @@ constexpr int64_t kBytesPerRecord = 384;
 constexpr int64_t kFreeRecords = 64;
 constexpr size_t kLargestFreeMessage = 1024;
 constexpr int64_t kLargestInlineValue = int64_t{64} << 10;
-
-void EncodeScalar(const Scalar& number, records::Argument& message) {
-  if (number.is_bool()) {
-    message.set_bool_value(number.ToInt64() != 0);
-  } else if (number.is_float()) {
-    message.set_float_value(number.ToDouble());
-  } else if (number.FitsIn(DType::kInt64)) {
-    message.set_int_value(number.ToInt64());
-  } else {
-    message.set_uint_value(number.ToUInt64());
-  }
-}
 
 }  // namespace
 
@@ -110,24 +100,9 @@ void Encoder::Encode(const Symbol& symbol, records::Symbol& message) const {
 }
 
 void Encoder::Encode(const Argument& argument, google::protobuf::RepeatedPtrField<records::Argument>& messages) const {
-  records::Argument& message = *messages.Add();
-  const int64_t children = std::ssize(argument.children());
-  if (const auto* symbol = argument.get<Symbol>()) {
-    Encode(*symbol, *message.mutable_symbol());
-  } else if (const auto* number = argument.get<Scalar>()) {
-    EncodeScalar(*number, message);
-  } else if (const auto* text = argument.get<std::string>()) {
-    message.set_string_value(*text);
-  } else if (const auto* list = argument.get<Argument::List>()) {
-    list->is_tuple ? message.set_tuple(children) : message.set_list(children);
-  } else if (argument.is<Argument::Slice>()) {
-    message.set_slice(children);
-  } else if (argument.is<Argument::Ellipsis>()) {
-    message.set_ellipsis(true);
-  } else if (const auto* object = argument.get<ObjectRef>()) {
-    message.set_object(object->id);
-  }
-  for (const Argument& child : argument.children()) Encode(child, messages);
+  const auto tensor = [&](const Symbol& symbol, records::Symbol& message) { Encode(symbol, message); };
+  const auto subgraph = [](const Subgraph&) -> int64_t { std::abort(); };
+  AppendArgument(argument, {tensor, subgraph}, messages);
 }
 
 void Encode(const Settings& settings, records::Settings& message) {

@@ -43,7 +43,7 @@ class Encoder {
   void Attach(const AnyTensor& value, Record& record);
 
   void Encode(const Symbol& symbol, records::Symbol& message) const;
-  // Appends one message for `argument`, and one for each thing in it.
+  // As AppendArgument, for one that has no closure in it.
   void Encode(const Argument& argument, google::protobuf::RepeatedPtrField<records::Argument>& messages) const;
 
  private:

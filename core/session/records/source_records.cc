@@ -2,8 +2,7 @@
 
 #include <utility>
 
-#include "core/models/network/history.h"
-#include "core/ops/call.h"
+#include "core/session/records/calls.h"
 #include "core/session/records/decoder.h"
 #include "core/session/records/encoder.h"
 
@@ -26,10 +25,7 @@ records::Source EncodeSource(const Encoder& encoder, const Source& source) {
   } else if (source.kind == Source::Kind::kConstant) {
     Encode(*source.value, *message.mutable_constant());
   } else {
-    records::Source::Call& call = *message.mutable_call();
-    call.set_op(std::string(source.op->name));
-    for (const Argument& argument : source.arguments) encoder.Encode(argument, *call.mutable_arguments());
-    Encode(source.settings, *call.mutable_settings());
+    EncodeCall(encoder, source, *message.mutable_call());
   }
   return message;
 }
@@ -37,30 +33,20 @@ records::Source EncodeSource(const Encoder& encoder, const Source& source) {
 void EncodeSources(Encoder& encoder) {
   for (const Source* source : encoder.removed_sources()) encoder.Erase(NumberKey(encoder.IdOf(*source)));
   for (const Source* source : encoder.added_sources()) {
-    const Charge message(encoder.resources().memory, source->charge.bytes());
+    const Charge message(encoder.resources().memory, source->charge.bytes() + source->subgraph_bytes);
     Record& record = encoder.Put(NumberKey(encoder.IdOf(*source)), EncodeSource(encoder, *source));
     if (source->value) encoder.Attach(*source->value, record);
   }
 }
 
-// Calls the op again, so its types are inferred by the code of this release.
-Symbol DecodeCall(const Decoder& decoder, const records::Source::Call& message) {
-  const OpDef& op = message.op() == LayerCallOp().name ? LayerCallOp() : FindOp(message.op());
-  std::vector<Argument> arguments = decoder.Decode(message.arguments());
-  for (size_t i = arguments.size(); i < op.parameters.size() && op.parameters[i].default_value; ++i) {
-    arguments.push_back(*op.parameters[i].default_value);
-  }
-  ExpectOfRecord(arguments.size() == op.parameters.size(), "has the wrong number of arguments");
-  Symbol result;
-  CallBound(op, std::move(arguments), Decode(message.settings()), decoder.resources())
-      .ForEachSymbol([&](const Symbol& symbol) { result = symbol; });
-  return result;
-}
-
 Symbol DecodeSource(Decoder& decoder, const Record& record) {
   MemoryBudget& memory = decoder.resources().memory;
   const auto message = ParseRecord<records::Source>(record);
-  if (message.has_call()) return DecodeCall(decoder, message.call());
+  if (message.has_call()) {
+    Symbol result;
+    DecodeCall(decoder, message.call()).ForEachSymbol([&](const Symbol& symbol) { result = symbol; });
+    return result;
+  }
   if (message.has_constant()) return MakeConstant(memory, decoder.Decode(message.constant(), record));
   if (message.has_variable()) {
     const records::Source::Variable& variable = message.variable();

@@ -10,7 +10,7 @@ from tensord._channel import Response
 from tensord._courier import Courier
 from tensord._errors import FailedPreconditionError, InvalidArgumentError
 from tensord._remote import RemoteSession
-from tensord._terms import Handle, OpCall, Reference, Term, op_call
+from tensord._terms import Body, Handle, OpCall, Parameter, Reference, Subgraph, Term, op_call
 from tensord._transport import Result
 from tensord._values import Payload, Value, is_array, payload_of, write_numbers
 
@@ -27,6 +27,7 @@ class Request(Generic[Fields]):
         self.generation = 0
         self._any_fields: Any = fields
         self._positions: dict[Term, int] = {}
+        self._subgraph_ids: dict[Body, int] = {}
 
     def expression(self, x: object) -> str:
         """The text for a field that holds an expression. A list with tensors or text in it stays a list."""
@@ -41,6 +42,8 @@ class Request(Generic[Fields]):
             return self.name(x, "used")
         self._add_nodes(term)
         position = self._positions[term]
+        if self._any_fields.nodes[position].subgraph:
+            raise InvalidArgumentError("the tensor was made in a function, and has no value outside it; return it")
         name = self._any_fields.nodes[position].name = f"_tensord_node_{position}"
         return name
 
@@ -94,7 +97,7 @@ class Request(Generic[Fields]):
 
     def _add_nodes(self, root: OpCall) -> None:
         """Adds each call after its inputs. Graphs get far deeper than Python's stack."""
-        path = [] if root in self._positions else [(root, iter(root.inputs))]
+        path = [] if root in self._positions else [(root, iter(self._inputs(root)))]
         while path:
             call, inputs = path[-1]
             term = next(inputs, None)
@@ -104,11 +107,33 @@ class Request(Generic[Fields]):
             elif isinstance(term, Reference):
                 self._admit(term)
             elif term not in self._positions:
-                path.append((term, iter(term.inputs)))
+                path.append((term, iter(self._inputs(term))))
+
+    @staticmethod
+    def _example(call: OpCall) -> OpCall | None:
+        return call.example if call.body and call.body.is_open else None
+
+    def _inputs(self, call: OpCall) -> tuple[Term, ...]:
+        example = self._example(call)
+        if example and not isinstance(self.fields, v1.DescribeRequest):
+            raise InvalidArgumentError(
+                "the parameters of a function have no values while it is traced; return the tensor, and use the op's "
+                "result"
+            )
+        return (example,) if example else call.inputs
+
+    def _subgraph_id(self, body: Body) -> int:
+        return self._subgraph_ids.setdefault(body, len(self._subgraph_ids) + 1)
 
     def _add_node(self, call: OpCall) -> None:
-        self._positions[call] = len(self._positions)
+        if example := self._example(call):
+            self._positions[call] = self._positions[example]
+            return
+        self._positions[call] = len(self._any_fields.nodes)
         node = self._any_fields.nodes.add(op=call.op)
+        # A request from within a function asks about its calls as they are so far.
+        if call.body and not call.body.is_open:
+            node.subgraph = self._subgraph_id(call.body)
         for value in call.args:
             self._write(value, node.args.add())
         for keyword, value in call.kwargs.items():
@@ -120,6 +145,13 @@ class Request(Generic[Fields]):
                 argument.node = self._positions[value]
             case Reference():
                 argument.expression = value.text
+            case Subgraph():
+                argument.subgraph.id = self._subgraph_id(value.body)
+                argument.subgraph.parameter_count = value.parameter_count
+                self._write(value.result, argument.subgraph.result)
+            case Parameter():
+                argument.parameter.subgraph = self._subgraph_id(value.body)
+                argument.parameter.position = value.position
             case None:
                 argument.SetInParent()
             case bool():

@@ -9,6 +9,7 @@ import numpy as np
 
 from tensord._errors import InvalidArgumentError
 from tensord._remote import RemoteSession
+from tensord._scopes import Scopes
 from tensord._values import Payload, SparseArray, dtype_name, is_array, payload_of
 
 _DEEPEST_LIST = 32
@@ -24,6 +25,39 @@ class Reference:
     """If not zero, the text means something in this generation of the session only."""
 
 
+class Body:
+    """A function that is traced for the length of a `with`. The op calls made meanwhile are part of it."""
+
+    __slots__ = ("is_open",)
+
+    def __enter__(self) -> "Body":
+        self.is_open = True
+        _BODIES.enter(self)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        _BODIES.leave(self)
+        self.is_open = False
+
+
+_BODIES: Scopes[Body] = Scopes("tensord_bodies")
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter:
+    body: Body
+    position: int
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Subgraph:
+    """A function, as the argument of an op."""
+
+    body: Body
+    parameter_count: int
+    result: object
+
+
 @dataclass(frozen=True, eq=False, repr=False, slots=True)
 class OpCall:
     op: str
@@ -34,6 +68,9 @@ class OpCall:
     """The terms that it depends on, wherever they are among the arguments."""
     remote: RemoteSession | None
     """None for a graph of constants alone."""
+    body: Body | None = None
+    example: "OpCall | None" = None
+    """For a call that reads a parameter: a tensor of its type, to be described in its place while the body is open."""
 
 
 Term: TypeAlias = Reference | OpCall
@@ -77,6 +114,8 @@ def _frozen(value: object, inputs: list[Term], depth: int = 0) -> object:
         return payload_of(value).copy()
     if depth >= _DEEPEST_LIST:
         raise InvalidArgumentError(f"lists nest at most {_DEEPEST_LIST} deep")
+    if isinstance(value, Subgraph):
+        return Subgraph(value.body, value.parameter_count, _frozen(value.result, inputs, depth + 1))
     if isinstance(value, slice):
         return slice(*(_frozen(bound, inputs, depth + 1) for bound in (value.start, value.stop, value.step)))
     if isinstance(value, list | tuple | range):
@@ -91,7 +130,12 @@ def call_term(op: str, args: Sequence[object], kwargs: Mapping[str, object], own
     frozen_args = tuple(_frozen(value, inputs) for value in args)
     frozen_kwargs = {name: _frozen(value, inputs) for name, value in kwargs.items()}
     remote = next((term.remote for term in inputs if term.remote), None)
-    return OpCall(op, frozen_args, frozen_kwargs, tuple(inputs), remote)
+    bodies = _BODIES.outermost_first()
+    return OpCall(op, frozen_args, frozen_kwargs, tuple(inputs), remote, bodies[-1] if bodies else None)
+
+
+def parameter_term(body: Body, op: str, args: tuple[object, ...], example: OpCall) -> OpCall:
+    return OpCall(f"ops.{op}", args, {}, (), example.remote, body, example)
 
 
 def op_call(op: str, /, *args: object, **kwargs: object) -> OpCall:

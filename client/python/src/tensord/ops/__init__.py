@@ -6,46 +6,57 @@ from typing import Any
 from tensord._tensor import Tensor, TensorList
 from tensord._terms import Argument, op_call
 from tensord._values import DType
+from tensord._control_flow import while_loop
+from tensord._control_flow import vectorized_map
+from tensord._control_flow import scan
+from tensord._control_flow import map
+from tensord._control_flow import fori_loop
+from tensord._control_flow import custom_gradient
+from tensord._control_flow import cond
+from tensord._control_flow import case
+from tensord._control_flow import associative_scan
 from tensord.ops import image
 from tensord.ops import random
 from tensord.ops import rnn
 
 __all__ = ['abs', 'absolute', 'activation', 'adaptive_average_pool', 'adaptive_max_pool', 'add', 'all', 'allclose',
            'amax', 'amin', 'angle', 'any', 'append', 'arange', 'arccos', 'arccosh', 'arcsin', 'arcsinh', 'arctan',
-           'arctan2', 'arctanh', 'argmax', 'argmin', 'argpartition', 'argsort', 'array', 'array_split', 'average',
-           'average_pool', 'batch_dot', 'batch_normalization', 'binary_crossentropy', 'bincount', 'bitwise_and',
-           'bitwise_invert', 'bitwise_left_shift', 'bitwise_not', 'bitwise_or', 'bitwise_right_shift', 'bitwise_xor',
-           'broadcast_to', 'cast', 'cast_to_floatx', 'categorical_crossentropy', 'cbrt', 'cdist', 'ceil', 'celu',
-           'cholesky', 'clip', 'column_stack', 'concatenate', 'conj', 'conjugate', 'conv', 'conv_transpose',
-           'convert_to_tensor', 'copy', 'copysign', 'corrcoef', 'correlate', 'cos', 'cosh', 'count_nonzero',
-           'count_tokens', 'cov', 'cross', 'ctc_decode', 'ctc_loss', 'cumprod', 'cumsum', 'deg2rad', 'depth_to_space',
+           'arctan2', 'arctanh', 'argmax', 'argmin', 'argpartition', 'argsort', 'array', 'array_split',
+           'associative_scan', 'average', 'average_pool', 'batch_dot', 'batch_normalization', 'binary_crossentropy',
+           'bincount', 'bitwise_and', 'bitwise_invert', 'bitwise_left_shift', 'bitwise_not', 'bitwise_or',
+           'bitwise_right_shift', 'bitwise_xor', 'broadcast_to', 'case', 'cast', 'cast_to_floatx',
+           'categorical_crossentropy', 'cbrt', 'cdist', 'ceil', 'celu', 'cholesky', 'clip', 'column_stack',
+           'concatenate', 'cond', 'conj', 'conjugate', 'conv', 'conv_transpose', 'convert_to_tensor', 'copy',
+           'copysign', 'corrcoef', 'correlate', 'cos', 'cosh', 'count_nonzero', 'count_tokens', 'cov', 'cross',
+           'ctc_decode', 'ctc_loss', 'cumprod', 'cumsum', 'custom_gradient', 'deg2rad', 'depth_to_space',
            'depthwise_conv', 'det', 'diag', 'diagflat', 'diagonal', 'diff', 'digitize', 'divide', 'divide_no_nan',
            'dot', 'dot_product_attention', 'dsplit', 'dstack', 'einsum', 'elu', 'empty', 'empty_like', 'equal', 'erf',
            'erfc', 'erfinv', 'exp', 'exp2', 'expand_dims', 'expm1', 'eye', 'fabs', 'flip', 'fliplr', 'flipud',
-           'float_power', 'floor', 'floor_divide', 'fmax', 'fmin', 'fmod', 'fold', 'full', 'full_like', 'gammainc',
-           'gather', 'gcd', 'gelu', 'geomspace', 'get_item', 'glu', 'gradients', 'greater', 'greater_equal',
+           'float_power', 'floor', 'floor_divide', 'fmax', 'fmin', 'fmod', 'fold', 'fori_loop', 'full', 'full_like',
+           'gammainc', 'gather', 'gcd', 'gelu', 'geomspace', 'get_item', 'glu', 'gradients', 'greater', 'greater_equal',
            'hard_shrink', 'hard_sigmoid', 'hard_silu', 'hard_swish', 'hard_tanh', 'hash_bucket', 'hash_crossing',
            'heaviside', 'histogram', 'hsplit', 'hstack', 'hypot', 'i0', 'identity', 'imag', 'image', 'in_top_k',
            'index_in', 'inner', 'inv', 'isclose', 'isfinite', 'isin', 'isinf', 'isnan', 'isneginf', 'isposinf',
            'isreal', 'kron', 'l2_normalize', 'layer_normalization', 'lcm', 'ldexp', 'leaky_relu', 'left_shift', 'less',
            'less_equal', 'lgamma', 'linspace', 'log', 'log10', 'log1p', 'log2', 'log_sigmoid', 'log_softmax',
            'logaddexp', 'logaddexp2', 'logical_and', 'logical_not', 'logical_or', 'logical_xor', 'logspace',
-           'logsumexp', 'matmul', 'max', 'max_pool', 'maximum', 'mean', 'median', 'meshgrid', 'min', 'minimum', 'mod',
-           'moments', 'moveaxis', 'multi_hot', 'multiply', 'nan_to_num', 'nanargmax', 'nanargmin', 'nancumprod',
+           'logsumexp', 'map', 'matmul', 'max', 'max_pool', 'maximum', 'mean', 'median', 'meshgrid', 'min', 'minimum',
+           'mod', 'moments', 'moveaxis', 'multi_hot', 'multiply', 'nan_to_num', 'nanargmax', 'nanargmin', 'nancumprod',
            'nancumsum', 'nanmax', 'nanmean', 'nanmedian', 'nanmin', 'nanpercentile', 'nanprod', 'nanquantile', 'nanstd',
            'nansum', 'nanvar', 'ndim', 'negative', 'nextafter', 'nonzero', 'norm', 'normalize', 'not_equal', 'one_hot',
            'ones', 'ones_like', 'outer', 'pad', 'percentile', 'permute_dimensions', 'power', 'prod', 'psnr', 'ptp',
            'quantile', 'rad2deg', 'random', 'ravel', 'real', 'rearrange', 'reciprocal', 'relu', 'relu6', 'repeat',
            'reshape', 'right_shift', 'rms_normalization', 'rnn', 'roll', 'rot90', 'round', 'rsqrt', 'saturate_cast',
-           'scatter', 'scatter_update', 'searchsorted', 'segment_max', 'segment_min', 'segment_prod', 'segment_sum',
-           'selu', 'separable_conv', 'shape', 'sigmoid', 'sign', 'signbit', 'silu', 'sin', 'sinc', 'sinh', 'size',
-           'slice', 'slice_update', 'soft_shrink', 'softmax', 'softplus', 'softsign', 'solve', 'solve_triangular',
-           'sort', 'space_to_depth', 'sparse_categorical_crossentropy', 'sparse_plus', 'sparse_sigmoid', 'sparsemax',
-           'split', 'sqrt', 'square', 'squareplus', 'squeeze', 'stack', 'standardize_text', 'std', 'stop_gradient',
-           'subtract', 'sum', 'swapaxes', 'swish', 'switch', 'take', 'take_along_axis', 'tan', 'tanh', 'tanh_shrink',
-           'tensordot', 'threshold', 'tile', 'to_dense', 'tokenize', 'top_k', 'trace', 'transpose', 'trapezoid', 'tri',
-           'tril', 'triu', 'true_divide', 'trunc', 'unfold', 'unravel_index', 'unstack', 'vander', 'var', 'vdot',
-           'view', 'vsplit', 'vstack', 'where', 'zeros', 'zeros_like']
+           'scan', 'scatter', 'scatter_update', 'searchsorted', 'segment_max', 'segment_min', 'segment_prod',
+           'segment_sum', 'selu', 'separable_conv', 'shape', 'sigmoid', 'sign', 'signbit', 'silu', 'sin', 'sinc',
+           'sinh', 'size', 'slice', 'slice_update', 'soft_shrink', 'softmax', 'softplus', 'softsign', 'solve',
+           'solve_triangular', 'sort', 'space_to_depth', 'sparse_categorical_crossentropy', 'sparse_plus',
+           'sparse_sigmoid', 'sparsemax', 'split', 'sqrt', 'square', 'squareplus', 'squeeze', 'stack',
+           'standardize_text', 'std', 'stop_gradient', 'subtract', 'sum', 'swapaxes', 'swish', 'switch', 'take',
+           'take_along_axis', 'tan', 'tanh', 'tanh_shrink', 'tensordot', 'threshold', 'tile', 'to_dense', 'tokenize',
+           'top_k', 'trace', 'transpose', 'trapezoid', 'tri', 'tril', 'triu', 'true_divide', 'trunc', 'unfold',
+           'unravel_index', 'unstack', 'vander', 'var', 'vdot', 'vectorized_map', 'view', 'vsplit', 'vstack', 'where',
+           'while_loop', 'zeros', 'zeros_like']
 
 
 def abs(x: Argument) -> Tensor:

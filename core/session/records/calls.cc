@@ -1,0 +1,103 @@
+#include "core/session/records/calls.h"
+
+#include <memory>
+#include <utility>
+
+#include "core/models/network/history.h"
+#include "core/ops/call.h"
+#include "core/ops/subgraph.h"
+#include "core/session/records/arguments.h"
+
+namespace tensord::core {
+namespace {
+
+using SubgraphTable = google::protobuf::RepeatedPtrField<records::Source::Subgraph>;
+
+void WriteCall(const Source& call, const ReferenceEncoding& references, records::Source::Call& message) {
+  message.set_op(std::string(call.op->name));
+  for (const Argument& argument : call.arguments) AppendArgument(argument, references, *message.mutable_arguments());
+  Encode(call.settings, *message.mutable_settings());
+}
+
+// Gives its position.
+int64_t AddSubgraph(const Subgraph& subgraph, SubgraphTable& table) {
+  const auto tensor = [&](const Symbol& symbol, records::Symbol& message) {
+    message.set_source(subgraph.NumberOf(symbol));
+  };
+  const auto inner = [&](const Subgraph& within) { return AddSubgraph(within, table); };
+  records::Source::Subgraph message;
+  message.set_parameters(std::ssize(subgraph.parameters));
+  for (const Source* call : subgraph.calls) WriteCall(*call, {tensor, inner}, *message.add_calls());
+  AppendArgument(subgraph.result, {tensor, inner}, *message.mutable_result());
+  table.Add(std::move(message));
+  return table.size() - 1;
+}
+
+Argument CallStored(const records::Source::Call& message, const ReferenceDecoding& references,
+                    const Resources& resources) {
+  const OpDef& op = message.op() == LayerCallOp().name ? LayerCallOp() : FindOp(message.op());
+  std::vector<Argument> arguments = DecodeArguments(message.arguments(), references);
+  for (size_t i = arguments.size(); i < op.parameters.size() && op.parameters[i].default_value; ++i) {
+    arguments.push_back(*op.parameters[i].default_value);
+  }
+  ExpectOfRecord(arguments.size() == op.parameters.size(), "has the wrong number of arguments");
+  return CallBound(op, std::move(arguments), Decode(message.settings()), resources);
+}
+
+// Borrows the table.
+class StoredSubgraph final : public Callable {
+ public:
+  StoredSubgraph(const SubgraphTable& table, int position, std::vector<Argument> captures)
+      : table_(table), position_(position), captures_(std::move(captures)) {}
+
+  // One of the first `count` in the table.
+  static Argument Open(const SubgraphTable& table, int count, int64_t position, std::vector<Argument> captures) {
+    ExpectOfRecord(position >= 0 && position < count, "refers to a subgraph that is missing");
+    return Argument::Lambda{
+        std::make_shared<const StoredSubgraph>(table, static_cast<int>(position), std::move(captures))};
+  }
+
+  Argument Call(CallArguments arguments, const Resources& resources) const override {
+    const records::Source::Subgraph& subgraph = table_[position_];
+    std::vector<Symbol> tensors = SubgraphInputs(arguments, subgraph.parameters(), captures_);
+    const auto tensor = [&](const records::Symbol& message) {
+      ExpectOfRecord(message.source() >= 0 && message.source() < std::ssize(tensors),
+                     "has a subgraph that refers to a tensor that is missing");
+      return tensors[message.source()];
+    };
+    const auto function = [&](int64_t position, std::vector<Argument> captures) {
+      return Open(table_, position_, position, std::move(captures));
+    };
+    for (const records::Source::Call& call : subgraph.calls()) {
+      CallStored(call, {tensor, function}, resources).ForEachSymbol([&](const Symbol& result) {
+        tensors.push_back(result);
+      });
+    }
+    std::vector<Argument> result = DecodeArguments(subgraph.result(), {tensor, function});
+    ExpectOfRecord(result.size() == 1, "has a subgraph without one result");
+    return std::move(result.front());
+  }
+
+ private:
+  const SubgraphTable& table_;
+  int position_;
+  std::vector<Argument> captures_;
+};
+
+}  // namespace
+
+void EncodeCall(const Encoder& encoder, const Source& call, records::Source::Call& message) {
+  const auto tensor = [&](const Symbol& symbol, records::Symbol& reference) { encoder.Encode(symbol, reference); };
+  const auto subgraph = [&](const Subgraph& given) { return AddSubgraph(given, *message.mutable_subgraphs()); };
+  WriteCall(call, {tensor, subgraph}, message);
+}
+
+Argument DecodeCall(const Decoder& decoder, const records::Source::Call& message) {
+  const auto tensor = [&](const records::Symbol& reference) { return decoder.Decode(reference); };
+  const auto function = [&](int64_t position, std::vector<Argument> captures) {
+    return StoredSubgraph::Open(message.subgraphs(), message.subgraphs_size(), position, std::move(captures));
+  };
+  return CallStored(message, {tensor, function}, decoder.resources());
+}
+
+}  // namespace tensord::core
