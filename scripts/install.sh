@@ -74,3 +74,14 @@ need_python_packages() {
   "$python" -m pip install --quiet --disable-pip-version-check --requirement "$requirements"
   cp "$requirements" "$environment/requirements.txt"
 }
+
+# Sets `older_keras` to a folder with earlier releases of Keras, which use the backends of `python` from first on its path.
+need_older_keras() {
+  local requirements=tests/end_to_end/interop/random_models/requirements.txt
+  older_keras=$TENSORD_DEV_CACHE/older-keras-$(sha256sum <"$requirements" | cut -c1-16)
+  [[ ! -f $older_keras/requirements.txt ]] || return 0
+  say "installing the older releases of Keras in $older_keras"
+  "$python" -m pip install --quiet --disable-pip-version-check --no-deps --upgrade --target "$older_keras" \
+    --requirement "$requirements"
+  cp "$requirements" "$older_keras/requirements.txt"
+}

@@ -8,7 +8,10 @@ from typing import Any
 
 import jax
 import keras
+import numerics  # noqa: F401  Adds to OPS.
 import numpy as np
+import numpy_tail  # noqa: F401  Adds to OPS.
+from control_flow import CONTROL_FLOW
 from draw import ANY, Draw, TensorType
 from vocabulary import OPS, SLIDING, VIEWS, Op
 
@@ -28,7 +31,12 @@ SHAPES = (
 )
 MOST_ELEMENTS = 5000
 MOST_AXES = 5
-KERAS_OPS = {"__builtins__": {}, **vars(keras.ops)}
+KERAS_OPS = {
+    "__builtins__": {},
+    **vars(keras.ops),
+    "case": keras.ops.switch,
+    "custom_gradient": lambda f, *args: keras.ops.custom_gradient(f)(*args),
+}
 
 
 @dataclass(frozen=True)
@@ -39,7 +47,7 @@ class Step:
     type: TensorType
 
     def run(self, values: dict[str, Any]) -> jax.Array:
-        return eval(self.text, KERAS_OPS, values)
+        return evaluate(self.text, values)
 
     def operands(self) -> list[str]:
         return operands_of(self.text)
@@ -65,6 +73,10 @@ class Case:
         return [self.expression(result), self.expression(gradients)]
 
 
+def evaluate(text: str, values: dict[str, Any]) -> jax.Array:
+    return eval(text, KERAS_OPS | values)  # A lambda sees only globals.
+
+
 def operands_of(text: str) -> list[str]:
     return re.findall(r"\b(?:in|step)\d+\b", text)
 
@@ -75,14 +87,14 @@ def is_modest(tensor: TensorType) -> bool:
 
 def infer(text: str, operands: dict[str, TensorType]) -> TensorType:
     used = {name: jax.ShapeDtypeStruct(shape, dtype) for name, (dtype, shape) in operands.items()}
-    result = jax.eval_shape(lambda values: eval(text, KERAS_OPS, values), used)
+    result = jax.eval_shape(lambda values: evaluate(text, values), used)
     return TensorType(str(result.dtype), result.shape)
 
 
 def next_step(draw: Draw, name: str, dtypes: tuple[str, ...]) -> Step:
     while True:
-        op = draw.random.choice(draw.random.choices([OPS, VIEWS, SLIDING], [15, 4, 1])[0])
-        if draw.dtype not in op.dtypes or draw.rank not in op.ranks:
+        op = draw.random.choice(draw.random.choices([OPS, VIEWS, SLIDING, CONTROL_FLOW], [15, 3, 1, 1])[0])
+        if draw.dtype not in op.dtypes or draw.rank not in op.ranks or (draw.differentiated and not op.differentiable):
             continue
         text = op.write(draw, op.name)
         operands = {operand: draw.types[operand] for operand in operands_of(text)}
@@ -93,7 +105,7 @@ def next_step(draw: Draw, name: str, dtypes: tuple[str, ...]) -> Step:
 
 def random_case(random: Random) -> Case:
     with_gradients = random.random() < 0.2
-    draw = Draw(random, on_grid=not with_gradients and random.random() < 0.7)
+    draw = Draw(random, on_grid=not with_gradients and random.random() < 0.7, differentiated=with_gradients)
     dtypes = ("float32",) if with_gradients else ANY
     draw.x = draw.new(draw.pick(*SHAPES), draw.pick("float32", draw.pick(*dtypes)))
 

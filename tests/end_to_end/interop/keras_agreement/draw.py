@@ -31,6 +31,7 @@ class Draw:
 
     random: Random
     on_grid: bool  # Whether float inputs are multiples of 1/4, so that arithmetic on them is exact and ties are common.
+    differentiated: bool  # Whether gradients will be asked for.
     inputs: dict[str, np.ndarray] = field(default_factory=dict)
     types: dict[str, TensorType] = field(default_factory=dict)  # Of the inputs and of the steps so far.
     x: str = ""  # The operand that the step builds on.

@@ -21,6 +21,7 @@ class Op:
     dtypes: Sequence[str]  # These and the ranks are what x may have.
     ranks: Sequence[int]
     rounding: Rounding
+    differentiable: bool  # By Keras on JAX.
 
 
 OPS: list[Op] = []
@@ -32,9 +33,15 @@ SUMMABLE = (*FLOAT32, *SIGNED, "bool")  # Unsigned ones widen to uint32, which p
 
 
 def define(
-    names: str, dtypes: Sequence[str], ranks: Sequence[int], rounding: Rounding, write: Callable[[Draw, str], str]
+    names: str,
+    dtypes: Sequence[str],
+    ranks: Sequence[int],
+    rounding: Rounding,
+    write: Callable[[Draw, str], str],
+    *,
+    differentiable: bool = True,
 ) -> None:
-    OPS.extend(Op(name, write, dtypes, ranks, rounding) for name in names.split())
+    OPS.extend(Op(name, write, dtypes, ranks, rounding, differentiable) for name in names.split())
 
 
 def unary(d: Draw, op: str) -> str:
@@ -192,7 +199,7 @@ def subscript(d: Draw, op: str) -> str:
     if op == "[tensor]":
         place = d.between(-count, -1)
         size = d.shape[place if key[0] == "..." else count + place]
-        key[place] = d.integers(d.several(d.between(1, 2), 1, 3), -size, size - 1)
+        key[place] = d.integers(d.several(d.between(0, 2), 1, 3), -size, size - 1)
     return f"{d.x}[{', '.join(key)}]"
 
 
@@ -220,7 +227,15 @@ def take(d: Draw, op: str) -> str:
 def box(d: Draw, op: str) -> str:
     starts = [d.between(0, size // 2) for size in d.shape]
     sizes = tuple(d.between(1, size - start) for size, start in zip(d.shape, starts, strict=True))
-    return f"{op}({d.x}, {starts}, {sizes if op == 'slice' else d.new(sizes)})"
+    if op == "slice_update" and d.flag():  # Past the end, where Keras's backends agree only for an update.
+        starts[0] += d.shape[0]
+    scalars = f"[{', '.join(d.pick(str(start), d.integers((), start, start)) for start in starts)}]"
+    given = d.pick(starts, scalars, d.feed(np.array(starts, "int32")))
+    return f"{op}({d.x}, {given}, {sizes if op == 'slice' else d.new(sizes)})"
+
+
+def roll(d: Draw, op: str) -> str:
+    return f"{op}({d.x}, {d.pick(d.between(-7, 7), d.integers((), -7, 7))}, {d.pick(None, d.axis())})"
 
 
 def scatter_update(d: Draw, op: str) -> str:
@@ -260,7 +275,7 @@ define("trace", (*FLOAT32, *SIGNED), MATRICES, OFF_GRID, with_two_axes)
 define("expand_dims", ANY, ALL_RANKS, NEVER, lambda d, op: f"{op}({d.x}, {d.axis(added=1)})")
 define("broadcast_to", ANY, ALL_RANKS, NEVER, lambda d, op: f"{op}({d.x}, {(2, *d.shape)})")
 define("flip", ANY, WITH_AXES, NEVER, lambda d, op: f"{op}({d.x}, {d.axes()})")
-define("roll", ANY, WITH_AXES, NEVER, lambda d, op: f"{op}({d.x}, {d.between(-7, 7)}, {d.pick(None, d.axis())})")
+define("roll", ANY, WITH_AXES, NEVER, roll)
 define("tile", ANY, WITH_AXES, NEVER, lambda d, op: f"{op}({d.x}, {d.several(d.between(1, d.rank), 1, 2)})")
 define("repeat", ANY, WITH_AXES, NEVER, lambda d, op: f"{op}({d.x}, 2, {d.pick(None, d.axis())})")
 define("tril triu", ANY, MATRICES, NEVER, lambda d, op: f"{op}({d.x}, {d.between(-1, 1)})")
