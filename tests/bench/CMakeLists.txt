@@ -14,7 +14,7 @@ target_link_libraries(tensord_bench_references PRIVATE Eigen3::Eigen ${DNNL_LIBR
 add_executable(echo_server EXCLUDE_FROM_ALL echo_server.cc)
 target_link_libraries(echo_server PRIVATE tensord_services)
 
-add_executable(tensord_bench EXCLUDE_FROM_ALL comparison.cc engine.cc main.cc scaling.cc store.cc wire.cc
+add_executable(tensord_bench EXCLUDE_FROM_ALL comparison.cc engine.cc loops.cc main.cc scaling.cc store.cc wire.cc
                                               ../core/workbench.cc ../end_to_end/api.cc)
 target_link_libraries(tensord_bench PRIVATE tensord_bench_references tensord_server tensord_services tensord_health_messages
                                             tensord_test_support)

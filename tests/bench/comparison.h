@@ -21,6 +21,7 @@ struct Comparison {
 };
 
 std::vector<Comparison> EngineComparisons();
+std::vector<Comparison> LoopComparisons();
 std::vector<Comparison> WireComparisons();
 std::vector<Comparison> ScalingComparisons();
 std::vector<Comparison> StoreComparisons();

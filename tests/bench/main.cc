@@ -29,7 +29,7 @@ void Run(const std::vector<std::string_view>& picked) {
   fmt::print("{}\n\n", core::Workbench().engine().Description());
   fmt::print("{:<22}{:>10}{:>11}{:>13}{:>8}\n", "", "tensord", "reference", "ratio", "target");
   for (const std::vector<Comparison>& group :
-       {EngineComparisons(), WireComparisons(), ScalingComparisons(), StoreComparisons()}) {
+       {EngineComparisons(), LoopComparisons(), WireComparisons(), ScalingComparisons(), StoreComparisons()}) {
     for (const auto& [name, unit, reference, most, run] : group) {
       if (!picked.empty() && std::ranges::count(picked, name) == 0) continue;
       const Figures figures = run();
