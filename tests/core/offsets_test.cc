@@ -69,6 +69,33 @@ TEST_F(Offsets, AnUpdateLeavesWhatOthersHoldAsItWas) {
   EXPECT_THAT(bench_.Doubles("v"), ElementsAre(0, 1, 2));
 }
 
+TEST_F(Offsets, InALoopASliceMayStartAnywhereIfItsLengthIsFixed) {
+  const auto looped = [&](const std::string& slice) {
+    return bench_.Doubles(fmt::format("map(lambda i: x[{}, 0], arange(2))", slice));
+  };
+  EXPECT_THAT(looped("i:i + 2"), ElementsAre(0, 5, 5, 10));
+  EXPECT_THAT(looped("3 * i:(i + 1) * 3:2"), ElementsAre(0, 10, 15, 25));
+  EXPECT_THAT(looped("i % 2 - 3:i % 2 - shape(x)[1] // 2"), ElementsAre(15, 20));
+  for (const std::string cut_short : {"i + 4:i + 6", "i - 3:i - 1"}) {
+    EXPECT_TRUE(Fails([&] { looped(cut_short); }, Code::kInvalidArgument, {"does not lie within"})) << cut_short;
+  }
+  EXPECT_TRUE(Fails([&] { looped("i:2 * i"); }, Code::kInvalidArgument, {"the same at each step"}));
+}
+
+TEST_F(Offsets, StatesThatShareABufferDoNotSeeEachOthersUpdates) {
+  bench_.Set("v", bench_.Eval("arange(3.0)"));
+  const auto looped = [&](const std::string& next, const std::string& first) {
+    return bench_.Doubles(fmt::format("concatenate(fori_loop(0, 3, lambda i, s: ({}), ({})))", next, first));
+  };
+  EXPECT_THAT(looped("slice_update(s[0], [i], [9]), s[1]", "v * 2, v * 2"), ElementsAre(9, 9, 9, 0, 2, 4));
+  EXPECT_THAT(looped("slice_update(s[0], [i], [9]), s[0]", "v * 2, v"), ElementsAre(9, 9, 9, 9, 9, 4));
+  EXPECT_THAT(looped("slice_update(s[1], [i], [9]), v * 2", "v, v * 2"), ElementsAre(0, 2, 9, 0, 2, 4));
+  EXPECT_THAT(looped("slice_update(s[1], [i], [9]), s[0]", "v, v"), ElementsAre(9, 1, 9, 0, 9, 2));
+  EXPECT_THAT(bench_.Doubles("fori_loop(0, 3, lambda i, s: slice_update(s, [i], [9]), v * 2) - v * 2"),
+              ElementsAre(9, 7, 5));
+  EXPECT_THAT(bench_.Doubles("v"), ElementsAre(0, 1, 2));
+}
+
 // A variable of 4 MiB, and room for one copy of it but not for two.
 class LargeState : public ::testing::Test {
  protected:
@@ -84,6 +111,23 @@ TEST_F(LargeState, IsUpdatedInPlaceOnceNothingElseNeedsIt) {
   EXPECT_THAT(bench_.Doubles("sum(scatter_update(slice_update(x * 2, (i, 0), [[5]]), [[i, i]], [3], 'mul'))"),
               ElementsAre(2 * 1024 * 1024 + 3 + 4));
   EXPECT_THAT(bench_.Doubles("slice_update(x * 2, (i, 0), [[5]])[i, 0] + (x * 2)[i, 0]"), ElementsAre(7));
+}
+
+TEST_F(LargeState, IsCopiedOnceByALoopThatUpdatesItsRows) {
+  const std::string update = "slice_update(s, (k, 0), s[k][None] + 1)";
+  for (const std::string& step : std::vector<std::string>{
+           update, "scatter_update(s, [[k]], ones((1, 1024)), 'add')", "slice_update(s, (k, 0), s[k:k + 1] + 1)",
+           "cond(k >= 0, lambda: " + update + ", lambda: s)", "fori_loop(0, 1, lambda j, s: " + update + ", s)"}) {
+    for (const std::string loop : {"fori_loop(0, 5, lambda k, s: {}, x)", "fori_loop(0, i + 2, lambda k, s: {}, x * 1)",
+                                   "while_loop(lambda k, s: k < 5, lambda k, s: (k + 1, {}), (0, x))[1]",
+                                   "scan(lambda s, k: ({}, k), x, arange(5))[0]"}) {
+      const std::string text = fmt::format(fmt::runtime(loop), step);
+      EXPECT_THAT(bench_.Doubles("sum(" + text + ")"), ElementsAre((1024 + 5) * 1024)) << text;
+    }
+  }
+  EXPECT_THAT(bench_.Doubles("scan(lambda s, k: (" + update + ", s[k, 0] + s[0, 0]), x, arange(3))[1]"),
+              ElementsAre(2, 3, 3));
+  EXPECT_THAT(bench_.Doubles("sum(x)"), ElementsAre(1024 * 1024));
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/base/error.h"
+#include "core/graph/distance.h"
 #include "core/graph/dynamic_slices.h"
 #include "core/graph/indexing.h"
 #include "core/kernels/failures.h"
@@ -11,6 +12,13 @@
 
 namespace tensord::core {
 namespace {
+
+Value ReadOffset(const Arg& offset) {
+  if (!offset.argument().is<Symbol>()) return offset.graph().Constant(offset.As<int64_t>(), DType::kInt64);
+  const auto tensor = offset.As<Value>();
+  if (!IsInteger(tensor.dtype()) || Differ(tensor.count(), 1)) offset.Refuse("a single integer");
+  return AsIndices(Reshape(tensor, {}));
+}
 
 // One item of a key.
 struct Item {
@@ -145,8 +153,24 @@ class Subscript {
   }
 
   void TakeSlice(const std::vector<Arg>& bounds) {
-    KeepAxis(ResolveSlice(NextSize(), bounds[0].As<std::optional<Dim>>(), bounds[1].As<std::optional<Dim>>(),
-                          bounds[2].As<std::optional<int64_t>>().value_or(1)));
+    const int64_t step = bounds[2].As<std::optional<int64_t>>().value_or(1);
+    const bool may_be_window = step > 0 && bounds[0].argument().is<Symbol>() && bounds[1].argument().is<Symbol>();
+    if (may_be_window && TakeWindow(ReadOffset(bounds[0]), ReadOffset(bounds[1]), step)) return;
+    KeepAxis(ResolveSlice(NextSize(), bounds[0].As<std::optional<Dim>>(), bounds[1].As<std::optional<Dim>>(), step));
+  }
+
+  // A slice such as `i:i + 2` has one length wherever it starts, unless an end of the axis cuts it short. In a loop,
+  // whose steps must be alike, that is an error.
+  bool TakeWindow(Value start, Value stop, int64_t step) {
+    const int64_t length = FixedDistance(start, stop).value_or(0);
+    if (length <= 0 || !(length <= NextSize())) return false;
+    const int64_t size = NextSize().value();
+    // A stop of 0 is not the end, as a block that starts at -length would have it.
+    const Value has_length = Equal(stop - start, length) & NotEqual(stop, 0);
+    if (has_length.node().origin != Origin::kBody) return false;
+    starts_[region_.size()] = Where(has_length, start, size);
+    KeepAxis({Dim::Unknown(), CeilDivide(length, step), step});
+    return true;
   }
 
   void TakeInteger(const Item& item) {
@@ -192,13 +216,6 @@ Value GetItem(Value x, const Arg& key) {
   const std::vector<Arg> args = list != nullptr && list->is_tuple ? key.children() : std::vector{key};
   if (std::ssize(args) > 2 * kMaxRank + 1) key.Refuse("no longer than the rank limit allows");
   return Subscript(x, {args.begin(), args.end()}).Result();
-}
-
-Value ReadOffset(const Arg& offset) {
-  if (!offset.argument().is<Symbol>()) return offset.graph().Constant(offset.As<int64_t>(), DType::kInt64);
-  const auto tensor = offset.As<Value>();
-  if (!IsInteger(tensor.dtype()) || Differ(tensor.count(), 1)) offset.Refuse("a single integer");
-  return AsIndices(Reshape(tensor, {}));
 }
 
 }  // namespace
