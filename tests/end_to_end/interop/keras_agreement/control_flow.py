@@ -108,7 +108,17 @@ class Scope:
         return f"{op}(lambda {x}: {row.anything()}, {self.x})"
 
 
-FORMS = ("cond", "case", "fori_loop", "while_loop", "scan", "map", "vectorized_map", "associative_scan", "custom_gradient")
+FORMS = (
+    "cond",
+    "case",
+    "fori_loop",
+    "while_loop",
+    "scan",
+    "map",
+    "vectorized_map",
+    "associative_scan",
+    "custom_gradient",
+)
 
 
 def nested(d: Draw, op: str) -> str:

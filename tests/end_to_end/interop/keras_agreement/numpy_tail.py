@@ -34,7 +34,8 @@ def with_nans(d: Draw) -> str:
 # Element by element.
 define("real imag conj conjugate isreal", FLOAT32, ALL_RANKS, NEVER, unary)
 define("fabs signbit", (*FLOATS, *SIGNED), ALL_RANKS, NEVER, lambda d, op: f"{op}({d.x} + 1)")
-define("deg2rad rad2deg sinc i0 erfc", FLOAT32, ALL_RANKS, ALWAYS, unary)
+define("deg2rad sinc i0 erfc", FLOAT32, ALL_RANKS, ALWAYS, unary)
+define("rad2deg", FLOAT32, ALL_RANKS, ALWAYS, lambda d, op: f"({op}({d.x}) / 64)")
 define("cbrt lgamma", FLOAT32, ALL_RANKS, ALWAYS, lambda d, op: f"{op}(abs({d.x}) + 0.5)")
 define("angle", FLOAT32, ALL_RANKS, ALWAYS, lambda d, op: f"{op}({d.x} + 0.125)")
 define("isposinf isneginf", FLOAT32, ALL_RANKS, NEVER, lambda d, op: f"{op}({with_specials(d, -1.0, 0.0, 1.0)})")
@@ -68,9 +69,11 @@ def skipping_nans(d: Draw, op: str) -> str:
 
 def quantile(d: Draw, op: str) -> str:
     # Eighths are exact, so that no method sits a rounding error away from another element.
-    levels = [eighths * (12.5 if "percentile" in op else 0.125) for eighths in d.several(2, 0, 8)]
-    q = d.pick(levels[0], f"array({levels})")
     method = d.pick("linear", "lower", "higher", "midpoint", "nearest")
+    # Halfway between two elements JAX takes the lower for the nearest, where TensorFlow and NumPy take the even one.
+    shares = [d.pick(0.0, 1 / 7, 2 / 3, 1.0) if method == "nearest" else d.between(0, 8) / 8 for _ in range(2)]
+    levels = [share * (100 if "percentile" in op else 1) for share in shares]
+    q = d.pick(levels[0], f"array({levels})")
     x = with_nans(d) if op.startswith("nan") else d.x
     return f"{op}({x}, {q}, axis={d.axes()}, method='{method}', keepdims={d.flag()})"
 

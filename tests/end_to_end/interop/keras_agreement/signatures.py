@@ -14,10 +14,12 @@ MODULES = {"": keras.ops, "image.": keras.ops.image, "random.": keras.random}
 RENAMED = {"switch": "case"}  # Our `switch` is Keras 2's, which picks between two tensors.
 LEFT_OUT = {
     "eig polar view_as_complex view_as_real": "there are no complex dtypes",
-    "convert_to_numpy convert_to_tensor dtype is_tensor": "it concerns Python's objects, and computes nothing",
+    "convert_to_numpy dtype is_tensor": "it concerns Python's objects, and computes nothing",
     "random.SeedGenerator": "it is a class; a variable serves as the state of a seed",
     "grad jvp vectorize": "it transforms a Python function; `gradients` differentiates here",
 }
+# A default here cannot be a tuple, so these have one that means the same.
+RESPELLED = {"axes=(0, 1)": "axes=None", "kernel_size=(3, 3)": "kernel_size=3", "sigma=(1.0, 1.0)": "sigma=1.0"}
 
 
 def parameters_of(function: Callable[..., Any]) -> list[str]:
@@ -44,7 +46,7 @@ def differences(served: dict[str, str]) -> tuple[int, list[str]]:
     faults += [f"{name} is listed as left out, but the server has it" for name in left_out & set(served)]
     compared = sorted(set(functions) - left_out)
     for name in compared:
-        wanted = parameters_of(functions[name])
+        wanted = [RESPELLED.get(each, each) for each in parameters_of(functions[name])]
         signature = served.get(RENAMED.get(name, name))
         if signature is None:
             faults.append(f"{name} is missing")
