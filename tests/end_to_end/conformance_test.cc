@@ -185,7 +185,7 @@ TEST_P(Conformance, AgreesWithKeras) {
 INSTANTIATE_TEST_SUITE_P(
     , Conformance,
     ::testing::Combine(::testing::Values("seeds", "control_flow", "errors", "gradients", "long_tail", "more_array_ops",
-                                         "more_nn_ops", "ops", "promotion", "sparse", "symbolic"),
+                                         "more_nn_ops", "offsets", "ops", "promotion", "sparse", "symbolic"),
                        ::testing::ValuesIn(KernelBuilds())),
     [](const auto& instance) { return std::get<0>(instance.param) + "_" + std::get<1>(instance.param); });
 
