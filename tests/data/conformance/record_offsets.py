@@ -1,7 +1,6 @@
 """Prints offsets.jsonl: starts and shifts that are tensors. Keras 3.16 gives the same on JAX and on TensorFlow."""
 
 import json
-from typing import Any
 
 import keras
 import numpy as np
@@ -22,7 +21,7 @@ STARTS = {
 }
 
 
-def recorded(value: Any) -> dict[str, Any]:
+def recorded(value: object) -> dict[str, object]:
     array = keras.ops.convert_to_numpy(value)
     return {"dtype": str(array.dtype), "shape": list(array.shape), "values": array.ravel().tolist()}
 
