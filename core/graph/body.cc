@@ -39,10 +39,8 @@ std::vector<Value> Body::CopiesOf(std::span<const Value> values) {
 bool Body::Has(const Node& node) const {
   if (std::ranges::any_of(node.inputs, [&](Value input) { return copies_.contains(&input.node()); })) return true;
   const Primitive::Kind kind = node.primitive.kind;
-  if (node.id < extent_.first_id || kind == Primitive::Kind::kInput || kind == Primitive::Kind::kProjection) {
-    return false;
-  }
-  return !extent_.only_broadcasts || (kind == Primitive::Kind::kView && Value(node).count() > node.inputs[0].count());
+  return node.id >= extent_.first_id && !extent_.only_broadcasts && kind != Primitive::Kind::kInput &&
+         kind != Primitive::Kind::kProjection;
 }
 
 void Body::CopyNodes() {
@@ -56,8 +54,17 @@ void Body::CopyNodes() {
 
 Value Body::CopyOf(Value value) {
   if (const auto copy = copies_.find(&value.node()); copy != copies_.end()) return copy->second;
-  Value& leaf = captured_[&value.node()];
-  if (!leaf) leaf = AddLeaf({value, value}, extent_.is_repeated || IsLongLivedInput(value.node()));
+  // A broadcast is no part of `copies_`, so that its other readers stay outside.
+  const Node& node = value.node();
+  if (node.id >= extent_.first_id && KindOf(node) == Primitive::Kind::kView && value.count() > value.input(0).count()) {
+    return graph_.Repeat(node, {Capture(value.input(0))});
+  }
+  return Capture(value);
+}
+
+Value Body::Capture(Value outer) {
+  Value& leaf = captured_[&outer.node()];
+  if (!leaf) leaf = AddLeaf({outer, outer}, extent_.is_repeated || IsLongLivedInput(outer.node()));
   return leaf;
 }
 

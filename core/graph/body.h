@@ -43,6 +43,7 @@ class Body {
   bool Has(const Node& node) const;
   void CopyNodes();
   Value CopyOf(Value value);
+  Value Capture(Value outer);
   Value AddLeaf(const Binding& binding, bool long_lived);
 
   Graph& graph_;

@@ -24,9 +24,11 @@ std::vector<Value> CustomGradients(const Node& node, std::span<const Value> dys,
   return gradients;
 }
 
-// It is only ever a surrogate, and so needs no kernel. Its attributes are the ids of a body's results: the outputs and
-// then the gradients. That body's operands are the upstreams and then the node's inputs, the arguments first.
-constexpr Primitive kCustomGradient{.name = "custom_gradient", .gradients = CustomGradients};
+// It is only ever a surrogate, so nothing reads its results. Its attributes are the ids of a body's results: the
+// outputs and then the gradients. That body's operands are the upstreams and then the node's inputs, the arguments
+// first.
+constexpr Primitive kCustomGradient{
+    .name = "custom_gradient", .gradients = CustomGradients, .kernel = [](const KernelCall&) {}};
 
 }  // namespace
 

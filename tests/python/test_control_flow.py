@@ -158,6 +158,14 @@ def test_only_a_while_loop_that_matters_stops_a_gradient(s):
         assert s.eval(f"gradients({text}, [x])[0]", {"x": X}).tolist() == [3, 3, 3]
 
 
+def test_what_is_the_same_at_each_step_is_computed_once(s):
+    text = "map(lambda item: custom_gradient(lambda y: (exp(y * 2), lambda up: up))(x) * item * 3, x)"
+    np.testing.assert_allclose(s.eval(text, {"x": X}), 3 * np.outer(X, np.exp(2 * X)), rtol=1e-5)
+    (loop,) = (step.work for step in s.explain(text, {"x": X}).steps if step.work.startswith("scan"))
+    assert "multiply" in loop
+    assert "exp" not in loop
+
+
 def test_a_custom_gradient_is_a_decorator_and_leaves_captures_their_own(s):
     x, scale = s.variable(X), s.variable(2.0)
 
