@@ -27,6 +27,10 @@ bool IsKnownInitializer(const Json& value) {
   }
 }
 
+bool GivesHashes(const LayerClass& kind, const Json& config) {
+  return kind.name.starts_with("Hash") && Config(config, kind.options)["output_mode"] == "int";
+}
+
 class Checker {
  public:
   Checker(const Settings& settings, Problems& problems) : settings_(settings), problems_(problems) {}
@@ -74,6 +78,7 @@ class Checker {
       }
     }
     if (!is_from_file()) CheckCallersOptions(kind, config);
+    if (GivesHashes(kind, config) && config["dtype"].is_null()) config["dtype"] = Name(DType::kInt64);
     Try([&] { config["dtype"] = PolicyName(MemberOf(config, "dtype")); });
     if (kind.options.Find("data_format") != nullptr && config["data_format"].is_null()) {
       config["data_format"] = Name(settings_.image_data_format);

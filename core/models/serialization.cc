@@ -87,7 +87,8 @@ Json SerializeLayer(const ObjectGraph& objects, ObjectId layer, const Cancellati
   if (config.contains(kVocabularyText)) config.erase("idf_weights");  // They are saved beside it.
   EraseOwnOptions(config);
   config["name"] = object.own_name;
-  if (!kind.name.starts_with("SpatialDropout")) config["trainable"] = !object.frozen;  // Keras refuses it there.
+  const bool keras_refuses_trainable = kind.name.starts_with("SpatialDropout") || kind.name == "Discretization";
+  if (!keras_refuses_trainable) config["trainable"] = !object.frozen;
 
   for (const auto& [edge, option] : kInnerLayers) {
     const ObjectId inner = objects.FindChild(layer, edge);

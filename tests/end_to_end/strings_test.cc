@@ -86,7 +86,7 @@ TEST_F(StringTensors, ThatAreMalformedAreRefused) {
 TEST_F(StringTensors, AreUploadedAndDownloaded) {
   const auto refused = [](const std::string& mention) { return FailsWith(grpc::INVALID_ARGUMENT, {mention}); };
   EXPECT_THAT(Upload("dtype: 'string' shape: 3 byte_count: 17", kPackedStrings), refused("1 bytes early"));
-  EXPECT_THAT(Upload("dtype: 'string' shape: 3", kPackedStrings), refused("more bytes"));
+  EXPECT_THAT(Upload("dtype: 'string' shape: 3", kPackedStrings), refused("0 bytes are not"));
   EXPECT_THAT(Upload("dtype: 'string' shape: 2 byte_count: 16", kPackedStrings), refused("not the 2 strings"));
   EXPECT_THAT(Upload("dtype: 'string' shape: 3 byte_count: -1", kPackedStrings), refused("byte_count"));
   EXPECT_THAT(Upload("dtype: 'int32' shape: 4 byte_count: 16", kPackedStrings), refused("byte_count"));

@@ -71,6 +71,7 @@ Archive ReadWeightsArchive(const ModelFile& file, const Resources& resources) {
   });
   try {
     Archive archive = ReceiveArchive(channel, resources.memory);
+    UnfoldFeatureSpace(archive, resources.memory);
     UpgradeWeights(archive, resources.memory);
     return archive;
   } catch (const Channel::Closed&) {
@@ -88,7 +89,6 @@ Archive ReadArchive(const ModelFile& file, const Resources& resources) {
         "the file has no model config, so it holds weights at most; save the whole model with model.save, not "
         "model.save_weights, or load the file into a model with LoadWeights");
   }
-  UnfoldFeatureSpace(archive, resources.memory);
   return archive;
 }
 

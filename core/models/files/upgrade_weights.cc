@@ -76,10 +76,11 @@ std::string NextGroup(std::map<std::string, int64_t>& counts, const std::string&
   return fmt::format("{}layers/{}{}/", parent, stem, earlier == 0 ? "" : fmt::format("_{}", earlier));
 }
 
-void RenamePipelines(const Json& model, const std::string& path, decltype(Archive::datasets)& datasets) {
+template <class ByPath>
+void RenamePipelines(const Json& model, const std::string& path, ByPath& datasets) {
   std::map<std::string, int64_t> saved_counts;
   std::map<std::string, int64_t> new_counts;
-  decltype(Archive::datasets) moved;
+  ByPath moved;
   for (const Json& entry : MemberOf(MemberOf(model, "config"), "layers")) {
     const std::string stem = ToSnakeCase(TextOf(entry, "class_name"));
     if (stem != "pipeline" && stem != "sequential" && stem != "functional") continue;
@@ -120,7 +121,10 @@ void UpgradeWeights(Archive& archive, MemoryBudget& memory) {
   Charge charge(memory);
   try {
     if (archive.format == Archive::Format::kKeras) {
-      if (mentions("\"Pipeline\"")) RenamePipelines(ParseJson(archive.config, charge), "", archive.datasets);
+      if (!mentions("\"Pipeline\"")) return;
+      const Json description = ParseJson(archive.config, charge);
+      RenamePipelines(description, "", archive.datasets);
+      RenamePipelines(description, "", archive.vocabularies);
     } else if (mentions("\"AddLoss\"") || mentions("\"AddMetric\"")) {
       Json description = ParseJson(archive.config, charge);
       charge.Grow(charge.bytes());  // Upgraded calls are longer.

@@ -55,9 +55,7 @@ Expr Discretization(Layer& layer, const Expr& x) {
 }
 
 Expr EncodeHashes(const Layer& layer, const Expr& hashes) {
-  const bool needs_integers = layer.config().Text("output_mode") == "int" && !IsInteger(layer.dtype());
-  return EncodeCategories(layer, hashes, layer.config().Int("num_bins"),
-                          needs_integers ? DType::kInt64 : layer.dtype());
+  return EncodeCategories(layer, hashes, layer.config().Int("num_bins"), layer.dtype());
 }
 
 Expr Hashing(Layer& layer, const Expr& inputs) {

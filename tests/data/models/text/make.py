@@ -136,6 +136,7 @@ def lookups(x: Columns) -> Columns:
         y[f"{kind}_sparse"] = make(vocabulary=known, output_mode="count", sparse=True)(x[kind])
         y[f"{kind}_inverted"] = make(vocabulary=known, invert=True)(x["ids"])
         y[f"{kind}_inverted_masked"] = make(vocabulary=known, invert=True, mask_token=mask, num_oov_indices=2)(x["ids"])
+    y["piped"] = layers.Pipeline([adapted(layers.StringLookup(), words), layers.CategoryEncoding(5)])(x["s"])
     y["closed"] = layers.IntegerLookup(vocabulary=list(range(9, -3, -1)), num_oov_indices=0)(x["ids"])
     return y
 
