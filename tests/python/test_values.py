@@ -52,7 +52,7 @@ def test_bfloat16_rounds_as_on_the_server_and_comes_as_float32(s):
 
 
 @pytest.mark.parametrize(
-    "value", [np.array(["a"]), np.array([1j]), {}, np.array([None]), np.zeros(1, "M8[s]")], ids=repr
+    "value", [np.array(["a", 1], object), np.array([1j]), {}, np.array([None]), np.zeros(1, "M8[s]")], ids=repr
 )
 def test_what_no_tensor_holds_is_refused(s, value):
     with pytest.raises(TypeError):

@@ -9,6 +9,7 @@ from tensord._compute import Feeds, Updates, add_computation, add_feeds, as_list
 from tensord._function import Function
 from tensord._remote import RemoteSession
 from tensord._request import Request
+from tensord._strings import as_strings, is_text, is_text_list
 from tensord._tensor import Tensor, TensorList, Variable, named_tensor, text_tensor
 from tensord._terms import Handle, Operand, Reference, call_term, op_call
 from tensord._values import DType, Value, dtype_name, is_array, is_sparse, payload_of
@@ -23,6 +24,8 @@ class Backend:
         self, value: Operand, dtype: DType | None = None, name: str | None = None, trainable: bool = True
     ) -> Variable:
         """Keeps a value on the server: the one given, or what a tensor or text evaluates to now."""
+        if is_text_list(value):
+            value = as_strings(value)
         if not isinstance(value, str) and not is_array(value):
             value = self.constant(value, dtype)
         info = _compute.create_variable(self._remote, value, dtype_name(dtype), name or "", trainable)
@@ -44,8 +47,10 @@ class Backend:
         return self._named(self._remote.call(request, v1.CreatePlaceholderResponse).tensor)
 
     def constant(self, value: Operand, dtype: DType | None = None) -> Tensor:
-        """A tensor of this session for a value, which travels with each call that uses it."""
+        """A tensor of this session for a value, which travels with each call that uses it. A str is a string."""
         owner = Reference("", self._remote)
+        if is_text(value) or (dtype_name(dtype) == "string" and not is_array(value)):
+            value = as_strings(value)
         if not is_array(value):
             return Tensor(call_term("ops.array", [value, dtype], {}, owner))
         typed = value if isinstance(value, Handle) else payload_of(value).copy()

@@ -9,6 +9,7 @@ from tensord._courier import LARGEST_INLINE_VALUE, download, is_request_too_larg
 from tensord._errors import InvalidArgumentError, ResourceExhaustedError
 from tensord._remote import RemoteSession
 from tensord._request import Request
+from tensord._strings import as_strings, is_text_list
 from tensord._terms import Handle, Operand
 from tensord._values import Payload, Value, is_array, payload_of
 
@@ -46,7 +47,8 @@ def add_computation(request: Request[Any], outputs: Iterable[object], updates: U
     entries: MutableMapping[str, str] = request.fields.updates
     for variable, value in _pairs(updates):
         name = _new_key(request, entries, variable, "updated")
-        entries[name] = request.expression(value)
+        is_data = is_text_list(value) and getattr(variable, "dtype", "") == "string"
+        entries[name] = request.expression(as_strings(value) if is_data else value)
 
 
 def describe(remote: RemoteSession, x: object) -> Sequence[v1.TensorInfo]:
@@ -122,6 +124,8 @@ def create_variable(remote: RemoteSession, value: object, dtype: str, name: str,
 def assign(remote: RemoteSession, variable: Handle, dtype: str, value: object) -> None:
     request = Request(remote, v1.AssignRequest())
     name = request.fields.name = request.name(variable, "assigned")
+    if dtype == "string" and is_text_list(value):
+        value = as_strings(value)
     if any(isinstance(item, Handle | str) for item in as_list(value)):
         request.fields.expression = request.expression(value)
     elif (payload := payload_of(value).converted(dtype)).nbytes > LARGEST_INLINE_VALUE:

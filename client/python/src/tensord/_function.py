@@ -69,6 +69,8 @@ class Function(Handle):
             return False
         if len(value) != 1:
             return True
+        if isinstance(value[0], str | bytes):
+            return not self.info.inputs[0].shape
         # One array in a list may also be a batch of one. The rank tells which.
         return is_tensor_like(value[0]) and getattr(value[0], "ndim", None) != len(self.info.inputs[0].shape) - 1
 

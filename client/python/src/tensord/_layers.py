@@ -11,9 +11,10 @@ from tensord._errors import InvalidArgumentError
 from tensord._named_data import in_model_order
 from tensord._objects import Object
 from tensord._remote import RemoteSession
+from tensord._strings import as_strings, is_text
 from tensord._tensor import Tensor, TensorList, Variable, named_tensor
 from tensord._terms import Argument, Reference, call_term
-from tensord._values import Value, payload_of
+from tensord._values import Value, is_array, payload_of
 
 
 class Layer(Object, kind=v1.OBJECT_KIND_LAYER):
@@ -79,9 +80,15 @@ class Layer(Object, kind=v1.OBJECT_KIND_LAYER):
         return self._request(v1.DescribeLayerRequest(layer=self.name)).send(v1.DescribeLayerResponse)
 
     def _as_argument(self, tensors: object) -> object:
-        if not isinstance(tensors, Mapping):
-            return tensors
-        ordered = self._in_order(tensors, "input")
+        if isinstance(tensors, Mapping):
+            inputs = self._in_order(tensors, "input")
+        elif isinstance(tensors, list | tuple) and any(map(is_text, tensors)):
+            has_tensors = any(is_array(each) and not is_text(each) for each in tensors)
+            are_several = has_tensors or 1 < len(tensors) == len(self._describe().layer.inputs)
+            inputs = list(tensors) if are_several else [tensors]
+        else:
+            return as_strings(tensors) if is_text(tensors) else tensors
+        ordered = [_as_one_tensor(each) for each in inputs]
         return ordered[0] if len(ordered) == 1 else ordered
 
     def _in_order(self, data: Mapping[Any, Any], side: Literal["input", "output"]) -> list[Any]:
@@ -96,6 +103,12 @@ class Layer(Object, kind=v1.OBJECT_KIND_LAYER):
         raise InvalidArgumentError(
             f"{self.name} has no named {side}s for the keys {list(data)}, as only a built model has; give a list"
         )
+
+
+def _as_one_tensor(data: object) -> object:
+    """Among a model's inputs, the server would take the items of a list for further inputs."""
+    is_plain_list = isinstance(data, list | tuple) and not any(map(is_array, data))
+    return payload_of(data) if is_plain_list or is_text(data) else data
 
 
 def layer_of(remote: RemoteSession, info: v1.LayerInfo) -> Any:

@@ -22,10 +22,11 @@ from tensord._layers import Layer, layer_of
 from tensord._local_files import Draft, PathLike, size_of
 from tensord._remote import RemoteSession
 from tensord._request import Request
+from tensord._strings import as_strings, is_text, is_text_list
 from tensord._tensor import TensorList, text_tensor
 from tensord._terms import Handle, call_term, is_tensor_like
 from tensord._training import FitProgress, History, Verbosity, follow_fit, ordered_logs
-from tensord._values import SparseArray, Value, dense, is_scipy_sparse, is_sparse
+from tensord._values import SparseArray, Value, dense, is_array, is_scipy_sparse, is_sparse, payload_of
 
 _Training = TypeVar("_Training", v1.TrainOnBatchRequest, v1.FitRequest, v1.EvaluateModelRequest)
 
@@ -40,7 +41,7 @@ class Model(Layer, kind=v1.OBJECT_KIND_MODEL):
     """A Functional or Sequential model in a session.
 
     Several inputs or targets are a list of arrays, or a dict with just the model's keys. Data may also be tensors or
-    text, and so stay on the server.
+    text, and so stay on the server. For an input of strings, a list of str is data.
     """
 
     @property
@@ -65,7 +66,7 @@ class Model(Layer, kind=v1.OBJECT_KIND_MODEL):
 
         The server then works in batches that fit its memory, wherever that cannot change the answer.
         """
-        inputs = self._several(x)
+        inputs = self._inputs(x)
         if batch_size is None:
             outputs = self._predict(inputs)
         else:
@@ -178,6 +179,19 @@ class Model(Layer, kind=v1.OBJECT_KIND_MODEL):
             return self._in_order(data, side)
         return list(data) if isinstance(data, list | tuple) and data and all(map(is_tensor_like, data)) else [data]
 
+    def _inputs(self, data: Value) -> list[Value]:
+        """A list of str is also several expressions, so it takes the dtypes of the inputs to tell."""
+        inputs = self._several(data)
+        if not ((isinstance(data, list | tuple) and any(map(is_text, data))) or any(map(is_text_list, inputs))):
+            return inputs
+        described = self._function.info.inputs if self._function else self._describe().layer.inputs
+        takes_strings = [info.dtype == "string" for info in described]
+        if not any(takes_strings):
+            return inputs
+        if not isinstance(data, Mapping):
+            inputs = [data] if len(takes_strings) == 1 else list(data)
+        return [as_strings(each) if is_text_list(each) else each for each in inputs]
+
     def _with_data(self, fields: _Training, feeds: Feeds | None, *data: Value) -> Request[_Training]:
         fields.model = self.name
         request = self._request(fields)
@@ -188,7 +202,7 @@ class Model(Layer, kind=v1.OBJECT_KIND_MODEL):
     def _add_dataset(
         self, request: Request[Any], dataset: v1.Dataset, x: Value, y: Value, sample_weight: Value = None
     ) -> None:
-        dataset.x.extend([request.expression(each) for each in self._several(x)])
+        dataset.x.extend([request.expression(each) for each in self._inputs(x)])
         dataset.y.extend([request.expression(each) for each in self._several(y, "output")])
         if sample_weight is not None:
             dataset.sample_weight.extend([request.expression(each) for each in self._several(sample_weight, "output")])
@@ -204,11 +218,20 @@ class Model(Layer, kind=v1.OBJECT_KIND_MODEL):
     def _predict(self, inputs: list[Value]) -> list[Value]:
         # In an expression, a model also takes sparse values for its dense inputs.
         if self._function and not any(isinstance(x, Handle | str) or is_sparse(x) for x in inputs):
-            outputs: list[Value] = self._function.call(inputs)
+            shapes = iter(info.shape for info in self._function.info.inputs)
+            outputs: list[Value] = self._function.call([_as_column(x, next(shapes, ())) for x in inputs])
             return outputs
         inputs = [text_tensor(self._term.remote, x) if isinstance(x, str) else x for x in inputs]
         call = call_term("__call__", [self, inputs[0] if len(inputs) == 1 else inputs], {})
         return _compute.evaluate(self._term.remote, [TensorList(call)])
+
+
+def _as_column(x: Value, wanted: Sequence[int]) -> Value:
+    """As in Keras, a last axis of size 1 may be left out, as it is from a column of a table or a list of sentences."""
+    if len(wanted) < 2 or wanted[-1] != 1:
+        return x
+    array = x if is_array(x) else payload_of(x).value()
+    return np.expand_dims(array, -1) if np.ndim(array) == len(wanted) - 1 else array
 
 
 def _batches(inputs: list[Value], size: int) -> Iterator[list[Value]]:

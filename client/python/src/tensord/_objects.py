@@ -10,6 +10,7 @@ from tensord._errors import InvalidArgumentError
 from tensord._remote import RemoteSession
 from tensord._request import Fields, Request
 from tensord._scopes import Scopes
+from tensord._strings import is_text
 from tensord._tensor import Variable, named_tensor
 from tensord._terms import Handle, Operand, Reference
 from tensord._text import spelled
@@ -202,7 +203,7 @@ def _set_initial(request: Request[v1.AddVariableRequest] | Request[v1.AddSlotReq
         initial.initializer = str(initializer)
     elif isinstance(initializer, Handle):
         initial.expression = request.name(initializer, "an initial value")
-    elif is_array(initializer):
+    elif is_array(initializer) or is_text(initializer):
         request.place(initializer, initial.value)
     elif initializer is not None:
         initial.initializer = spelled(initializer)

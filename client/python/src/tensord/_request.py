@@ -10,6 +10,7 @@ from tensord._channel import Response
 from tensord._courier import Courier
 from tensord._errors import FailedPreconditionError, InvalidArgumentError
 from tensord._remote import RemoteSession
+from tensord._strings import is_text
 from tensord._terms import Body, Handle, OpCall, Parameter, Reference, Subgraph, Term, op_call
 from tensord._transport import Result
 from tensord._values import Payload, Value, is_array, payload_of, write_numbers
@@ -64,7 +65,7 @@ class Request(Generic[Fields]):
             raise TypeError("a value is wanted here, not a tensor; call its numpy()")
         if dtype:
             self.courier.place(payload_of(value).converted(dtype), slot)
-        elif is_array(value):
+        elif is_array(value) or is_text(value):
             self.courier.place(payload_of(value), slot)
         else:
             write_numbers(value, slot)
@@ -81,7 +82,9 @@ class Request(Generic[Fields]):
     @staticmethod
     def _constant(value: object) -> OpCall:
         # Only an op call can be a node. An array is sent before it can change, and so needs no copy.
-        return OpCall("ops.copy", (payload_of(value),), {}, (), None) if is_array(value) else op_call("array", value)
+        if is_array(value) or is_text(value):
+            return OpCall("ops.copy", (payload_of(value),), {}, (), None)
+        return op_call("array", value)
 
     def _admit(self, term: Reference) -> None:
         if not self.remote.is_same(term.remote):

@@ -12,6 +12,7 @@ from tensord._compute import Feeds
 from tensord._current_session import current_session
 from tensord._errors import InvalidArgumentError
 from tensord._remote import RemoteSession
+from tensord._strings import as_strings, is_text
 from tensord._terms import Argument, Handle, Operand, Reference, Term, op_call
 from tensord._values import Value, dense, is_array, payload_of
 
@@ -24,6 +25,8 @@ def _remote_of(handle: Handle) -> RemoteSession:
 
 def _operator(op: str, *, reflected: bool = False) -> _Operator:
     def apply(self: "Tensor", other: Operand) -> "Tensor":
+        if op in ("equal", "not_equal") and is_text(other):
+            other = as_strings(other)
         if not (isinstance(other, int | float | list | tuple | range) or is_array(other)):
             return NotImplemented  # type: ignore[no-any-return]
         return Tensor(op_call(op, other, self) if reflected else op_call(op, self, other))

@@ -9,12 +9,12 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tensord import v1
+from tensord import _strings, v1
 from tensord._errors import InvalidArgumentError
 
 DType: TypeAlias = str | np.dtype[Any] | type
 Value: TypeAlias = Any
-"""A NumPy array, a SciPy sparse array or a SparseArray; as input, also numbers and lists of them."""
+"""A NumPy array, a SciPy sparse array or a SparseArray; as input, also numbers, strings and lists of them."""
 
 _INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 _DTYPES = frozenset(["bool", *_INTEGERS, "float16", "bfloat16", "float32", "float64"])
@@ -54,7 +54,10 @@ class SparseArray:
 
 @dataclass(frozen=True, eq=False)
 class Payload:
-    """A value whose elements are flat, contiguous and little-endian. Those of bfloat16 are its bits."""
+    """A value whose elements are flat, contiguous and little-endian. Those of bfloat16 are its bits.
+
+    For strings they are the bytes of the wire.
+    """
 
     dtype: str
     shape: tuple[int, ...]
@@ -65,7 +68,8 @@ class Payload:
     def allocate(cls, header: v1.TensorHeader) -> "Payload":
         """Room for what follows the header, which is to be written to the `buffers`."""
         shape = tuple(header.shape)
-        elements = np.empty(header.stored_count if header.sparse else math.prod(shape), _storage(header.dtype))
+        count = header.stored_count if header.sparse else math.prod(shape)
+        elements = np.empty(header.byte_count if header.dtype == "string" else count, _storage(header.dtype))
         indices = np.empty(header.stored_count * len(shape), "<i8") if header.sparse else None
         return cls(header.dtype, shape, elements, indices)
 
@@ -86,7 +90,11 @@ class Payload:
     def header(self) -> v1.TensorHeader:
         sparse = self.indices is not None
         return v1.TensorHeader(
-            dtype=self.dtype, shape=self.shape, sparse=sparse, stored_count=self.elements.size if sparse else 0
+            dtype=self.dtype,
+            shape=self.shape,
+            sparse=sparse,
+            stored_count=self.elements.size if sparse else 0,
+            byte_count=self.nbytes if self.dtype == "string" else 0,
         )
 
     def write(self, tensor: v1.Tensor) -> None:
@@ -109,6 +117,10 @@ class Payload:
         """Floats round, but an integer or bool dtype has to hold every element."""
         if dtype == self.dtype:
             return self
+        if "string" in (dtype, self.dtype):
+            if self.elements.size or self.indices is not None:
+                raise InvalidArgumentError(f"{dtype} is wanted, not {self.dtype}; convert the array with astype")
+            return replace(self, dtype=dtype, elements=np.empty(0, _storage(dtype)))
         numbers = self.numbers()
         with np.errstate(over="ignore", invalid="ignore"):
             elements = _round_to_bfloat16(numbers) if dtype == "bfloat16" else numbers.astype(_storage(dtype))
@@ -119,6 +131,8 @@ class Payload:
         return replace(self, dtype=dtype, elements=elements)
 
     def value(self) -> Value:
+        if self.dtype == "string":
+            return _strings.decode(self.elements, math.prod(self.shape)).reshape(self.shape)
         numbers = self.numbers()
         if self.indices is None:
             return numbers.reshape(self.shape)
@@ -134,7 +148,7 @@ class Payload:
 
 
 def _storage(dtype: str) -> np.dtype[Any]:
-    return np.dtype("uint16" if dtype == "bfloat16" else dtype).newbyteorder("<")
+    return np.dtype({"bfloat16": "uint16", "string": "uint8"}.get(dtype, dtype)).newbyteorder("<")
 
 
 def _round_to_bfloat16(numbers: NDArray[Any]) -> NDArray[Any]:
@@ -147,6 +161,8 @@ def dtype_name(dtype: DType | None) -> str:
     """Keras's spelling, or nothing for None."""
     if dtype is None or isinstance(dtype, str):
         return dtype or ""
+    if np.dtype(dtype).kind in _strings.STRING_KINDS:
+        return "string"
     return _PYTHON_DTYPES.get(dtype) or np.dtype(dtype).name
 
 
@@ -160,8 +176,8 @@ def is_sparse(value: object) -> bool:
 
 
 def is_array(value: object) -> bool:
-    """Whether the value has a dtype of its own, as Python's numbers and lists do not."""
-    return hasattr(value, "__array__") or is_sparse(value)
+    """Whether the value has a dtype of its own, as Python's numbers and lists do not. A str may be an expression."""
+    return hasattr(value, "__array__") or isinstance(value, bytes) or is_sparse(value)
 
 
 def payload_of(value: Value) -> Payload:
@@ -172,15 +188,21 @@ def payload_of(value: Value) -> Payload:
         coordinates = entries.coords if hasattr(entries, "coords") else (entries.row, entries.col)
         value = SparseArray(np.stack(coordinates, axis=1), entries.data, entries.shape)
     if isinstance(value, SparseArray):
+        if value.dtype.kind in _strings.STRING_KINDS:
+            raise TypeError("a sparse tensor holds no strings or objects; give numbers, or a dense array")
         indices = np.ascontiguousarray(value.indices, "<i8").reshape(-1)
         return replace(payload_of(value.values), shape=value.shape, indices=indices)
     if isinstance(value, np.ma.MaskedArray) and np.ma.getmaskarray(value).any():
         raise InvalidArgumentError("a tensor has no masked elements; give array.filled(...)")
-    array = np.asarray(value)
+    array = np.asarray(value, object if _strings.is_text(value) else None)
+    if array.dtype.kind in _strings.STRING_KINDS:
+        # From a list, NumPy would spell the numbers that are among the strings.
+        return Payload("string", array.shape, _strings.encode(array if is_array(value) else np.asarray(value, object)))
     dtype = array.dtype.name
     if dtype not in _DTYPES:
         raise TypeError(
-            f"a tensor holds bools, integers or real floats, but this {type(value).__name__} holds {dtype}; convert it"
+            f"a tensor holds bools, integers, real floats or strings, but this {type(value).__name__} holds {dtype}; "
+            "convert it"
         )
     elements = array.view(np.uint16) if dtype == "bfloat16" else array
     return Payload(dtype, array.shape, np.ascontiguousarray(elements, _storage(dtype)).reshape(-1))
@@ -191,7 +213,9 @@ def write_numbers(value: Value, tensor: v1.Tensor) -> None:
     payload = payload_of(value)
     tensor.shape.extend(payload.shape)
     numbers = payload.numbers()
-    if numbers.dtype.kind == "f":
+    if payload.dtype == "string":  # Lists of NumPy's strings come here.
+        tensor.dtype, tensor.data = payload.dtype, numbers.tobytes()
+    elif numbers.dtype.kind == "f":
         tensor.values.extend(numbers.tolist())
     elif numbers.dtype.kind == "u":
         tensor.uint_values.extend(numbers.tolist())
