@@ -42,9 +42,9 @@ target_link_libraries(
           ${ISAL_LIBRARY} ${ZIP_LIBRARY})
 # Its loops copy elements of any dtype as integers.
 set_source_files_properties(kernels/layout.cc PROPERTIES COMPILE_OPTIONS "-O3;-fno-strict-aliasing")
-# It uses Eigen only on small blocks, so one build serves every instruction set.
+# These leave their large products to the kernel builds, so one build of Eigen serves every instruction set.
 get_target_property(eigen_headers Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
-set_source_files_properties(kernels/linear_algebra.cc PROPERTIES
+set_source_files_properties(kernels/fourier.cc kernels/linear_algebra.cc kernels/orthogonal_factors.cc PROPERTIES
                             COMPILE_OPTIONS "-isystem${eigen_headers};-DEIGEN_DONT_PARALLELIZE;-DEIGEN_NO_DEBUG")
 
 # Without this, GCC leaves the long dependent sequences of exp and the like one after another, and they run far slower.

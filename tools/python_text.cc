@@ -26,6 +26,7 @@ struct Module {
 // Python has to choose the class of a result before the server has seen the call.
 std::string_view WhenItIsAList(const OpDef& op) {
   if (op.name == "linspace") return "retstep";
+  if (op.name == "svd") return "compute_uv";
   if (op.name == "where") return "x1 is None and x2 is None";
   throw std::logic_error(fmt::format("say in {} when {} gives a list", __FILE__, op.name));
 }

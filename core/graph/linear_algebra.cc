@@ -1,6 +1,8 @@
 #include "core/graph/linear_algebra.h"
 
+#include <array>
 #include <utility>
+#include <vector>
 
 #include "core/graph/arithmetic.h"
 #include "core/graph/indexing.h"
@@ -14,14 +16,6 @@ namespace tensord::core {
 namespace {
 
 using enum Triangle;
-
-Shape LeadingShape(Value matrices) { return SubShape(matrices.shape(), 0, matrices.rank() - 2); }
-
-// For each element of a square matrix, how far it is above the diagonal.
-Value HeightAboveDiagonal(Value a) {
-  const Value index = Iota(a.graph(), a.size(-1));
-  return index - InsertAxis(index, 1);
-}
 
 Value KeepTriangle(Value a, Triangle triangle) {
   const Value height = HeightAboveDiagonal(a);
@@ -110,28 +104,58 @@ constexpr Primitive kDeterminant{
     .kernel = [](const KernelCall& call) { FindDeterminants(call.context, call.inputs[0], call.result()); },
 };
 
-// For a = u @ diag(s) @ transpose(v), this gives w = diag(s) @ transpose(v).
-constexpr Primitive kOrthogonalRows{
-    .name = "orthogonal_rows",
-    .gradient = NoGradient,
-    .kernel = [](const KernelCall& call) { OrthogonalizeRows(call.context, call.inputs[0], call.result()); },
-};
+// The gradient for the swapped rows. Those beyond the leading square are a triangular solve with its factors.
+Value SwappedRowsGradient(Value lu, Value dlu) {
+  const int64_t row_axis = lu.rank() - 2;
+  const int64_t axis = lu.size(-2) > lu.size(-1) ? row_axis : row_axis + 1;
+  const Dim side = Min(lu.size(-2), lu.size(-1));
+  const auto [square, rest] = SplitAxis(lu, axis, side);
+  const auto [d_square, d_rest] = SplitAxis(dlu, axis, side);
+  const Value l_transposed = MatrixTranspose(Where(HeightAboveDiagonal(square) < 0, square, IdentityLike(square)));
+  const Value u = KeepTriangle(square, kUpper);
+  const auto over_u_transposed = [&](Value x) {
+    return MatrixTranspose(SolveTriangular(u, kUpper, MatrixTranspose(x)));
+  };
 
-// Passes on its first input, s as a column, and gives it the gradient u @ diag(ds) @ transpose(v). The others are a, w.
-constexpr Primitive kSingularValues{
-    .name = "singular_values",
-    .kind = Primitive::Kind::kView,
-    .gradient =
-        [](Value s, Value ds, size_t input) {
-          if (input != 1) return Value();
-          const Value divisor = Where(s > 0, s, 1);
-          const Value v_transposed = s.input(2) / divisor;
-          return MatMul(MatMul(s.input(1), MatrixTranspose(v_transposed)), ds / divisor * v_transposed);
+  const bool is_tall = axis == row_axis;
+  const Value of_rest = is_tall ? over_u_transposed(d_rest) : SolveTriangular(l_transposed, kUpper, d_rest);
+  const Value dl = is_tall ? d_square : d_square - MatMul(of_rest, MatrixTranspose(rest));
+  const Value du = is_tall ? d_square - MatMul(MatrixTranspose(rest), of_rest) : d_square;
+  const Value inner = Where(HeightAboveDiagonal(square) < 0, MatMul(l_transposed, dl), MatMul(du, MatrixTranspose(u)));
+  return Concatenate(std::array{over_u_transposed(SolveTriangular(l_transposed, kUpper, inner)), of_rest}, axis);
+}
+
+constexpr Primitive kLu{
+    .name = "lu",
+    .gradients =
+        [](const Node& node, std::span<const Value> dys, FunctionRef<bool(Value)>) {
+          const Value origins = Flatten(node.graph.Project(node, 2));
+          const Value swapped = SwappedRowsGradient(node.graph.Project(node, 0), dys[0]);
+          const Value rows = Reshape(swapped, {origins.count(), swapped.size(-1)});
+          return std::vector{
+              Reshape(Scatter(FullLike(rows, 0), origins, rows, 0, std::nullopt), node.inputs[0].shape())};
         },
-    .view = [](const Node&, const Layout& s) { return std::optional(s); },
+    .kernel =
+        [](const KernelCall& call) {
+          FactorLu(call.context, call.inputs[0], call.results[0], call.results[1], call.results[2]);
+        },
 };
 
 }  // namespace
+
+Shape LeadingShape(Value matrices) { return SubShape(matrices.shape(), 0, matrices.rank() - 2); }
+
+Shape StackShape(Value matrices, const Shape& each) {
+  return Splice(matrices.shape(), matrices.rank() - 2, matrices.rank(), each);
+}
+
+Value HeightAboveDiagonal(Value a) { return Iota(a.graph(), a.size(-1)) - InsertAxis(Iota(a.graph(), a.size(-2)), 1); }
+
+Value IdentityLike(Value a) { return BroadcastTo(Cast(Equal(HeightAboveDiagonal(a), 0), a.dtype()), a.shape()); }
+
+std::pair<Value, Value> SplitAxis(Value x, int64_t axis, Dim first) {
+  return {SliceAxis(x, axis, {0, first}), SliceAxis(x, axis, {first, x.size(axis) - first})};
+}
 
 Value Cholesky(Value a) { return a.graph().Add(kCholesky, {(a + MatrixTranspose(a)) * 0.5}, a.dtype(), a.shape()); }
 
@@ -140,7 +164,7 @@ Value Determinant(Value a) {
   return a.graph().Add(kDeterminant, {a}, a.dtype(), LeadingShape(a));
 }
 
-Value Inverse(Value a) { return Solve(a, Cast(Equal(HeightAboveDiagonal(a), 0), a.dtype())); }
+Value Inverse(Value a) { return Solve(a, IdentityLike(a)); }
 
 Value Solve(Value a, Value b) { return AddSolution(kSolve, a, b); }
 
@@ -148,11 +172,13 @@ Value SolveTriangular(Value a, Triangle triangle, Value b) {
   return AddSolution(kSolveTriangular, a, b, {static_cast<int64_t>(triangle)});
 }
 
-Value SingularValues(Value a) {
-  if (a.size(-2) > a.size(-1)) a = MatrixTranspose(a);
-  const Value w = a.graph().Add(kOrthogonalRows, {a}, a.dtype(), a.shape());
-  const Value s = Sqrt(Reduce(ScalarOp::kAdd, w * w, {a.rank() - 1}));
-  return RemoveAxes(a.graph().Add(kSingularValues, {s, a, w}, s.dtype(), s.shape()), {a.rank() - 1});
+LuFactors Lu(Value a) {
+  Graph& graph = a.graph();
+  const Shape steps = StackShape(a, {Min(a.size(-2), a.size(-1))});
+  if (a.count() == 0) return {a, Full(graph, steps, 0, DType::kInt64)};
+  const Node& node = graph.Add(
+      kLu, {a}, {{a.dtype(), a.shape()}, {DType::kInt64, steps}, {DType::kInt64, StackShape(a, {a.size(-2)})}});
+  return {graph.Project(node, 0), graph.Project(node, 1)};
 }
 
 }  // namespace tensord::core

@@ -13,14 +13,14 @@ enum class Triangle : uint8_t { kLower, kUpper };
 // The upper triangular u with a = transpose(u) @ u, for symmetric `a`. Throws Error(kInvalidArgument) if there is none.
 void FactorCholesky(const Context& context, const Tensor& a, Tensor& u);
 
+// LAPACK's getrf, for `a` that is not empty. The last two are int64: the row that each step swapped with, and for each
+// row of `lu` the one that it came from, counted through the whole stack.
+void FactorLu(const Context& context, const Tensor& a, Tensor& lu, Tensor& pivots, Tensor& origins);
+
 void FindDeterminants(const Context& context, const Tensor& a, Tensor& result);
 
 // The x with a @ x = b. The second reads only that triangle of `a`.
 void SolveSystems(const Context& context, const Tensor& a, const Tensor& b, Tensor& x);
 void SolveTriangularSystems(const Context& context, const Tensor& a, Triangle triangle, const Tensor& b, Tensor& x);
-
-// Rotates the rows of `a` until they are orthogonal, so that their lengths are its singular values. It has no more
-// rows than columns.
-void OrthogonalizeRows(const Context& context, const Tensor& a, Tensor& result);
 
 }  // namespace tensord::core

@@ -28,6 +28,7 @@ void DefinePreprocessingLayers(LayerTable& table);
 void DefineRecurrentLayers(LayerTable& table);
 void DefineRegularizationLayers(LayerTable& table);
 void DefineReshapingLayers(LayerTable& table);
+void DefineSpectrogramLayers(LayerTable& table);
 
 LayerClass& LayerClass::CalledWith(std::initializer_list<std::string_view> names) {
   parameters.clear();
@@ -67,7 +68,7 @@ const std::vector<LayerClass>& AllLayerClasses() {
          {DefineDenseLayers, DefineConvolutionLayers, DefinePoolingLayers, DefineNormalizationLayers,
           DefineActivationLayers, DefineMergingLayers, DefineReshapingLayers, DefineRegularizationLayers,
           DefineRecurrentLayers, DefineAttentionLayers, DefinePreprocessingLayers, DefineCategoryLayers,
-          DefineLookupLayers, DefineImageLayers, DefineApplicationLayers, DefineModels}) {
+          DefineLookupLayers, DefineImageLayers, DefineSpectrogramLayers, DefineApplicationLayers, DefineModels}) {
       define(table);
     }
     return std::move(table).Finish();

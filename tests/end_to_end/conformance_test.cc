@@ -182,18 +182,20 @@ TEST_P(Conformance, AgreesWithKeras) {
   ExpectAllPass(api, ReadConformanceCases(file));
 }
 
-INSTANTIATE_TEST_SUITE_P(
-    , Conformance,
-    ::testing::Combine(::testing::Values("seeds", "control_flow", "errors", "gradients", "long_tail", "more_array_ops",
-                                         "more_nn_ops", "offsets", "ops", "promotion", "sparse", "symbolic"),
-                       ::testing::ValuesIn(KernelBuilds())),
-    [](const auto& instance) { return std::get<0>(instance.param) + "_" + std::get<1>(instance.param); });
+INSTANTIATE_TEST_SUITE_P(, Conformance,
+                         ::testing::Combine(::testing::Values("seeds", "control_flow", "errors", "gradients",
+                                                              "long_tail", "more_array_ops", "more_nn_ops", "numerics",
+                                                              "offsets", "ops", "promotion", "sparse", "symbolic"),
+                                            ::testing::ValuesIn(KernelBuilds())),
+                         [](const auto& instance) {
+                           return std::get<0>(instance.param) + "_" + std::get<1>(instance.param);
+                         });
 
 // Every op call must come back from the store as it went in.
 TEST(StoredGraphs, AgreeWithKerasAfterARestart) {
   std::vector<ConformanceCase> cases;
-  for (const std::string file :
-       {"seeds", "control_flow", "gradients", "more_array_ops", "more_nn_ops", "ops", "sparse", "symbolic"}) {
+  for (const std::string file : {"seeds", "control_flow", "gradients", "more_array_ops", "more_nn_ops", "numerics",
+                                 "ops", "sparse", "symbolic"}) {
     std::ranges::copy_if(ReadConformanceCases(file), std::back_inserter(cases),
                          [](const ConformanceCase& test) { return test.expected.has_value(); });
   }

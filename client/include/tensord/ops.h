@@ -472,12 +472,118 @@ Tensor StopGradient(const Argument& variable);
 // ---- Images ----
 
 namespace image {
+// With (a0, a1, a2, b0, b1, b2, c0, c1), pixel (x, y) reads (a0 x + a1 y + a2, b0 x + b1 y + b2) / (c0 x + c1 y + 1).
+Tensor AffineTransform(const Argument& images, const Argument& transform, const Argument& interpolation = "bilinear",
+                       const Argument& fill_mode = "constant", const Argument& fill_value = 0,
+                       const Argument& data_format = kNone);
+}  // namespace image
+
+namespace image {
+// Cuts margins off. Each axis takes two of its margins and its target size.
+Tensor CropImages(const Argument& images, const Argument& top_cropping = kNone, const Argument& left_cropping = kNone,
+                  const Argument& bottom_cropping = kNone, const Argument& right_cropping = kNone,
+                  const Argument& target_height = kNone, const Argument& target_width = kNone,
+                  const Argument& data_format = kNone);
+}  // namespace image
+
+namespace image {
+// Moves each pixel by random noise, blurred by sigma and scaled by alpha.
+Tensor ElasticTransform(const Argument& images, const Argument& alpha = 20.0, const Argument& sigma = 5.0,
+                        const Argument& interpolation = "bilinear", const Argument& fill_mode = "reflect",
+                        const Argument& fill_value = 0.0, const Argument& seed = kNone,
+                        const Argument& data_format = kNone);
+}  // namespace image
+
+namespace image {
+// A grid of patches, each flattened into the channels. A size of three numbers is for volumes.
+Tensor ExtractPatches(const Argument& images, const Argument& size, const Argument& strides = kNone,
+                      const Argument& dilation_rate = 1, const Argument& padding = "valid",
+                      const Argument& data_format = kNone);
+}  // namespace image
+
+namespace image {
+// extract_patches for volumes.
+Tensor ExtractPatches3d(const Argument& volumes, const Argument& size, const Argument& strides = kNone,
+                        const Argument& dilation_rate = 1, const Argument& padding = "valid",
+                        const Argument& data_format = kNone);
+}  // namespace image
+
+namespace image {
+// Blurs with zeros around the edges. kernel_size and sigma may each be (vertical, horizontal).
+Tensor GaussianBlur(const Argument& images, const Argument& kernel_size = 3, const Argument& sigma = 1.0,
+                    const Argument& data_format = kNone);
+}  // namespace image
+
+namespace image {
+// The inverse of rgb_to_hsv.
+Tensor HsvToRgb(const Argument& images, const Argument& data_format = kNone);
+}  // namespace image
+
+namespace image {
+// Reads the nearest element (order 0) or blends the neighbours (1). Beyond the edges it is 'constant', 'nearest',
+// 'wrap', 'mirror' or 'reflect', which repeats the edge.
+Tensor MapCoordinates(const Argument& inputs, const Argument& coordinates, const Argument& order,
+                      const Argument& fill_mode = "constant", const Argument& fill_value = 0);
+}  // namespace image
+
+namespace image {
+// Adds margins of zeros. Each axis takes two of its margins and its target size.
+Tensor PadImages(const Argument& images, const Argument& top_padding = kNone, const Argument& left_padding = kNone,
+                 const Argument& bottom_padding = kNone, const Argument& right_padding = kNone,
+                 const Argument& target_height = kNone, const Argument& target_width = kNone,
+                 const Argument& data_format = kNone);
+}  // namespace image
+
+namespace image {
+// Warps so that four points (x, y) move from start_points to end_points.
+Tensor PerspectiveTransform(const Argument& images, const Argument& start_points, const Argument& end_points,
+                            const Argument& interpolation = "bilinear", const Argument& fill_value = 0,
+                            const Argument& data_format = kNone);
+}  // namespace image
+
+namespace image {
+// The inverse of extract_patches, with the 'mean' or the 'sum' where patches overlap.
+Tensor ReconstructPatches(const Argument& patches, const Argument& size, const Argument& output_size = kNone,
+                          const Argument& strides = kNone, const Argument& padding = "valid",
+                          const Argument& data_format = kNone, const Argument& reduction = "mean");
+}  // namespace image
+
+namespace image {
 // Resamples at pixel centres to (height, width), by any of the eight methods of tf.image.resize. Its bicubic without
 // antialias is table_bicubic.
 Tensor Resize(const Argument& images, const Argument& size, const Argument& interpolation = "bilinear",
               const Argument& antialias = false, const Argument& crop_to_aspect_ratio = false,
               const Argument& pad_to_aspect_ratio = false, const Argument& fill_mode = "constant",
               const Argument& fill_value = 0.0, const Argument& data_format = kNone);
+}  // namespace image
+
+namespace image {
+// The luminance, as one channel.
+Tensor RgbToGrayscale(const Argument& images, const Argument& data_format = kNone);
+}  // namespace image
+
+namespace image {
+// Hue, saturation and value, each from 0 to 1.
+Tensor RgbToHsv(const Argument& images, const Argument& data_format = kNone);
+}  // namespace image
+
+namespace image {
+// Resamples so that x comes to x * scale + translation, by 'linear', 'cubic', 'lanczos3' or 'lanczos5'.
+Tensor ScaleAndTranslate(const Argument& images, const Argument& output_shape, const Argument& scale,
+                         const Argument& translation, const Argument& spatial_dims, const Argument& method,
+                         const Argument& antialias = true);
+}  // namespace image
+
+namespace image {
+// The vertical and the horizontal slope on a new last axis, with zeros around the edges.
+Tensor SobelEdges(const Argument& images, const Argument& data_format = kNone);
+}  // namespace image
+
+namespace image {
+// The structural similarity of each pair of images, which is 1 for equal ones.
+Tensor Ssim(const Argument& image1, const Argument& image2, const Argument& max_val = 1.0,
+            const Argument& filter_size = 11, const Argument& filter_sigma = 1.5, const Argument& k1 = 0.01,
+            const Argument& k2 = 0.03, const Argument& data_format = kNone);
 }  // namespace image
 
 // ---- Indexing ----
@@ -553,21 +659,55 @@ Tensor Vstack(const Argument& xs);
 // The triangular factor of positive definite matrices; others fail.
 Tensor Cholesky(const Argument& x, const Argument& upper = false);
 
+// The inverse of the matrices whose Cholesky factors are x.
+Tensor CholeskyInverse(const Argument& x, const Argument& upper = false);
+
 // The determinant of each matrix.
 Tensor Det(const Argument& x);
+
+// The eigenvalues of symmetric matrices of up to 2048 rows, ascending, and their vectors as columns.
+TensorList Eigh(const Argument& x);
 
 // The inverse of each matrix. A singular one gives infinities or NaN.
 Tensor Inv(const Argument& x);
 
+// The logarithm of the magnitude of each determinant.
+Tensor Logdet(const Argument& x);
+
+// The shortest x that brings `a @ x` nearest to b.
+Tensor Lstsq(const Argument& a, const Argument& b, const Argument& rcond = kNone);
+
+// L and U in one matrix, and the row that each step swapped with, as LAPACK gives them.
+TensorList LuFactor(const Argument& x);
+
+// Each matrix to an integer power, which may be negative.
+Tensor MatrixPower(const Argument& x, const Argument& n);
+
+// How many singular values exceed tol, or by default rounding noise.
+Tensor MatrixRank(const Argument& x, const Argument& tol = kNone);
+
 // NumPy's norm of vectors (one axis) or matrices (two); by default the root of the sum of squares.
 Tensor Norm(const Argument& x, const Argument& ord = kNone, const Argument& axis = kNone,
             const Argument& keepdims = false);
+
+// The pseudo-inverse. Singular values up to rcond times the largest count as zero.
+Tensor Pinv(const Argument& x, const Argument& rcond = kNone);
+
+// Orthonormal q and upper triangular r. The mode 'complete' makes q square.
+TensorList Qr(const Argument& x, const Argument& mode = "reduced");
+
+// The sign of each determinant, and the logarithm of its magnitude.
+TensorList Slogdet(const Argument& x);
 
 // The x with `a @ x == b`. b holds vectors if it has one axis fewer than a.
 Tensor Solve(const Argument& a, const Argument& b);
 
 // solve, reading only the upper or the lower triangle of a.
 Tensor SolveTriangular(const Argument& a, const Argument& b, const Argument& lower = false);
+
+// u, the singular values from the largest down, and the transpose of v; or the values alone. Wrap a list result in
+// TensorList.
+Tensor Svd(const Argument& x, const Argument& full_matrices = true, const Argument& compute_uv = true);
 
 // ---- Mathematical functions ----
 
@@ -901,6 +1041,17 @@ Tensor Tile(const Argument& x, const Argument& repeats);
 // ---- Recurrent networks ----
 
 namespace rnn {
+// Keras's ConvLSTM over (batch, time, spatial..., channels), with the results of rnn.lstm. Dropout takes a stack of 4
+// masks, one for each gate.
+TensorList ConvLstm(const Argument& inputs, const Argument& kernel, const Argument& recurrent_kernel,
+                    const Argument& bias = kNone, const Argument& initial_state = kNone, const Argument& mask = kNone,
+                    const Argument& activation = "tanh", const Argument& recurrent_activation = "sigmoid",
+                    const Argument& go_backwards = false, const Argument& zero_output_for_mask = false,
+                    const Argument& strides = 1, const Argument& padding = "valid", const Argument& dilation_rate = 1,
+                    const Argument& dropout_masks = kNone, const Argument& recurrent_dropout_masks = kNone);
+}  // namespace rnn
+
+namespace rnn {
 // Keras's GRU over (batch, time, features): the last output, all outputs, and the final h.
 TensorList Gru(const Argument& inputs, const Argument& kernel, const Argument& recurrent_kernel,
                const Argument& bias = kNone, const Argument& initial_state = kNone, const Argument& mask = kNone,
@@ -1128,6 +1279,50 @@ Tensor Transpose(const Argument& x, const Argument& axes = kNone);
 
 // For each axis of the shape, the coordinates of row-major positions.
 TensorList UnravelIndex(const Argument& indices, const Argument& shape);
+
+// ---- Signals ----
+
+// A triangular window of x samples.
+Tensor Bartlett(const Argument& x);
+
+// A Blackman window of x samples.
+Tensor Blackman(const Argument& x);
+
+// The last axis as (sequences, sequence_length): windows that fit wholly, and may overlap.
+Tensor ExtractSequences(const Argument& x, const Argument& sequence_length, const Argument& sequence_stride);
+
+// The Fourier transform along the last axis, from and to a pair (real, imaginary).
+TensorList Fft(const Argument& x);
+
+// fft along the last two axes.
+TensorList Fft2(const Argument& x);
+
+// A Hamming window of x samples.
+Tensor Hamming(const Argument& x);
+
+// A Hann window of x samples.
+Tensor Hanning(const Argument& x);
+
+// The inverse of fft2.
+TensorList Ifft2(const Argument& x);
+
+// The inverse of rfft, by default for an even length.
+Tensor Irfft(const Argument& x, const Argument& fft_length = kNone);
+
+// The inverse of stft, cut to at most `length` samples.
+Tensor Istft(const Argument& x, const Argument& sequence_length, const Argument& sequence_stride,
+             const Argument& fft_length, const Argument& length = kNone, const Argument& window = "hann",
+             const Argument& center = true);
+
+// A Kaiser window of x samples, which a larger beta makes narrower.
+Tensor Kaiser(const Argument& x, const Argument& beta);
+
+// The first fft_length // 2 + 1 bins of the fft of a real signal, cut or padded to that length.
+TensorList Rfft(const Argument& x, const Argument& fft_length = kNone);
+
+// The rfft of windowed frames, as a pair. The window is 'hann', 'hamming', a vector or None.
+TensorList Stft(const Argument& x, const Argument& sequence_length, const Argument& sequence_stride,
+                const Argument& fft_length, const Argument& window = "hann", const Argument& center = true);
 
 // ---- Sorting and searching ----
 

@@ -127,6 +127,10 @@ Tensor AveragePool(const Argument& inputs, const Argument& pool_size, const Argu
   return Apply("average_pool", {inputs, pool_size, strides, padding, data_format});
 }
 
+Tensor Bartlett(const Argument& x) {
+  return Apply("bartlett", {x});
+}
+
 Tensor BatchDot(const Argument& x, const Argument& y, const Argument& axes) {
   return Apply("batch_dot", {x, y, axes});
 }
@@ -172,6 +176,10 @@ Tensor BitwiseXor(const Argument& x, const Argument& y) {
   return Apply("bitwise_xor", {x, y});
 }
 
+Tensor Blackman(const Argument& x) {
+  return Apply("blackman", {x});
+}
+
 Tensor BroadcastTo(const Argument& x, const Argument& shape) {
   return Apply("broadcast_to", {x, shape});
 }
@@ -213,6 +221,10 @@ Tensor Celu(const Argument& x, const Argument& alpha) {
 
 Tensor Cholesky(const Argument& x, const Argument& upper) {
   return Apply("cholesky", {x, upper});
+}
+
+Tensor CholeskyInverse(const Argument& x, const Argument& upper) {
+  return Apply("cholesky_inverse", {x, upper});
 }
 
 Tensor Clip(const Argument& x, const Argument& x_min, const Argument& x_max) {
@@ -384,6 +396,10 @@ Tensor Dstack(const Argument& xs) {
   return Apply("dstack", {xs});
 }
 
+TensorList Eigh(const Argument& x) {
+  return TensorList(Apply("eigh", {x}));
+}
+
 Tensor Einsum(const Argument& subscripts, const std::vector<Argument>& operands) {
   std::vector<Argument> positional{subscripts};
   positional.insert(positional.end(), operands.begin(), operands.end());
@@ -434,12 +450,24 @@ Tensor Expm1(const Argument& x) {
   return Apply("expm1", {x});
 }
 
+Tensor ExtractSequences(const Argument& x, const Argument& sequence_length, const Argument& sequence_stride) {
+  return Apply("extract_sequences", {x, sequence_length, sequence_stride});
+}
+
 Tensor Eye(const Argument& n, const Argument& m, const Argument& k, const Argument& dtype) {
   return Apply("eye", {n, m, k, dtype});
 }
 
 Tensor Fabs(const Argument& x) {
   return Apply("fabs", {x});
+}
+
+TensorList Fft(const Argument& x) {
+  return TensorList(Apply("fft", {x}));
+}
+
+TensorList Fft2(const Argument& x) {
+  return TensorList(Apply("fft2", {x}));
 }
 
 Tensor Flip(const Argument& x, const Argument& axis) {
@@ -536,6 +564,14 @@ Tensor GreaterEqual(const Argument& x1, const Argument& x2) {
   return Apply("greater_equal", {x1, x2});
 }
 
+Tensor Hamming(const Argument& x) {
+  return Apply("hamming", {x});
+}
+
+Tensor Hanning(const Argument& x) {
+  return Apply("hanning", {x});
+}
+
 Tensor HardShrink(const Argument& x, const Argument& threshold) {
   return Apply("hard_shrink", {x, threshold});
 }
@@ -592,8 +628,75 @@ Tensor Identity(const Argument& n, const Argument& dtype) {
   return Apply("identity", {n, dtype});
 }
 
+TensorList Ifft2(const Argument& x) {
+  return TensorList(Apply("ifft2", {x}));
+}
+
 Tensor Imag(const Argument& x) {
   return Apply("imag", {x});
+}
+
+Tensor image::AffineTransform(const Argument& images, const Argument& transform, const Argument& interpolation,
+                              const Argument& fill_mode, const Argument& fill_value, const Argument& data_format) {
+  return Apply("image.affine_transform", {images, transform, interpolation, fill_mode, fill_value, data_format});
+}
+
+Tensor image::CropImages(const Argument& images, const Argument& top_cropping, const Argument& left_cropping,
+                         const Argument& bottom_cropping, const Argument& right_cropping, const Argument& target_height,
+                         const Argument& target_width, const Argument& data_format) {
+  return Apply("image.crop_images", {images, top_cropping, left_cropping, bottom_cropping, right_cropping,
+                                     target_height, target_width, data_format});
+}
+
+Tensor image::ElasticTransform(const Argument& images, const Argument& alpha, const Argument& sigma,
+                               const Argument& interpolation, const Argument& fill_mode, const Argument& fill_value,
+                               const Argument& seed, const Argument& data_format) {
+  return Apply("image.elastic_transform", {images, alpha, sigma, interpolation, fill_mode, fill_value, seed,
+                                           data_format});
+}
+
+Tensor image::ExtractPatches(const Argument& images, const Argument& size, const Argument& strides,
+                             const Argument& dilation_rate, const Argument& padding, const Argument& data_format) {
+  return Apply("image.extract_patches", {images, size, strides, dilation_rate, padding, data_format});
+}
+
+Tensor image::ExtractPatches3d(const Argument& volumes, const Argument& size, const Argument& strides,
+                               const Argument& dilation_rate, const Argument& padding, const Argument& data_format) {
+  return Apply("image.extract_patches_3d", {volumes, size, strides, dilation_rate, padding, data_format});
+}
+
+Tensor image::GaussianBlur(const Argument& images, const Argument& kernel_size, const Argument& sigma,
+                           const Argument& data_format) {
+  return Apply("image.gaussian_blur", {images, kernel_size, sigma, data_format});
+}
+
+Tensor image::HsvToRgb(const Argument& images, const Argument& data_format) {
+  return Apply("image.hsv_to_rgb", {images, data_format});
+}
+
+Tensor image::MapCoordinates(const Argument& inputs, const Argument& coordinates, const Argument& order,
+                             const Argument& fill_mode, const Argument& fill_value) {
+  return Apply("image.map_coordinates", {inputs, coordinates, order, fill_mode, fill_value});
+}
+
+Tensor image::PadImages(const Argument& images, const Argument& top_padding, const Argument& left_padding,
+                        const Argument& bottom_padding, const Argument& right_padding, const Argument& target_height,
+                        const Argument& target_width, const Argument& data_format) {
+  return Apply("image.pad_images", {images, top_padding, left_padding, bottom_padding, right_padding, target_height,
+                                    target_width, data_format});
+}
+
+Tensor image::PerspectiveTransform(const Argument& images, const Argument& start_points, const Argument& end_points,
+                                   const Argument& interpolation, const Argument& fill_value,
+                                   const Argument& data_format) {
+  return Apply("image.perspective_transform", {images, start_points, end_points, interpolation, fill_value,
+                                               data_format});
+}
+
+Tensor image::ReconstructPatches(const Argument& patches, const Argument& size, const Argument& output_size,
+                                 const Argument& strides, const Argument& padding, const Argument& data_format,
+                                 const Argument& reduction) {
+  return Apply("image.reconstruct_patches", {patches, size, output_size, strides, padding, data_format, reduction});
 }
 
 Tensor image::Resize(const Argument& images, const Argument& size, const Argument& interpolation,
@@ -602,6 +705,30 @@ Tensor image::Resize(const Argument& images, const Argument& size, const Argumen
                      const Argument& data_format) {
   return Apply("image.resize", {images, size, interpolation, antialias, crop_to_aspect_ratio, pad_to_aspect_ratio,
                                 fill_mode, fill_value, data_format});
+}
+
+Tensor image::RgbToGrayscale(const Argument& images, const Argument& data_format) {
+  return Apply("image.rgb_to_grayscale", {images, data_format});
+}
+
+Tensor image::RgbToHsv(const Argument& images, const Argument& data_format) {
+  return Apply("image.rgb_to_hsv", {images, data_format});
+}
+
+Tensor image::ScaleAndTranslate(const Argument& images, const Argument& output_shape, const Argument& scale,
+                                const Argument& translation, const Argument& spatial_dims, const Argument& method,
+                                const Argument& antialias) {
+  return Apply("image.scale_and_translate", {images, output_shape, scale, translation, spatial_dims, method,
+                                             antialias});
+}
+
+Tensor image::SobelEdges(const Argument& images, const Argument& data_format) {
+  return Apply("image.sobel_edges", {images, data_format});
+}
+
+Tensor image::Ssim(const Argument& image1, const Argument& image2, const Argument& max_val, const Argument& filter_size,
+                   const Argument& filter_sigma, const Argument& k1, const Argument& k2, const Argument& data_format) {
+  return Apply("image.ssim", {image1, image2, max_val, filter_size, filter_sigma, k1, k2, data_format});
 }
 
 Tensor InTopK(const Argument& targets, const Argument& predictions, const Argument& k) {
@@ -618,6 +745,10 @@ Tensor Inner(const Argument& x1, const Argument& x2) {
 
 Tensor Inv(const Argument& x) {
   return Apply("inv", {x});
+}
+
+Tensor Irfft(const Argument& x, const Argument& fft_length) {
+  return Apply("irfft", {x, fft_length});
 }
 
 Tensor Isclose(const Argument& x1, const Argument& x2, const Argument& rtol, const Argument& atol,
@@ -651,6 +782,15 @@ Tensor Isposinf(const Argument& x) {
 
 Tensor Isreal(const Argument& x) {
   return Apply("isreal", {x});
+}
+
+Tensor Istft(const Argument& x, const Argument& sequence_length, const Argument& sequence_stride,
+             const Argument& fft_length, const Argument& length, const Argument& window, const Argument& center) {
+  return Apply("istft", {x, sequence_length, sequence_stride, fft_length, length, window, center});
+}
+
+Tensor Kaiser(const Argument& x, const Argument& beta) {
+  return Apply("kaiser", {x, beta});
 }
 
 Tensor Kron(const Argument& x1, const Argument& x2) {
@@ -731,6 +871,10 @@ Tensor Logaddexp2(const Argument& x1, const Argument& x2) {
   return Apply("logaddexp2", {x1, x2});
 }
 
+Tensor Logdet(const Argument& x) {
+  return Apply("logdet", {x});
+}
+
 Tensor LogicalAnd(const Argument& x1, const Argument& x2) {
   return Apply("logical_and", {x1, x2});
 }
@@ -756,12 +900,28 @@ Tensor Logsumexp(const Argument& x, const Argument& axis, const Argument& keepdi
   return Apply("logsumexp", {x, axis, keepdims});
 }
 
+Tensor Lstsq(const Argument& a, const Argument& b, const Argument& rcond) {
+  return Apply("lstsq", {a, b, rcond});
+}
+
+TensorList LuFactor(const Argument& x) {
+  return TensorList(Apply("lu_factor", {x}));
+}
+
 Tensor Map(const Argument& f, const Argument& xs) {
   return Apply("map", {f, xs});
 }
 
 Tensor Matmul(const Argument& x1, const Argument& x2) {
   return Apply("matmul", {x1, x2});
+}
+
+Tensor MatrixPower(const Argument& x, const Argument& n) {
+  return Apply("matrix_power", {x, n});
+}
+
+Tensor MatrixRank(const Argument& x, const Argument& tol) {
+  return Apply("matrix_rank", {x, tol});
 }
 
 Tensor Max(const Argument& x, const Argument& axis, const Argument& keepdims, const Argument& initial) {
@@ -940,6 +1100,10 @@ Tensor PermuteDimensions(const Argument& x, const Argument& pattern) {
   return Apply("permute_dimensions", {x, pattern});
 }
 
+Tensor Pinv(const Argument& x, const Argument& rcond) {
+  return Apply("pinv", {x, rcond});
+}
+
 Tensor Power(const Argument& x1, const Argument& x2) {
   return Apply("power", {x1, x2});
 }
@@ -954,6 +1118,10 @@ Tensor Psnr(const Argument& x1, const Argument& x2, const Argument& max_val) {
 
 Tensor Ptp(const Argument& x, const Argument& axis, const Argument& keepdims) {
   return Apply("ptp", {x, axis, keepdims});
+}
+
+TensorList Qr(const Argument& x, const Argument& mode) {
+  return TensorList(Apply("qr", {x, mode}));
 }
 
 Tensor Quantile(const Argument& x, const Argument& q, const Argument& axis, const Argument& method,
@@ -1045,12 +1213,27 @@ Tensor Reshape(const Argument& x, const Argument& newshape) {
   return Apply("reshape", {x, newshape});
 }
 
+TensorList Rfft(const Argument& x, const Argument& fft_length) {
+  return TensorList(Apply("rfft", {x, fft_length}));
+}
+
 Tensor RightShift(const Argument& x, const Argument& y) {
   return Apply("right_shift", {x, y});
 }
 
 Tensor RmsNormalization(const Argument& x, const Argument& scale, const Argument& axis, const Argument& epsilon) {
   return Apply("rms_normalization", {x, scale, axis, epsilon});
+}
+
+TensorList rnn::ConvLstm(const Argument& inputs, const Argument& kernel, const Argument& recurrent_kernel,
+                         const Argument& bias, const Argument& initial_state, const Argument& mask,
+                         const Argument& activation, const Argument& recurrent_activation, const Argument& go_backwards,
+                         const Argument& zero_output_for_mask, const Argument& strides, const Argument& padding,
+                         const Argument& dilation_rate, const Argument& dropout_masks,
+                         const Argument& recurrent_dropout_masks) {
+  return TensorList(Apply("rnn.conv_lstm", {inputs, kernel, recurrent_kernel, bias, initial_state, mask, activation,
+                                            recurrent_activation, go_backwards, zero_output_for_mask, strides, padding,
+                                            dilation_rate, dropout_masks, recurrent_dropout_masks}));
 }
 
 TensorList rnn::Gru(const Argument& inputs, const Argument& kernel, const Argument& recurrent_kernel,
@@ -1193,6 +1376,10 @@ Tensor SliceUpdate(const Argument& inputs, const Argument& start_indices, const 
   return Apply("slice_update", {inputs, start_indices, updates});
 }
 
+TensorList Slogdet(const Argument& x) {
+  return TensorList(Apply("slogdet", {x}));
+}
+
 Tensor SoftShrink(const Argument& x, const Argument& threshold) {
   return Apply("soft_shrink", {x, threshold});
 }
@@ -1274,6 +1461,11 @@ Tensor Std(const Argument& x, const Argument& axis, const Argument& keepdims) {
   return Apply("std", {x, axis, keepdims});
 }
 
+TensorList Stft(const Argument& x, const Argument& sequence_length, const Argument& sequence_stride,
+                const Argument& fft_length, const Argument& window, const Argument& center) {
+  return TensorList(Apply("stft", {x, sequence_length, sequence_stride, fft_length, window, center}));
+}
+
 Tensor StopGradient(const Argument& variable) {
   return Apply("stop_gradient", {variable});
 }
@@ -1284,6 +1476,10 @@ Tensor Subtract(const Argument& x1, const Argument& x2) {
 
 Tensor Sum(const Argument& x, const Argument& axis, const Argument& keepdims) {
   return Apply("sum", {x, axis, keepdims});
+}
+
+Tensor Svd(const Argument& x, const Argument& full_matrices, const Argument& compute_uv) {
+  return Apply("svd", {x, full_matrices, compute_uv});
 }
 
 Tensor Swapaxes(const Argument& x, const Argument& axis1, const Argument& axis2) {

@@ -67,14 +67,20 @@ Expr ActivationName(const Layer& cell, std::string_view option) {
   return name;
 }
 
-// Takes the cell's initial states from the front of `states`, if there are any. Dropout is the same at every step.
+// A cell's initial states, from the front of `states`. None if there are none.
+Expr TakeStates(std::vector<Expr>& states, int64_t count) {
+  const auto taken = states.begin() + std::min(count, std::ssize(states));
+  Expr initial = states.empty() ? Expr() : Expr(std::vector(states.begin(), taken));
+  states.erase(states.begin(), taken);
+  return initial;
+}
+
+// Dropout is the same at every step.
 Passed RunCell(Layer cell, const Expr& x, const Pass& pass, std::vector<Expr>& states) {
   const Config& config = cell.config();
   const auto [op, gates, state_count] = KindOfCell(cell);
   const int64_t units = config.Int("units");
-  const auto taken = states.begin() + std::min(state_count, std::ssize(states));
-  const Expr initial = states.empty() ? Expr() : Expr(std::vector(states.begin(), taken));
-  states.erase(states.begin(), taken);
+  const Expr initial = TakeStates(states, state_count);
 
   Expr kept;
   if (const double rate = config.Number("recurrent_dropout"); cell.training() && rate > 0) {
@@ -92,6 +98,54 @@ Passed RunCell(Layer cell, const Expr& x, const Pass& pass, std::vector<Expr>& s
   if (op == "rnn.gru") arguments.emplace_back(config.Flag("reset_after"));
   const std::vector<Expr> results = Op(op, arguments).Items();
   return {results[0], results[1], {results.begin() + 2, results.end()}};
+}
+
+// One for each gate of a ConvLSTM, for frames of these sizes. None if nothing is dropped.
+Expr GateMasks(const Layer& cell, std::string_view option, std::vector<Expr> sizes) {
+  const double rate = cell.config().Number(option);
+  if (!cell.training() || rate <= 0 || rate >= 1) return {};
+  sizes.insert(sizes.begin(), 4);
+  return cell.Dropout(Op(cell.tracing().context, "ones", {sizes, cell.dtype()}), rate);
+}
+
+Passed RunConvCell(Layer cell, const Expr& inputs, const Pass& pass, std::vector<Expr>& states) {
+  const Config& config = cell.config();
+  const auto move_channels = [&](const Expr& x, int64_t from, int64_t to) {
+    return cell.channels_first() ? Op("moveaxis", {x, from, to}) : x;
+  };
+  const Expr x = move_channels(Cast(inputs, cell.dtype()), 2, -1);
+  for (Expr& state : states) state = move_channels(state, 1, -1);
+
+  const int64_t filters = config.Int("filters");
+  const auto kernel_shape = [&](Dim channels) {
+    Shape shape = ToShape(config.List("kernel_size", cell.kind().spatial_rank));
+    shape.insert(shape.end(), {channels, Dim(4) * filters});
+    return shape;
+  };
+  const Expr kernel = cell.Weight("kernel", kernel_shape(x.dim(-1)));
+  const Expr recurrent_kernel = cell.Weight("recurrent_kernel", kernel_shape(filters), {.options_of = "recurrent"});
+  const Expr bias = Bias(cell, 4, filters);
+
+  std::vector<Expr> frame = x.Sizes();
+  frame.erase(frame.begin() + 1);
+  const Expr strides = config.Value("strides");
+  const Expr dilations = config.Value("dilation_rate");
+  // Only its sizes are read.
+  const Expr convolved = Op("conv", {Op(cell.tracing().context, "zeros", {frame, cell.dtype()}), kernel, strides,
+                                     config.Text("padding"), "channels_last", dilations});
+  std::vector<Expr> state = convolved.Sizes();
+  state.front() = frame.front();
+  state.back() = filters;
+
+  const std::vector<Expr> results =
+      Op("rnn.conv_lstm", {x, kernel, recurrent_kernel, bias, TakeStates(states, 2), Cast(pass.mask, DType::kBool),
+                           ActivationName(cell, "activation"), ActivationName(cell, "recurrent_activation"),
+                           pass.backwards, pass.zero_output_for_mask, strides, config.Text("padding"), dilations,
+                           GateMasks(cell, "dropout", frame), GateMasks(cell, "recurrent_dropout", state)})
+          .Items();
+  return {move_channels(results[0], -1, 1),
+          move_channels(results[1], -1, 2),
+          {move_channels(results[2], -1, 1), move_channels(results[3], -1, 1)}};
 }
 
 // Stacked cells go over the sequence one after another, which comes to the same as stepping them together.
@@ -160,11 +214,16 @@ Expr ByBatch(const Layer& layer, const Expr& x) {
 
 Expr Recurrent(Layer& layer, const Expr& inputs) {
   const Config& config = layer.config();
-  layer.CheckRank(inputs, 3);
+  const bool convolves = layer.kind().spatial_rank > 0;
+  layer.CheckRank(inputs, 3 + layer.kind().spatial_rank);
   const Expr x = ByBatch(layer, inputs);
   const std::vector<Expr> masks = layer["mask"].Items();
   const Expr mask = masks.empty() ? Expr() : masks.front();
   Pass pass{ByBatch(layer, mask), config.Flag("go_backwards"), config.Flag("zero_output_for_mask")};
+  if (convolves && layer.version().is_keras_2()) {
+    layer.tracing().differs_from_keras_3 |=
+        std::exchange(pass.zero_output_for_mask, false) && mask;  // It ignores this.
+  }
   // Unrolled on TensorFlow, Keras zeroes the outputs afterwards, and forgets to turn the mask around.
   const bool zeroes_afterwards =
       config.Has("keras_version") && config.Flag("unroll") && mask && pass.backwards && pass.zero_output_for_mask;
@@ -173,10 +232,12 @@ Expr Recurrent(Layer& layer, const Expr& inputs) {
 
   const Layer cell =
       config.Has("cell") ? Layer(layer.tracing(), layer.Inner("cell", config["cell"])) : layer.Part("cell");
-  Passed passed = cell.config().Has("cells") ? RunStack(cell, x, pass, states) : RunCell(cell, x, pass, states);
+  Passed passed = convolves                    ? RunConvCell(cell, x, pass, states)
+                  : cell.config().Has("cells") ? RunStack(cell, x, pass, states)
+                                               : RunCell(cell, x, pass, states);
   if (!states.empty()) throw InvalidArgument("initial_state has {} tensors too many", states.size());
   if (zeroes_afterwards) {
-    const Expr shown = ExpandDims(Cast(pass.mask, DType::kBool), -1);
+    const Expr shown = ExpandDims(Cast(pass.mask, DType::kBool), AxisRange(2, x.rank()));
     passed.sequence = Where(shown, passed.sequence, 0);
     passed.last = Where(Op("take", {shown, 0, 1}), passed.last, 0);
   }
@@ -217,7 +278,7 @@ Expr Bidirectional(Layer& layer, const Expr& x) {
   const std::vector<Expr> forward = run(false, {states.begin(), half});
   const std::vector<Expr> backward = run(true, {half, states.end()});
 
-  const bool is_sequence = forward[0].rank() == 3;
+  const bool is_sequence = forward[0].rank() == x.rank();
   layer.tracing().differs_from_keras_3 |= is_sequence && layer["mask"] && !layer.dialect().bidirectional_zeroes;
   const int64_t time = MemberOf(MemberOf(layer.config()["layer"], "config"), "time_major") == true ? 0 : 1;
   const Expr a = Cast(forward[0], layer.dtype());
@@ -241,12 +302,13 @@ Expr RefuseCell(Layer& /*layer*/, const Expr& /*x*/) {
 }  // namespace
 
 void DefineRecurrentLayers(LayerTable& table) {
-  const std::string simple =
-      "units:count activation:activation=tanh use_bias=true *kernel=glorot_uniform *recurrent=orthogonal *bias=zeros "
+  const std::string common =
+      "activation:activation=tanh use_bias=true *kernel=glorot_uniform *recurrent=orthogonal *bias=zeros "
       "dropout:fraction=0 recurrent_dropout:fraction=0 seed:integer=null ";
-  const std::string gated = simple + "recurrent_activation:activation=sigmoid ";
-  const std::string lstm = gated + "unit_forget_bias=true ";
-  const std::string gru = gated + "reset_after=true ";
+  const std::string gated = common + "recurrent_activation:activation=sigmoid ";
+  const std::string simple = "units:count " + common;
+  const std::string lstm = "units:count " + gated + "unit_forget_bias=true ";
+  const std::string gru = "units:count " + gated + "reset_after=true ";
   const auto define = [&](const char* name, const std::string& options, LayerClass::Function function) {
     table.Define(name, options, function).CalledWith({"sequences", "initial_state", "mask", "training"});
   };
@@ -258,6 +320,10 @@ void DefineRecurrentLayers(LayerTable& table) {
   define("LSTM", lstm + sequence, Recurrent);
   define("GRU", gru + sequence, Recurrent);
   define("RNN", "cell:layer " + sequence, Recurrent);
+  const std::string convolving =
+      "filters:count kernel_size:count strides:count=1 padding=valid|same dilation_rate:count=1 " + gated +
+      "unit_forget_bias=true" + kDataFormatOption;
+  for (const char* name : {"ConvLSTM1D", "ConvLSTM2D", "ConvLSTM3D"}) define(name, convolving + sequence, Recurrent);
   table.Define("SimpleRNNCell", simple, RefuseCell);
   table.Define("LSTMCell", lstm, RefuseCell);
   table.Define("GRUCell", gru, RefuseCell);

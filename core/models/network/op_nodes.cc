@@ -70,6 +70,18 @@ constexpr std::array kOpGroups{
     OpGroup{"linalg", 1, "Cholesky Det Inv Norm"},
     OpGroup{"linalg", 2, "Solve SolveTriangular"},
     OpGroup{"image", 1, "Resize=image.resize"},
+    OpGroup{"numpy", 1, "Slogdet"},
+    OpGroup{"math", 1, "ExtractSequences FFT FFT2 IFFT2 IRFFT ISTFT Logdet RFFT STFT"},
+    OpGroup{"linalg", 1, "CholeskyInverse Eigh LuFactor MatrixPower MatrixRank Pinv Qr SVD"},
+    OpGroup{"linalg", 2, "Lstsq"},
+    OpGroup{"image", 1,
+            "CropImages=image.crop_images ElasticTransform=image.elastic_transform "
+            "ExtractPatches=image.extract_patches GaussianBlur=image.gaussian_blur HSVToRGB=image.hsv_to_rgb "
+            "PadImages=image.pad_images ReconstructPatches=image.reconstruct_patches "
+            "RGBToGrayscale=image.rgb_to_grayscale RGBToHSV=image.rgb_to_hsv SobelEdges=image.sobel_edges"},
+    OpGroup{"image", 2, "AffineTransform=image.affine_transform MapCoordinates=image.map_coordinates SSIM=image.ssim"},
+    OpGroup{"image", 3, "PerspectiveTransform=image.perspective_transform"},
+    OpGroup{"image", 4, "ScaleAndTranslate=image.scale_and_translate"},
 };
 
 struct OpClass {

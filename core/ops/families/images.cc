@@ -4,8 +4,9 @@
 
 #include "core/base/error.h"
 #include "core/graph/indexing.h"
+#include "core/graph/matmul.h"
 #include "core/graph/reduce.h"
-#include "core/ops/families/spatial.h"
+#include "core/ops/families/image_batch.h"
 #include "core/ops/op_table.h"
 
 namespace tensord::core {
@@ -28,7 +29,7 @@ Value Cubic(Value d) { return Where(d < 1, (1.5 * d - 2.5) * d * d + 1, ((2.5 - 
 
 template <int kRadius>
 Value Lanczos(Value d) {
-  const Value angle = d * std::numbers::pi;
+  const Value angle = Maximum(d, 1e-3) * std::numbers::pi;
   return Where(d > 1e-3, kRadius * Apply(kSin, {angle}) * Apply(kSin, {angle / kRadius}) / (angle * angle), 1);
 }
 
@@ -112,26 +113,75 @@ Value PadToAspect(Value images, const Shape& size, double fill) {
 
 Value Resize(Value images, const Shape& size, const Arg& interpolation, bool antialias, bool crop, bool pad,
              const Arg& fill_mode, double fill_value, const Arg& data_format) {
-  if (images.rank() != 3 && images.rank() != 4) {
-    throw InvalidArgument("images has shape {}, but must be one image of rank 3 or a batch of rank 4", images.shape());
-  }
+  const ImageBatch batch(images, data_format);
   if (size.size() != 2 || size[0] < 1 || size[1] < 1) {
     throw InvalidArgument("size must be a positive height and width, but is {}", size);
   }
   if (crop && pad) throw InvalidArgument("set only one of crop_to_aspect_ratio and pad_to_aspect_ratio");
   fill_mode.OneOf({"constant"});
   const std::optional<Filter> filter = ReadFilter(interpolation);
-  const ChannelOrder order(data_format);
 
-  Value x = order.ToChannelsLast(images.rank() == 3 ? InsertAxis(images, 0) : images);
+  Value x = batch.pixels();
   if (x.size(1) == 0 || x.size(2) == 0) throw InvalidArgument("images of shape {} have no pixels", images.shape());
-  if (filter) x = Cast(x, SizeOf(x.dtype()) > SizeOf(DType::kFloat32) ? DType::kFloat64 : DType::kFloat32);
+  if (filter) x = ToBlendable(x);
   if (crop) x = CropToAspect(x, size);
   if (pad) x = PadToAspect(x, size, fill_value);
   for (const int64_t axis : {1, 2}) x = Resample(x, axis, size[axis - 1], filter, antialias);
   if (filter && IsInteger(images.dtype())) x = Apply(kRound, {x});
-  x = order.Restore(Cast(x, images.dtype()));
-  return images.rank() == 3 ? RemoveAxes(x, {0}) : x;
+  return batch.Restore(Cast(x, images.dtype()));
+}
+
+Filter ReadMethod(const Arg& method) {
+  const std::string_view name =
+      method.OneOf({"linear", "bilinear", "trilinear", "cubic", "bicubic", "tricubic", "lanczos3", "lanczos5"});
+  if (name.ends_with("linear")) return {1, Tent};
+  return name.ends_with("cubic") ? Filter{2, Cubic} : *ReadFilter(method);
+}
+
+// The share of each pixel in each sample, as a whole matrix, since how far the filter reaches depends on a tensor.
+// Samples that fall outside the image are zero.
+Value ScalingMatrix(Dim pixels, Dim samples, Value scale, Value translation, const Filter& filter, bool antialias) {
+  constexpr double kLeastTotal = 1e-4;
+  Graph& graph = scale.graph();
+  const Value centres = (Iota(graph, samples, scale.dtype()) + 0.5 - translation) / scale;
+  Value distances = Abs(centres - 0.5 - InsertAxis(Iota(graph, pixels, scale.dtype()), 1));
+  if (antialias) distances = distances / Maximum(1 / scale, 1);
+  const Value weights = Where(distances < filter.radius, filter.weight(distances), 0);
+  const Value totals = Reduce(kAdd, weights, {0});
+  const Value counts = (Abs(totals) > kLeastTotal) & (centres >= 0) & (centres <= pixels.value_or(1));
+  return Where(counts, weights / Where(counts, totals, 1), 0);
+}
+
+Value ScaleAndTranslate(Value images, const Shape& output_shape, const Arg& scale, const Arg& translation,
+                        const Ints& spatial_dims, const Arg& method, bool antialias) {
+  const Filter filter = ReadMethod(method);
+  const Ints axes = NormalizeAxes(spatial_dims, images.rank());
+  CheckSizes(output_shape);
+  if (std::ssize(output_shape) != images.rank() ||
+      std::ranges::any_of(OtherAxes(axes, images.rank()),
+                          [&](int64_t axis) { return Differ(images.size(axis), output_shape[axis]); })) {
+    throw InvalidArgument("output_shape {} may differ from {} only in spatial_dims", output_shape, images.shape());
+  }
+  const Value pixels = ToBlendable(images);
+  const auto entry = [&](const Arg& numbers, int64_t i) {
+    const Value all = numbers.AsTensorOf(pixels.dtype());
+    if (!MayEqual(all.shape(), {axes.size()})) numbers.Refuse("a vector with a number for each of spatial_dims");
+    return SliceAxis(all, 0, {i, 1});
+  };
+
+  Value x = pixels;
+  const int64_t last = x.rank() - 1;
+  for (int64_t i = 0; i < std::ssize(axes); ++i) {
+    const Value matrix = ScalingMatrix(x.size(axes[i]), output_shape[axes[i]], entry(scale, i), entry(translation, i),
+                                       filter, antialias);
+    x = MoveAxis(MatMul(MoveAxis(x, axes[i], last), matrix), last, axes[i]);
+  }
+  if (!IsFloat(images.dtype()) && !(images.count() == 0)) {
+    // The overshoot of a filter must not wrap round.
+    const Ints all = AxisRange(0, x.rank());
+    x = Minimum(Maximum(Apply(kRound, {x}), Reduce(kMinimum, pixels, all)), Reduce(kMaximum, pixels, all));
+  }
+  return Reshape(Cast(x, images.dtype()), output_shape);
 }
 
 }  // namespace
@@ -144,6 +194,10 @@ void DefineImageOps(OpTable& table) {
       "Resamples at pixel centres to (height, width), by any of the eight methods of tf.image.resize. Its bicubic "
       "without antialias is table_bicubic.",
       Resize);
+  table.Define(
+      "image.scale_and_translate(images, output_shape, scale, translation, spatial_dims, method, antialias=True)",
+      "Resamples so that x comes to x * scale + translation, by 'linear', 'cubic', 'lanczos3' or 'lanczos5'.",
+      ScaleAndTranslate);
 }
 
 }  // namespace tensord::core

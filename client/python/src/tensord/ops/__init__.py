@@ -22,41 +22,43 @@ from tensord.ops import rnn
 __all__ = ['abs', 'absolute', 'activation', 'adaptive_average_pool', 'adaptive_max_pool', 'add', 'all', 'allclose',
            'amax', 'amin', 'angle', 'any', 'append', 'arange', 'arccos', 'arccosh', 'arcsin', 'arcsinh', 'arctan',
            'arctan2', 'arctanh', 'argmax', 'argmin', 'argpartition', 'argsort', 'array', 'array_split',
-           'associative_scan', 'average', 'average_pool', 'batch_dot', 'batch_normalization', 'binary_crossentropy',
-           'bincount', 'bitwise_and', 'bitwise_invert', 'bitwise_left_shift', 'bitwise_not', 'bitwise_or',
-           'bitwise_right_shift', 'bitwise_xor', 'broadcast_to', 'case', 'cast', 'cast_to_floatx',
-           'categorical_crossentropy', 'cbrt', 'cdist', 'ceil', 'celu', 'cholesky', 'clip', 'column_stack',
-           'concatenate', 'cond', 'conj', 'conjugate', 'conv', 'conv_transpose', 'convert_to_tensor', 'copy',
-           'copysign', 'corrcoef', 'correlate', 'cos', 'cosh', 'count_nonzero', 'count_tokens', 'cov', 'cross',
-           'ctc_decode', 'ctc_loss', 'cumprod', 'cumsum', 'custom_gradient', 'deg2rad', 'depth_to_space',
-           'depthwise_conv', 'det', 'diag', 'diagflat', 'diagonal', 'diff', 'digitize', 'divide', 'divide_no_nan',
-           'dot', 'dot_product_attention', 'dsplit', 'dstack', 'einsum', 'elu', 'empty', 'empty_like', 'equal', 'erf',
-           'erfc', 'erfinv', 'exp', 'exp2', 'expand_dims', 'expm1', 'eye', 'fabs', 'flip', 'fliplr', 'flipud',
-           'float_power', 'floor', 'floor_divide', 'fmax', 'fmin', 'fmod', 'fold', 'fori_loop', 'full', 'full_like',
-           'gammainc', 'gather', 'gcd', 'gelu', 'geomspace', 'get_item', 'glu', 'gradients', 'greater', 'greater_equal',
-           'hard_shrink', 'hard_sigmoid', 'hard_silu', 'hard_swish', 'hard_tanh', 'hash_bucket', 'hash_crossing',
-           'heaviside', 'histogram', 'hsplit', 'hstack', 'hypot', 'i0', 'identity', 'imag', 'image', 'in_top_k',
-           'index_in', 'inner', 'inv', 'isclose', 'isfinite', 'isin', 'isinf', 'isnan', 'isneginf', 'isposinf',
-           'isreal', 'kron', 'l2_normalize', 'layer_normalization', 'lcm', 'ldexp', 'leaky_relu', 'left_shift', 'less',
-           'less_equal', 'lgamma', 'linspace', 'log', 'log10', 'log1p', 'log2', 'log_sigmoid', 'log_softmax',
-           'logaddexp', 'logaddexp2', 'logical_and', 'logical_not', 'logical_or', 'logical_xor', 'logspace',
-           'logsumexp', 'map', 'matmul', 'max', 'max_pool', 'maximum', 'mean', 'median', 'meshgrid', 'min', 'minimum',
-           'mod', 'moments', 'moveaxis', 'multi_hot', 'multiply', 'nan_to_num', 'nanargmax', 'nanargmin', 'nancumprod',
+           'associative_scan', 'average', 'average_pool', 'bartlett', 'batch_dot', 'batch_normalization',
+           'binary_crossentropy', 'bincount', 'bitwise_and', 'bitwise_invert', 'bitwise_left_shift', 'bitwise_not',
+           'bitwise_or', 'bitwise_right_shift', 'bitwise_xor', 'blackman', 'broadcast_to', 'case', 'cast',
+           'cast_to_floatx', 'categorical_crossentropy', 'cbrt', 'cdist', 'ceil', 'celu', 'cholesky',
+           'cholesky_inverse', 'clip', 'column_stack', 'concatenate', 'cond', 'conj', 'conjugate', 'conv',
+           'conv_transpose', 'convert_to_tensor', 'copy', 'copysign', 'corrcoef', 'correlate', 'cos', 'cosh',
+           'count_nonzero', 'count_tokens', 'cov', 'cross', 'ctc_decode', 'ctc_loss', 'cumprod', 'cumsum',
+           'custom_gradient', 'deg2rad', 'depth_to_space', 'depthwise_conv', 'det', 'diag', 'diagflat', 'diagonal',
+           'diff', 'digitize', 'divide', 'divide_no_nan', 'dot', 'dot_product_attention', 'dsplit', 'dstack', 'eigh',
+           'einsum', 'elu', 'empty', 'empty_like', 'equal', 'erf', 'erfc', 'erfinv', 'exp', 'exp2', 'expand_dims',
+           'expm1', 'extract_sequences', 'eye', 'fabs', 'fft', 'fft2', 'flip', 'fliplr', 'flipud', 'float_power',
+           'floor', 'floor_divide', 'fmax', 'fmin', 'fmod', 'fold', 'fori_loop', 'full', 'full_like', 'gammainc',
+           'gather', 'gcd', 'gelu', 'geomspace', 'get_item', 'glu', 'gradients', 'greater', 'greater_equal', 'hamming',
+           'hanning', 'hard_shrink', 'hard_sigmoid', 'hard_silu', 'hard_swish', 'hard_tanh', 'hash_bucket',
+           'hash_crossing', 'heaviside', 'histogram', 'hsplit', 'hstack', 'hypot', 'i0', 'identity', 'ifft2', 'imag',
+           'image', 'in_top_k', 'index_in', 'inner', 'inv', 'irfft', 'isclose', 'isfinite', 'isin', 'isinf', 'isnan',
+           'isneginf', 'isposinf', 'isreal', 'istft', 'kaiser', 'kron', 'l2_normalize', 'layer_normalization', 'lcm',
+           'ldexp', 'leaky_relu', 'left_shift', 'less', 'less_equal', 'lgamma', 'linspace', 'log', 'log10', 'log1p',
+           'log2', 'log_sigmoid', 'log_softmax', 'logaddexp', 'logaddexp2', 'logdet', 'logical_and', 'logical_not',
+           'logical_or', 'logical_xor', 'logspace', 'logsumexp', 'lstsq', 'lu_factor', 'map', 'matmul', 'matrix_power',
+           'matrix_rank', 'max', 'max_pool', 'maximum', 'mean', 'median', 'meshgrid', 'min', 'minimum', 'mod',
+           'moments', 'moveaxis', 'multi_hot', 'multiply', 'nan_to_num', 'nanargmax', 'nanargmin', 'nancumprod',
            'nancumsum', 'nanmax', 'nanmean', 'nanmedian', 'nanmin', 'nanpercentile', 'nanprod', 'nanquantile', 'nanstd',
            'nansum', 'nanvar', 'ndim', 'negative', 'nextafter', 'nonzero', 'norm', 'normalize', 'not_equal', 'one_hot',
-           'ones', 'ones_like', 'outer', 'pad', 'percentile', 'permute_dimensions', 'power', 'prod', 'psnr', 'ptp',
-           'quantile', 'rad2deg', 'random', 'ravel', 'real', 'rearrange', 'reciprocal', 'relu', 'relu6', 'repeat',
-           'reshape', 'right_shift', 'rms_normalization', 'rnn', 'roll', 'rot90', 'round', 'rsqrt', 'saturate_cast',
-           'scan', 'scatter', 'scatter_update', 'searchsorted', 'segment_max', 'segment_min', 'segment_prod',
-           'segment_sum', 'selu', 'separable_conv', 'shape', 'sigmoid', 'sign', 'signbit', 'silu', 'sin', 'sinc',
-           'sinh', 'size', 'slice', 'slice_update', 'soft_shrink', 'softmax', 'softplus', 'softsign', 'solve',
-           'solve_triangular', 'sort', 'space_to_depth', 'sparse_categorical_crossentropy', 'sparse_plus',
-           'sparse_sigmoid', 'sparsemax', 'split', 'sqrt', 'square', 'squareplus', 'squeeze', 'stack',
-           'standardize_text', 'std', 'stop_gradient', 'subtract', 'sum', 'swapaxes', 'swish', 'switch', 'take',
-           'take_along_axis', 'tan', 'tanh', 'tanh_shrink', 'tensordot', 'threshold', 'tile', 'to_dense', 'tokenize',
-           'top_k', 'trace', 'transpose', 'trapezoid', 'tri', 'tril', 'triu', 'true_divide', 'trunc', 'unfold',
-           'unravel_index', 'unstack', 'vander', 'var', 'vdot', 'vectorized_map', 'view', 'vsplit', 'vstack', 'where',
-           'while_loop', 'zeros', 'zeros_like']
+           'ones', 'ones_like', 'outer', 'pad', 'percentile', 'permute_dimensions', 'pinv', 'power', 'prod', 'psnr',
+           'ptp', 'qr', 'quantile', 'rad2deg', 'random', 'ravel', 'real', 'rearrange', 'reciprocal', 'relu', 'relu6',
+           'repeat', 'reshape', 'rfft', 'right_shift', 'rms_normalization', 'rnn', 'roll', 'rot90', 'round', 'rsqrt',
+           'saturate_cast', 'scan', 'scatter', 'scatter_update', 'searchsorted', 'segment_max', 'segment_min',
+           'segment_prod', 'segment_sum', 'selu', 'separable_conv', 'shape', 'sigmoid', 'sign', 'signbit', 'silu',
+           'sin', 'sinc', 'sinh', 'size', 'slice', 'slice_update', 'slogdet', 'soft_shrink', 'softmax', 'softplus',
+           'softsign', 'solve', 'solve_triangular', 'sort', 'space_to_depth', 'sparse_categorical_crossentropy',
+           'sparse_plus', 'sparse_sigmoid', 'sparsemax', 'split', 'sqrt', 'square', 'squareplus', 'squeeze', 'stack',
+           'standardize_text', 'std', 'stft', 'stop_gradient', 'subtract', 'sum', 'svd', 'swapaxes', 'swish', 'switch',
+           'take', 'take_along_axis', 'tan', 'tanh', 'tanh_shrink', 'tensordot', 'threshold', 'tile', 'to_dense',
+           'tokenize', 'top_k', 'trace', 'transpose', 'trapezoid', 'tri', 'tril', 'triu', 'true_divide', 'trunc',
+           'unfold', 'unravel_index', 'unstack', 'vander', 'var', 'vdot', 'vectorized_map', 'view', 'vsplit', 'vstack',
+           'where', 'while_loop', 'zeros', 'zeros_like']
 
 
 def abs(x: Argument) -> Tensor:
@@ -206,6 +208,11 @@ def average_pool(inputs: Argument, pool_size: Argument, strides: Argument = None
     return Tensor(op_call('average_pool', inputs, pool_size, strides, padding, data_format))
 
 
+def bartlett(x: Argument) -> Tensor:
+    """A triangular window of x samples."""
+    return Tensor(op_call('bartlett', x))
+
+
 def batch_dot(x: Argument, y: Argument, axes: Argument = None) -> Tensor:
     """`dot` for each pair along the first axis, over one axis of each."""
     return Tensor(op_call('batch_dot', x, y, axes))
@@ -262,6 +269,11 @@ def bitwise_xor(x: Argument, y: Argument) -> Tensor:
     return Tensor(op_call('bitwise_xor', x, y))
 
 
+def blackman(x: Argument) -> Tensor:
+    """A Blackman window of x samples."""
+    return Tensor(op_call('blackman', x))
+
+
 def broadcast_to(x: Argument, shape: Argument) -> Tensor:
     """Repeats x along new leading axes and those of size 1."""
     return Tensor(op_call('broadcast_to', x, shape))
@@ -306,6 +318,11 @@ def celu(x: Argument, alpha: Argument = 1.0) -> Tensor:
 def cholesky(x: Argument, upper: bool = False) -> Tensor:
     """The triangular factor of positive definite matrices; others fail."""
     return Tensor(op_call('cholesky', x, upper))
+
+
+def cholesky_inverse(x: Argument, upper: bool = False) -> Tensor:
+    """The inverse of the matrices whose Cholesky factors are x."""
+    return Tensor(op_call('cholesky_inverse', x, upper))
 
 
 def clip(x: Argument, x_min: Argument, x_max: Argument) -> Tensor:
@@ -506,6 +523,11 @@ def dstack(xs: Argument) -> Tensor:
     return Tensor(op_call('dstack', xs))
 
 
+def eigh(x: Argument) -> TensorList:
+    """The eigenvalues of symmetric matrices of up to 2048 rows, ascending, and their vectors as columns."""
+    return TensorList(op_call('eigh', x))
+
+
 def einsum(subscripts: Argument, *operands: Argument) -> Tensor:
     """Sums products in Einstein's notation, such as 'bij,bjk->bik'."""
     return Tensor(op_call('einsum', subscripts, *operands))
@@ -566,6 +588,11 @@ def expm1(x: Argument) -> Tensor:
     return Tensor(op_call('expm1', x))
 
 
+def extract_sequences(x: Argument, sequence_length: Argument, sequence_stride: Argument) -> Tensor:
+    """The last axis as (sequences, sequence_length): windows that fit wholly, and may overlap."""
+    return Tensor(op_call('extract_sequences', x, sequence_length, sequence_stride))
+
+
 def eye(N: Argument, M: Argument = None, k: Argument = 0, dtype: DType | None = None) -> Tensor:
     """An N by M matrix with ones on diagonal k."""
     return Tensor(op_call('eye', N, M, k, dtype))
@@ -574,6 +601,16 @@ def eye(N: Argument, M: Argument = None, k: Argument = 0, dtype: DType | None = 
 def fabs(x: Argument) -> Tensor:
     """The magnitude, as a float."""
     return Tensor(op_call('fabs', x))
+
+
+def fft(x: Argument) -> TensorList:
+    """The Fourier transform along the last axis, from and to a pair (real, imaginary)."""
+    return TensorList(op_call('fft', x))
+
+
+def fft2(x: Argument) -> TensorList:
+    """fft along the last two axes."""
+    return TensorList(op_call('fft2', x))
 
 
 def flip(x: Argument, axis: Argument = None) -> Tensor:
@@ -688,6 +725,16 @@ def greater_equal(x1: Argument, x2: Argument) -> Tensor:
     return Tensor(op_call('greater_equal', x1, x2))
 
 
+def hamming(x: Argument) -> Tensor:
+    """A Hamming window of x samples."""
+    return Tensor(op_call('hamming', x))
+
+
+def hanning(x: Argument) -> Tensor:
+    """A Hann window of x samples."""
+    return Tensor(op_call('hanning', x))
+
+
 def hard_shrink(x: Argument, threshold: Argument = 0.5) -> Tensor:
     """x where its magnitude is above the threshold, and 0 elsewhere."""
     return Tensor(op_call('hard_shrink', x, threshold))
@@ -758,6 +805,11 @@ def identity(n: Argument, dtype: DType | None = None) -> Tensor:
     return Tensor(op_call('identity', n, dtype))
 
 
+def ifft2(x: Argument) -> TensorList:
+    """The inverse of fft2."""
+    return TensorList(op_call('ifft2', x))
+
+
 def imag(x: Argument) -> Tensor:
     """The imaginary part, which is 0."""
     return Tensor(op_call('imag', x))
@@ -781,6 +833,11 @@ def inner(x1: Argument, x2: Argument) -> Tensor:
 def inv(x: Argument) -> Tensor:
     """The inverse of each matrix. A singular one gives infinities or NaN."""
     return Tensor(op_call('inv', x))
+
+
+def irfft(x: Argument, fft_length: Argument = None) -> Tensor:
+    """The inverse of rfft, by default for an even length."""
+    return Tensor(op_call('irfft', x, fft_length))
 
 
 def isclose(x1: Argument, x2: Argument, rtol: Argument = 1e-05, atol: Argument = 1e-08,
@@ -822,6 +879,17 @@ def isposinf(x: Argument) -> Tensor:
 def isreal(x: Argument) -> Tensor:
     """Whether the imaginary part is 0, as it always is."""
     return Tensor(op_call('isreal', x))
+
+
+def istft(x: Argument, sequence_length: Argument, sequence_stride: Argument, fft_length: Argument,
+          length: Argument = None, window: Argument = 'hann', center: bool = True) -> Tensor:
+    """The inverse of stft, cut to at most `length` samples."""
+    return Tensor(op_call('istft', x, sequence_length, sequence_stride, fft_length, length, window, center))
+
+
+def kaiser(x: Argument, beta: Argument) -> Tensor:
+    """A Kaiser window of x samples, which a larger beta makes narrower."""
+    return Tensor(op_call('kaiser', x, beta))
 
 
 def kron(x1: Argument, x2: Argument) -> Tensor:
@@ -922,6 +990,11 @@ def logaddexp2(x1: Argument, x2: Argument) -> Tensor:
     return Tensor(op_call('logaddexp2', x1, x2))
 
 
+def logdet(x: Argument) -> Tensor:
+    """The logarithm of the magnitude of each determinant."""
+    return Tensor(op_call('logdet', x))
+
+
 def logical_and(x1: Argument, x2: Argument) -> Tensor:
     """`x1 & x2`: whether both are nonzero."""
     return Tensor(op_call('logical_and', x1, x2))
@@ -953,9 +1026,29 @@ def logsumexp(x: Argument, axis: Argument = None, keepdims: bool = False) -> Ten
     return Tensor(op_call('logsumexp', x, axis, keepdims))
 
 
+def lstsq(a: Argument, b: Argument, rcond: Argument = None) -> Tensor:
+    """The shortest x that brings `a @ x` nearest to b."""
+    return Tensor(op_call('lstsq', a, b, rcond))
+
+
+def lu_factor(x: Argument) -> TensorList:
+    """L and U in one matrix, and the row that each step swapped with, as LAPACK gives them."""
+    return TensorList(op_call('lu_factor', x))
+
+
 def matmul(x1: Argument, x2: Argument) -> Tensor:
     """`x1 @ x2`: the matrix product. Leading axes broadcast."""
     return Tensor(op_call('matmul', x1, x2))
+
+
+def matrix_power(x: Argument, n: Argument) -> Tensor:
+    """Each matrix to an integer power, which may be negative."""
+    return Tensor(op_call('matrix_power', x, n))
+
+
+def matrix_rank(x: Argument, tol: Argument = None) -> Tensor:
+    """How many singular values exceed tol, or by default rounding noise."""
+    return Tensor(op_call('matrix_rank', x, tol))
 
 
 def max(x: Argument, axis: Argument = None, keepdims: bool = False, initial: Argument = None) -> Tensor:
@@ -1174,6 +1267,11 @@ def permute_dimensions(x: Argument, pattern: Argument) -> Tensor:
     return Tensor(op_call('permute_dimensions', x, pattern))
 
 
+def pinv(x: Argument, rcond: Argument = None) -> Tensor:
+    """The pseudo-inverse. Singular values up to rcond times the largest count as zero."""
+    return Tensor(op_call('pinv', x, rcond))
+
+
 def power(x1: Argument, x2: Argument) -> Tensor:
     """`x1 ** x2`. An integer to a negative power fails."""
     return Tensor(op_call('power', x1, x2))
@@ -1192,6 +1290,11 @@ def psnr(x1: Argument, x2: Argument, max_val: Argument) -> Tensor:
 def ptp(x: Argument, axis: Argument = None, keepdims: bool = False) -> Tensor:
     """The largest element minus the smallest."""
     return Tensor(op_call('ptp', x, axis, keepdims))
+
+
+def qr(x: Argument, mode: Argument = 'reduced') -> TensorList:
+    """Orthonormal q and upper triangular r. The mode 'complete' makes q square."""
+    return TensorList(op_call('qr', x, mode))
 
 
 def quantile(x: Argument, q: Argument, axis: Argument = None, method: Argument = 'linear',
@@ -1243,6 +1346,11 @@ def repeat(x: Argument, repeats: Argument, axis: Argument = None) -> Tensor:
 def reshape(x: Argument, newshape: Argument) -> Tensor:
     """The same elements in another shape, of which one size may be -1."""
     return Tensor(op_call('reshape', x, newshape))
+
+
+def rfft(x: Argument, fft_length: Argument = None) -> TensorList:
+    """The first fft_length // 2 + 1 bins of the fft of a real signal, cut or padded to that length."""
+    return TensorList(op_call('rfft', x, fft_length))
 
 
 def right_shift(x: Argument, y: Argument) -> Tensor:
@@ -1382,6 +1490,11 @@ def slice_update(inputs: Argument, start_indices: Argument, updates: Argument) -
     return Tensor(op_call('slice_update', inputs, start_indices, updates))
 
 
+def slogdet(x: Argument) -> TensorList:
+    """The sign of each determinant, and the logarithm of its magnitude."""
+    return TensorList(op_call('slogdet', x))
+
+
 def soft_shrink(x: Argument, threshold: Argument = 0.5) -> Tensor:
     """x moved towards 0 by the threshold, but not past it."""
     return Tensor(op_call('soft_shrink', x, threshold))
@@ -1483,6 +1596,12 @@ def std(x: Argument, axis: Argument = None, keepdims: bool = False) -> Tensor:
     return Tensor(op_call('std', x, axis, keepdims))
 
 
+def stft(x: Argument, sequence_length: Argument, sequence_stride: Argument, fft_length: Argument,
+         window: Argument = 'hann', center: bool = True) -> TensorList:
+    """The rfft of windowed frames, as a pair. The window is 'hann', 'hamming', a vector or None."""
+    return TensorList(op_call('stft', x, sequence_length, sequence_stride, fft_length, window, center))
+
+
 def stop_gradient(variable: Argument) -> Tensor:
     """The same value, which gradients treat as a constant."""
     return Tensor(op_call('stop_gradient', variable))
@@ -1496,6 +1615,11 @@ def subtract(x1: Argument, x2: Argument) -> Tensor:
 def sum(x: Argument, axis: Argument = None, keepdims: bool = False) -> Tensor:
     """The sum along the axes, or of all elements."""
     return Tensor(op_call('sum', x, axis, keepdims))
+
+
+def svd(x: Argument, full_matrices: bool = True, compute_uv: bool = True) -> Any:
+    """u, the singular values from the largest down, and the transpose of v; or the values alone."""
+    return (TensorList if compute_uv else Tensor)(op_call('svd', x, full_matrices, compute_uv))
 
 
 def swapaxes(x: Argument, axis1: Argument, axis2: Argument) -> Tensor:

@@ -7,7 +7,20 @@ from tensord._tensor import Tensor, TensorList
 from tensord._terms import Argument, op_call
 from tensord._values import DType
 
-__all__ = ['gru', 'lstm', 'simple']
+__all__ = ['conv_lstm', 'gru', 'lstm', 'simple']
+
+
+def conv_lstm(inputs: Argument, kernel: Argument, recurrent_kernel: Argument, bias: Argument = None,
+              initial_state: Argument = None, mask: Argument = None, activation: Argument = 'tanh',
+              recurrent_activation: Argument = 'sigmoid', go_backwards: bool = False,
+              zero_output_for_mask: bool = False, strides: Argument = 1, padding: Argument = 'valid',
+              dilation_rate: Argument = 1, dropout_masks: Argument = None,
+              recurrent_dropout_masks: Argument = None) -> TensorList:
+    """Keras's ConvLSTM over (batch, time, spatial..., channels), with the results of rnn.lstm. Dropout takes a stack of
+    4 masks, one for each gate."""
+    return TensorList(op_call('rnn.conv_lstm', inputs, kernel, recurrent_kernel, bias, initial_state, mask, activation,
+                              recurrent_activation, go_backwards, zero_output_for_mask, strides, padding, dilation_rate,
+                              dropout_masks, recurrent_dropout_masks))
 
 
 def gru(inputs: Argument, kernel: Argument, recurrent_kernel: Argument, bias: Argument = None,

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/graph/graph.h"
+
+// Factorisations with orthonormal columns, on the last two axes of float64 tensors. With `complete` such a factor is
+// square. Any basis would do for the columns that this adds, so their gradient is that of the one that turns least.
+namespace tensord::core {
+
+struct QrFactors {
+  Value q;
+  Value r;
+};
+QrFactors Qr(Value a, bool complete);
+
+// a = u @ diag(s) @ transpose(v), where s descends.
+struct SvdFactors {
+  Value u;
+  Value s;
+  Value v;
+};
+SvdFactors Svd(Value a, bool complete);
+Value SingularValues(Value a);
+
+// Singular values up to `cutoff` times the largest count as zero. It broadcasts with them.
+Value PseudoInverse(Value a, Value cutoff);
+
+struct Eigenpairs {
+  Value values;   // Ascending.
+  Value vectors;  // As columns.
+};
+// Of the symmetric part of square `a`. Throws Error(kInvalidArgument) above kLargestEigenproblem.
+Eigenpairs SymmetricEigenpairs(Value a);
+
+}  // namespace tensord::core
