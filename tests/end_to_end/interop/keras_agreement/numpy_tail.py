@@ -85,7 +85,8 @@ def average(d: Draw, op: str) -> str:
 
 def unique(d: Draw, op: str) -> str:
     extra = d.pick("return_index", "return_inverse", "return_counts")
-    return f"{op}({d.x}, {extra}=True, size={d.size}, fill_value=0)[{d.pick(0, 1)}]"
+    size = 1 if extra == "return_index" else d.size  # Keras's backends differ in how they pad the indices.
+    return f"{op}({d.x}, {extra}=True, size={size}, fill_value=0)[{d.pick(0, 1)}]"
 
 
 def histogram(d: Draw, op: str) -> str:
