@@ -47,7 +47,7 @@ std::string QualifiedName(const OpDef& op) {
 std::string VariableName(const Parameter& parameter) {
   std::string name(parameter.name);
   for (char& c : name) c = static_cast<char>(std::tolower(c));
-  return name;
+  return name == "default" ? "default_value" : name;  // It is a keyword of C++.
 }
 
 std::string Literal(const core::Argument& value) {

@@ -27,6 +27,7 @@ struct Module {
 std::string_view WhenItIsAList(const OpDef& op) {
   if (op.name == "linspace") return "retstep";
   if (op.name == "svd") return "compute_uv";
+  if (op.name == "unique") return "return_index or return_inverse or return_counts";
   if (op.name == "where") return "x1 is None and x2 is None";
   throw std::logic_error(fmt::format("say in {} when {} gives a list", __FILE__, op.name));
 }

@@ -51,7 +51,8 @@ void MemoryBudget::Take(int64_t bytes) {
 
   constexpr int64_t kGrowthStep = int64_t{1} << 20;
   thread_local int64_t unwatched = 0;
-  if ((unwatched += bytes) < kGrowthStep) return;
+  unwatched += bytes;
+  if (unwatched < kGrowthStep) return;
   unwatched = 0;
   if (common_->growth_watcher) common_->growth_watcher();
 }

@@ -127,7 +127,7 @@ class FlowProof {
   // The one axis in which the shapes differ, if it is a multiple of the samples in both.
   std::optional<int64_t> AxisThatScales(const Shape& shape, const Shape& twin) const {
     if (shape.size() != twin.size()) return std::nullopt;
-    const int64_t axis = std::ranges::mismatch(shape, twin, std::equal_to<Dim>()).in1 - shape.begin();
+    const int64_t axis = std::ranges::mismatch(shape, twin, std::equal_to<>()).in1 - shape.begin();
     const int64_t size = shape[axis].value();
     const bool scales =
         size % samples_ == 0 && Splice(shape, axis, axis + 1, {size / samples_ * batch_samples_}) == twin;

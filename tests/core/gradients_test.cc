@@ -184,6 +184,7 @@ const std::vector<std::string> kMoreExpressions{
     "segment_prod(a, [1, 0, 1])",
     "sparsemax(a)",
     "switch(a[:, :1] > 0, a, a * a)",
+    "unique(a)",
     "view(a)",
 };
 

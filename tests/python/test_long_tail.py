@@ -87,3 +87,11 @@ def test_flash_attention_changes_nothing(s):
         s.eval("dot_product_attention(q, q, q, flash_attention=True)", feeds),
         s.eval("dot_product_attention(q, q, q)", feeds),
     )
+
+
+@pytest.mark.parametrize("width", [0, 1, 5, 9])
+def test_unique_rows_are_numpys(s, width):
+    x = generator.integers(2, size=(300, width))
+    wanted = np.unique(x, True, True, True, axis=0)
+    for i, part in enumerate(wanted):
+        np.testing.assert_array_equal(s.eval(f"unique(x, True, True, True, True, 0)[{i}]", {"x": x}), part)

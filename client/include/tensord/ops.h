@@ -273,6 +273,9 @@ TensorList Nonzero(const Argument& x);
 // `x1 != x2`.
 Tensor NotEqual(const Argument& x1, const Argument& x2);
 
+// For each element, the choice of the first condition that holds, or else the default.
+Tensor Select(const Argument& condlist, const Argument& choicelist, const Argument& default_value = 0);
+
 // `where` as tf.keras.backend spells it. Both branches are computed, and they broadcast.
 Tensor Switch(const Argument& condition, const Argument& then_expression, const Argument& else_expression);
 
@@ -1347,6 +1350,12 @@ Tensor Sort(const Argument& x, const Argument& axis = -1);
 
 // The k largest along the last axis, always from the largest down, and their indices.
 TensorList TopK(const Argument& x, const Argument& k, const Argument& sorted = true, const Argument& is_stable = true);
+
+// The distinct elements or slices, always sorted, and cut or padded to `size`; then the indices and counts asked for.
+// Wrap a list result in TensorList.
+Tensor Unique(const Argument& x, const Argument& sorted = true, const Argument& return_index = false,
+              const Argument& return_inverse = false, const Argument& return_counts = false,
+              const Argument& axis = kNone, const Argument& size = kNone, const Argument& fill_value = kNone);
 
 // ---- Statistics ----
 

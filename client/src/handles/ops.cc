@@ -1321,6 +1321,10 @@ Tensor SegmentSum(const Argument& data, const Argument& segment_ids, const Argum
   return Apply("segment_sum", {data, segment_ids, num_segments, sorted});
 }
 
+Tensor Select(const Argument& condlist, const Argument& choicelist, const Argument& default_value) {
+  return Apply("select", {condlist, choicelist, default_value});
+}
+
 Tensor Selu(const Argument& x) {
   return Apply("selu", {x});
 }
@@ -1573,6 +1577,11 @@ Tensor Trunc(const Argument& x) {
 Tensor Unfold(const Argument& x, const Argument& kernel_size, const Argument& dilation, const Argument& padding,
               const Argument& stride) {
   return Apply("unfold", {x, kernel_size, dilation, padding, stride});
+}
+
+Tensor Unique(const Argument& x, const Argument& sorted, const Argument& return_index, const Argument& return_inverse,
+              const Argument& return_counts, const Argument& axis, const Argument& size, const Argument& fill_value) {
+  return Apply("unique", {x, sorted, return_index, return_inverse, return_counts, axis, size, fill_value});
 }
 
 TensorList UnravelIndex(const Argument& indices, const Argument& shape) {

@@ -41,12 +41,12 @@ constexpr std::array kOpGroups{
         "Angle Argpartition ArraySplit Average+weights Cbrt ColumnStack Conj Conjugate Corrcoef Cov Deg2rad Diagflat "
         "Dsplit Dstack EmptyLike Fabs Fliplr Flipud Histogram Hsplit Hstack I0 Imag Isneginf Isposinf Isreal "
         "Nanargmax Nanargmin Nancumprod Nancumsum Nanmax Nanmean Nanmedian Nanmin Nanprod Nanstd Nansum Nanvar Ptp "
-        "Rad2deg Real Rot90 Signbit Sinc Trapezoid UnravelIndex Vander View Vsplit Vstack"},
+        "Rad2deg Real Rot90 Signbit Sinc Trapezoid Unique UnravelIndex Vander View Vsplit Vstack"},
     OpGroup{"numpy", 2,
             "AllClose Append BitwiseLeftShift BitwiseRightShift Copysign Correlate Cross Digitize FloatPower Fmax Fmin "
             "Fmod Gcd Geomspace Heaviside Hypot Inner IsIn Kron Lcm Ldexp Linspace Logaddexp2 Logspace Nanpercentile "
             "Nanquantile Nextafter Percentile Quantile Vdot"},
-    OpGroup{"numpy", 3, "Arange Where"},
+    OpGroup{"numpy", 3, "Arange Select Where"},
     OpGroup{"numpy", 4, "Isclose"},
     OpGroup{
         "nn", 1,

@@ -51,6 +51,19 @@ Value AllClose(Graph& graph, const Operand& x1, const Operand& x2, double rtol, 
   return All(IsClose(graph, x1, x2, rtol, atol, equal_nan), std::nullopt, false);
 }
 
+Value FirstThatHolds(const std::vector<Value>& condlist, const Arg& choicelist, const Operand& otherwise) {
+  const std::vector<Arg> choices = choicelist.children();
+  if (condlist.empty() || choices.size() != condlist.size())
+    choicelist.Refuse("a list with a choice for each condition, of which there is at least one");
+  std::vector<Operand> operands{otherwise};
+  for (const Arg& choice : choices) operands.push_back(choice.As<Operand>());
+  const DType dtype = CommonType(operands);
+  Value chosen = Cast(choicelist.graph(), otherwise, dtype);
+  for (size_t i = condlist.size(); i > 0; --i)
+    chosen = Where(condlist[i - 1], Cast(choicelist.graph(), operands[i], dtype), chosen);
+  return chosen;
+}
+
 }  // namespace
 
 Value IsInf(Value x) {
@@ -87,6 +100,8 @@ void DefineLogicOps(OpTable& table) {
   table.Define("isneginf(x)", "Whether it is -inf.", [](Value x) { return IsInf(x) & (x < 0); });
   table.Define("allclose(x1, x2, rtol=1e-05, atol=1e-08, equal_nan=False)", "Whether `isclose` holds everywhere.",
                AllClose);
+  table.Define("select(condlist, choicelist, default=0)",
+               "For each element, the choice of the first condition that holds, or else the default.", FirstThatHolds);
 }
 
 }  // namespace tensord::core

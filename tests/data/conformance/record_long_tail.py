@@ -81,6 +81,7 @@ depth_to_space(reshape(deep, (1, 8, 2, 4)), 2, 'channels_first'); space_to_depth
 ctc_loss(labels, logits, array([3, 2, 1]), array([6, 4, 5]))
 ctc_loss(labels - 1, logits, array([2, 0, 1]), array([6, 2, 1]), 3); layer_normalization(a, u, u, rms_scaling=True)
 top_k(a, 2, is_stable=False)[0]
+select([a > 1, b > 0], [a, u], s)
 """
 
 OTHERS = """
@@ -114,6 +115,11 @@ ctc_loss(labels, logits, array([3, 2, 1]), array([2, 2, 0])); ctc_decode(logits,
 ctc_decode(logits, array([6, 6, 3]), merge_repeated=False, mask_index=3)
 ctc_decode(logits, array([6, 4, 2]), 'beam_search', top_paths=3)
 ctc_decode(logits, array([6, 6, 5]), 'beam_search', 3, 2, mask_index=2)
+unique(k, True, True, True, True); unique(holes, return_counts=True); unique(i % 2, return_inverse=True); unique(none)
+unique(i % 2, True, True, True, True, 1); unique(vstack([i, i[:1]]), return_counts=True, axis=0)
+unique(flags); unique(s); unique(a)
+unique(k, return_counts=True, size=5, fill_value=-1); unique(k, size=2); unique(i, axis=0, size=4, fill_value=7)
+select([j > 6, j > 0], [j, 2.5]); select([i > 4], [1], default=-1)
 """
 
 # The first size of each input is unknown.
@@ -123,6 +129,7 @@ digitize(a, u); isin(a, u); cdist(c, c); inner(a, b); vander(u, 3); hstack([a, b
 rot90(a); view(a, 'int8'); argpartition(a, 1); trapezoid(a); average(a, 1); adaptive_max_pool(images, 3)
 adaptive_average_pool(line, 2); unfold(deep, 2); fold(patches, (3, 4), 2); depth_to_space(deep, 2)
 space_to_depth(images, 2); ctc_loss(labels, logits, k, k)
+unique(a, True, True, True, True); unique(a, axis=1, size=3); select([a > 0], [u])
 """
 
 REFUSED = """
