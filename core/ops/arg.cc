@@ -9,7 +9,7 @@
 #include "core/base/error.h"
 #include "core/graph/indexing.h"
 #include "core/graph/views.h"
-#include "core/ops/registry.h"
+#include "core/ops/inferred_sizes.h"
 #include "core/ops/source.h"
 
 namespace tensord::core {
@@ -26,25 +26,6 @@ bool VisitNumbers(const Argument& literal, std::span<const int64_t> sizes, Funct
   return literal.is<Argument::List>() && std::ssize(literal.children()) == sizes.front() &&
          std::ranges::all_of(literal.children(),
                              [&](const Argument& item) { return VisitNumbers(item, sizes.subspan(1), visit); });
-}
-
-bool Calls(const Source& source, Meaning meaning) { return source.op != nullptr && source.op->meaning == meaning; }
-
-// What inference knows of the elements of `shape(x)`: the sizes of x.
-const Shape* SizesIn(const Argument& argument) {
-  const auto* symbol = argument.get<Symbol>();
-  if (symbol == nullptr || !Calls(*symbol->source, Meaning::kSizes)) return nullptr;
-  const auto* x = symbol->source->arguments[0].get<Symbol>();
-  return x != nullptr ? &x->type().shape : nullptr;
-}
-
-// The same for `shape(x)[i]`.
-Dim SizeIn(const Source& source) {
-  if (!Calls(source, Meaning::kSubscript)) return Dim::Unknown();
-  const Shape* sizes = SizesIn(source.arguments[0]);
-  const auto* index = source.arguments[1].get<Scalar>();
-  if (sizes == nullptr || index == nullptr || !index->is_integer()) return Dim::Unknown();
-  return (*sizes)[NormalizeAxis(index->ToInt64(), std::ssize(*sizes))];
 }
 
 }  // namespace
@@ -121,7 +102,7 @@ Dim Arg::Read(std::type_identity<Dim> /*type*/) const {
   const auto* symbol = argument_->get<Symbol>();
   if (symbol == nullptr) return As<int64_t>();
   const Dim resolved = graph().ResolveDim(As<Value>());
-  return resolved.known() ? resolved : SizeIn(*symbol->source);
+  return resolved.known() ? resolved : InferredSizes(*symbol, 1).front();
 }
 
 Shape Arg::Read(std::type_identity<Shape> /*type*/) const {
@@ -137,10 +118,8 @@ Shape Arg::Read(std::type_identity<Shape> /*type*/) const {
     Refuse("a list of integers, or an integer vector of a known, short length");
   }
   const Tensor* known = graph().Resolve(sizes);
-  if (const Shape* inferred = SizesIn(*argument_); known == nullptr && inferred != nullptr) return *inferred;
-  for (int64_t i = 0; i < sizes.count(); ++i) {
-    shape.push_back(known != nullptr ? known->at(i).ToInt64() : Dim::Unknown());
-  }
+  if (known == nullptr) return InferredSizes(*argument_->get<Symbol>(), sizes.count().value());
+  for (int64_t i = 0; i < sizes.count(); ++i) shape.emplace_back(known->at(i).ToInt64());
   return shape;
 }
 

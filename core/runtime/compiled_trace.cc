@@ -1,7 +1,9 @@
 #include "core/runtime/compiled_trace.h"
 
+#include <algorithm>
 #include <utility>
 
+#include "core/graph/assumption.h"
 #include "core/runtime/executor.h"
 
 namespace tensord::core {
@@ -9,12 +11,18 @@ namespace {
 
 class EagerResolver : public Resolver {
  public:
-  EagerResolver(const Context& context, const Trace& trace) : context_(context), trace_(trace) {}
+  EagerResolver(const Context& context, const Trace& trace, std::vector<Plan>& assumptions)
+      : context_(context), trace_(trace), assumptions_(assumptions) {}
 
   Tensor Resolve(Value value) override {
-    const Plan plan = Compile({&value, 1}, context_.kernels, context_.turn.threads(), context_.cancellation);
-    read_inputs_ = read_inputs_ || !plan.inputs.empty();
-    return Execute(context_, plan, trace_.inputs()).front();
+    Plan plan = Compile({&value, 1}, context_.kernels, context_.turn.threads(), context_.cancellation);
+    Tensor result = Execute(context_, plan, trace_.inputs()).front();
+    if (IsAssumption(value) && result.elements<bool>().front()) {
+      assumptions_.push_back(std::move(plan));
+    } else if (!plan.inputs.empty()) {
+      read_inputs_ = true;
+    }
+    return result;
   }
 
   bool read_inputs() const { return read_inputs_; }
@@ -22,13 +30,14 @@ class EagerResolver : public Resolver {
  private:
   const Context& context_;
   const Trace& trace_;
+  std::vector<Plan>& assumptions_;
   bool read_inputs_ = false;
 };
 
 }  // namespace
 
 CompiledTrace::CompiledTrace(const Context& context, const Trace& trace, FunctionRef<void(const AnyValue&)> inspect) {
-  EagerResolver resolver(context, trace);
+  EagerResolver resolver(context, trace, assumptions);
   // The passes know nothing of turns, but they do check for cancellation.
   const Cancellation pausing(TimePoint::max(), [&] {
     context.turn.Checkpoint();
@@ -51,6 +60,13 @@ CompiledTrace::CompiledTrace(const Context& context, const Trace& trace, Functio
   plan = Compile(results, context.kernels, context.turn.threads(), pausing);
   reusable = !resolver.read_inputs();
   charge = Charge(context.memory, plan.bytes + std::ssize(trace.key()));
+  for (const Plan& assumption : assumptions) charge.Grow(assumption.bytes);
+}
+
+bool CompiledTrace::Serves(const Context& context, const Trace& trace) const {
+  return std::ranges::all_of(assumptions, [&](const Plan& assumption) {
+    return Execute(context, assumption, trace.inputs()).front().elements<bool>().front();
+  });
 }
 
 std::vector<AnyTensor> CompiledTrace::Outputs(std::vector<Tensor> results) const {

@@ -17,6 +17,9 @@ struct CompiledTrace {
   CompiledTrace(
       const Context& context, const Trace& trace, FunctionRef<void(const AnyValue&)> inspect = [](const AnyValue&) {});
 
+  // Whether its assumptions hold for the inputs of another trace with the same key.
+  bool Serves(const Context& context, const Trace& trace) const;
+
   // Puts together the outputs from what executing the plan gave.
   std::vector<AnyTensor> Outputs(std::vector<Tensor> results) const;
 
@@ -24,6 +27,7 @@ struct CompiledTrace {
   int64_t bytes() const;
 
   Plan plan;
+  std::vector<Plan> assumptions;                  // Each gives a bool, and relies on those before it.
   std::vector<std::optional<Ints>> sparse_sizes;  // For each output. A sparse one takes two results.
   bool reusable = true;                           // False if the inputs' elements shaped the plan.
   Charge charge;

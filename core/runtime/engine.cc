@@ -63,6 +63,11 @@ std::vector<AnyTensor> Engine::Evaluate(std::span<const Symbol> outputs, const B
   TimedTurns turns(pool_, kernels_, resources, options_);
 
   std::shared_ptr<const CompiledTrace> compiled = plans_.Find(trace.key(), user);
+  if (compiled && !compiled->assumptions.empty()) {
+    turns.Take(0, [&](const Context& context) {
+      if (!compiled->Serves(context, trace)) compiled = nullptr;
+    });
+  }
   if (!compiled) {
     turns.Take(0, [&](const Context& context) { compiled = std::make_shared<const CompiledTrace>(context, trace); });
     if (compiled->reusable) {

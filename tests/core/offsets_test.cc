@@ -48,6 +48,40 @@ TEST_F(Offsets, ThatAreTensorsKeepThePlan) {
   }
 }
 
+TEST_F(Offsets, ASliceOfFixedLengthKeepsThePlanUnlessItIsCutShort) {
+  for (const std::string text : {"x[{0}:{0} + 2]", "x[1, {0} - 1:{0} + 2:2]", "shape(x[{0} * 2:({0} + 1) * 2])"}) {
+    ExpectOnePlan(text, {1, 2, -3});
+  }
+  const std::string window = "x[i:i + 2, 0]";
+  const auto at = [&](int start, const std::string& text) {
+    SetStart(start);
+    return bench_.Doubles(text);
+  };
+  EXPECT_THAT(at(4, window), ElementsAre(20, 25));
+  for (const int beyond : {6, -1, -2, -8, INT32_MAX}) EXPECT_THAT(at(beyond, window), ElementsAre()) << beyond;
+  EXPECT_THAT(at(5, window), ElementsAre(25));
+  EXPECT_THAT(at(-7, window), ElementsAre(0));
+  const int64_t before = misses();
+  EXPECT_THAT(at(0, window), ElementsAre(0, 5));
+  EXPECT_EQ(misses(), before);
+  EXPECT_THAT(at(0, "shape(" + window + ")"), ElementsAre(2));
+  EXPECT_THAT(at(5, "shape(" + window + ")"), ElementsAre(1));
+}
+
+TEST_F(Offsets, ArithmeticOnSizesIsKnownBeforeEvaluation) {
+  SetStart(2);
+  for (const std::string size :
+       {"shape(x)[0] * shape(x)[-1]", "(shape(x)[1] + 2) // 2 - 1", "-shape(x)[0] % 4", "2 ** shape(x)[1]",
+        "prod(shape(x)[::-1])", "maximum(size(x) // 7, 3)", "cast(shape(x)[0], 'int64') + sum(shape(x) * [1, 2])",
+        "concatenate([shape(x)[1:] * 2, [3]])", "stack([shape(x)[1], shape(x)[0] - 1])", "(shape(x)[0] - 1, 2)"}) {
+    const std::string text = "zeros(" + size + ")";
+    EXPECT_EQ(ToString(bench_.Infer(text).shape), ToString(bench_.Eval(text).sizes())) << text;
+  }
+  EXPECT_EQ(ToString(bench_.Infer("zeros(shape(x[:i]) * 2)").shape), "(None, 10)");
+  EXPECT_EQ(ToString(bench_.Infer("zeros((shape(x)[0] + i, 1))").shape), "(None, 1)");
+  EXPECT_EQ(ToString(bench_.Infer("zeros((cast(shape(x)[0] * 50, 'uint8'), 1))").shape), "(None, 1)");
+}
+
 TEST_F(Offsets, PastTheEndMoveAnUpdateInsideButFailARead) {
   SetStart(5);
   EXPECT_THAT(bench_.Doubles("slice_update(zeros(4), [i], [1, 2])"), ElementsAre(0, 0, 1, 2));

@@ -110,6 +110,11 @@ Tensor Workbench::Eval(const std::string& text) { return std::get<Tensor>(EvalAl
 
 std::vector<double> Workbench::Doubles(const std::string& text) { return ToDoubles(Eval(text)); }
 
+TensorType Workbench::Infer(const std::string& text) {
+  Scope scope(editor_.state(), engine_, {memory_, never_});
+  return scope.Tensors(scope.Parse(text)).at(0).type();
+}
+
 Explanation Workbench::Explain(const std::string& text) {
   Scope scope(editor_.state(), engine_, {memory_, never_});
   return scope.Explain(scope.Tensors(scope.Parse(text)));

@@ -30,6 +30,7 @@ class Workbench {
   std::vector<AnyTensor> EvalAll(const std::string& text, const Cancellation& cancellation = {});
   Tensor Eval(const std::string& text);
   std::vector<double> Doubles(const std::string& text);
+  TensorType Infer(const std::string& text);
   Explanation Explain(const std::string& text);
 
   // The oracle for the planner: every primitive on its own, into a buffer of its own.

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/base/error.h"
+#include "core/graph/assumption.h"
 #include "core/graph/distance.h"
 #include "core/graph/dynamic_slices.h"
 #include "core/graph/indexing.h"
@@ -167,7 +168,8 @@ class Subscript {
     const int64_t size = NextSize().value();
     // A stop of 0 is not the end, as a block that starts at -length would have it.
     const Value has_length = Equal(stop - start, length) & NotEqual(stop, 0);
-    if (has_length.node().origin != Origin::kBody) return false;
+    const Value fits = has_length & (Where(start < 0, start + size, start) <= size - length) & (start >= -size);
+    if (fits.node().origin != Origin::kBody && !Assume(fits)) return false;
     starts_[region_.size()] = Where(has_length, start, size);
     KeepAxis({Dim::Unknown(), CeilDivide(length, step), step});
     return true;
