@@ -143,5 +143,22 @@ TEST_P(StoredFormatFrom2, HasItsLoadedModelAndItsStates) {
 
 INSTANTIATE_TEST_SUITE_P(Released, StoredFormatFrom2, ::testing::Values("format-2", "format-3"));
 
+class StoredFormatFrom3 : public StoredFormat {};
+
+TEST_P(StoredFormatFrom3, HasItsSubgraphsAndStrings) {
+  const v1::EvalResponse response = server_->eval(R"pb(
+    session: "second"
+    outputs: [ "looped", "slope(x)", "words[2]" ]
+    feeds {
+      key: "x"
+      value { shape: [ 1, 2 ] values: [ 1, 2 ] }
+    })pb");
+  EXPECT_THAT(response.values(0).values(), ::testing::ElementsAre(26, 28));
+  EXPECT_THAT(response.values(1).values(), ::testing::ElementsAre(7, 7));
+  EXPECT_THAT(response.values(2).string_values(), ::testing::ElementsAre("dog"));
+}
+
+INSTANTIATE_TEST_SUITE_P(Released, StoredFormatFrom3, ::testing::Values("format-3"));
+
 }  // namespace
 }  // namespace tensord::testing

@@ -71,4 +71,10 @@ ctl layer create SimpleRNN --as total \
   '{"units": 1, "activation": null, "stateful": true, "kernel_initializer": "ones", "recurrent_initializer": "ones"}'
 ctl eval 'total(ones((1, 3, 1)))'
 
+# Subgraphs within subgraphs, with a layer and a gradient of their own, and strings.
+ctl define 'fori_loop(0, 3, lambda i, h: cond(i > 0, lambda: h + base(h), lambda: h * 2), x)' --as looped
+ctl define 'custom_gradient(lambda z: (z * 2, lambda up: up * 7))(x)' --as doubled
+ctl function create 'gradients(sum(doubled), [x])' --input x --as slope
+ctl variable 'array(["cat", "", "dog"])' --as words
+
 keep_store

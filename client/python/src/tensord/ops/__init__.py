@@ -50,15 +50,15 @@ __all__ = ['abs', 'absolute', 'activation', 'adaptive_average_pool', 'adaptive_m
            'ptp', 'qr', 'quantile', 'rad2deg', 'random', 'ravel', 'real', 'rearrange', 'reciprocal', 'relu', 'relu6',
            'repeat', 'reshape', 'rfft', 'right_shift', 'rms_normalization', 'rnn', 'roll', 'rot90', 'round', 'rsqrt',
            'saturate_cast', 'scan', 'scatter', 'scatter_update', 'searchsorted', 'segment_max', 'segment_min',
-           'segment_prod', 'segment_sum', 'selu', 'separable_conv', 'shape', 'sigmoid', 'sign', 'signbit', 'silu',
-           'sin', 'sinc', 'sinh', 'size', 'slice', 'slice_update', 'slogdet', 'soft_shrink', 'softmax', 'softplus',
-           'softsign', 'solve', 'solve_triangular', 'sort', 'space_to_depth', 'sparse_categorical_crossentropy',
-           'sparse_plus', 'sparse_sigmoid', 'sparsemax', 'split', 'sqrt', 'square', 'squareplus', 'squeeze', 'stack',
-           'standardize_text', 'std', 'stft', 'stop_gradient', 'subtract', 'sum', 'svd', 'swapaxes', 'swish', 'switch',
-           'take', 'take_along_axis', 'tan', 'tanh', 'tanh_shrink', 'tensordot', 'threshold', 'tile', 'to_dense',
-           'tokenize', 'top_k', 'trace', 'transpose', 'trapezoid', 'tri', 'tril', 'triu', 'true_divide', 'trunc',
-           'unfold', 'unravel_index', 'unstack', 'vander', 'var', 'vdot', 'vectorized_map', 'view', 'vsplit', 'vstack',
-           'where', 'while_loop', 'zeros', 'zeros_like']
+           'segment_prod', 'segment_sum', 'select', 'selu', 'separable_conv', 'shape', 'sigmoid', 'sign', 'signbit',
+           'silu', 'sin', 'sinc', 'sinh', 'size', 'slice', 'slice_update', 'slogdet', 'soft_shrink', 'softmax',
+           'softplus', 'softsign', 'solve', 'solve_triangular', 'sort', 'space_to_depth',
+           'sparse_categorical_crossentropy', 'sparse_plus', 'sparse_sigmoid', 'sparsemax', 'split', 'sqrt', 'square',
+           'squareplus', 'squeeze', 'stack', 'standardize_text', 'std', 'stft', 'stop_gradient', 'subtract', 'sum',
+           'svd', 'swapaxes', 'swish', 'switch', 'take', 'take_along_axis', 'tan', 'tanh', 'tanh_shrink', 'tensordot',
+           'threshold', 'tile', 'to_dense', 'tokenize', 'top_k', 'trace', 'transpose', 'trapezoid', 'tri', 'tril',
+           'triu', 'true_divide', 'trunc', 'unfold', 'unique', 'unravel_index', 'unstack', 'vander', 'var', 'vdot',
+           'vectorized_map', 'view', 'vsplit', 'vstack', 'where', 'while_loop', 'zeros', 'zeros_like']
 
 
 def abs(x: Argument) -> Tensor:
@@ -1423,6 +1423,11 @@ def segment_sum(data: Argument, segment_ids: Argument, num_segments: Argument = 
     return Tensor(op_call('segment_sum', data, segment_ids, num_segments, sorted))
 
 
+def select(condlist: Argument, choicelist: Argument, default: Argument = 0) -> Tensor:
+    """For each element, the choice of the first condition that holds, or else the default."""
+    return Tensor(op_call('select', condlist, choicelist, default))
+
+
 def selu(x: Argument) -> Tensor:
     """1.0507 * elu(x, 1.6733), which keeps a mean of 0 and a variance of 1."""
     return Tensor(op_call('selu', x))
@@ -1737,6 +1742,18 @@ def unfold(x: Argument, kernel_size: Argument, dilation: Argument = 1, padding: 
            stride: Argument = 1) -> Tensor:
     """The windows of (batch, channels, height, width), as (batch, channels * taps, windows)."""
     return Tensor(op_call('unfold', x, kernel_size, dilation, padding, stride))
+
+
+def unique(x: Argument, sorted: bool = True, return_index: bool = False, return_inverse: bool = False,
+           return_counts: bool = False, axis: Argument = None, size: Argument = None,
+           fill_value: Argument = None) -> Any:
+    """The distinct elements or slices, always sorted, and cut or padded to `size`; then the indices and counts asked
+    for."""
+    return (TensorList if return_index or return_inverse or return_counts else Tensor)(op_call('unique', x, sorted,
+                                                                                               return_index,
+                                                                                               return_inverse,
+                                                                                               return_counts, axis,
+                                                                                               size, fill_value))
 
 
 def unravel_index(indices: Argument, shape: Argument) -> TensorList:
