@@ -23,7 +23,8 @@ add_dependencies(client_model_test tensorctl tensord_fine_tune)
 
 tensord_add_test(
   tensorctl_test
-  SOURCES tensorctl_files_test.cc tensorctl_formats_test.cc tensorctl_shell_test.cc
+  SOURCES tensorctl_files_test.cc tensorctl_formats_test.cc tensorctl_shell_test.cc text_formats_test.cc
+          text_models_test.cc
   LIBRARIES tensorctl_formats tensord_test_support)
 target_compile_definitions(tensorctl_test PRIVATE TENSORCTL_PATH="$<TARGET_FILE:tensorctl>")
 add_dependencies(tensorctl_test tensorctl)

@@ -73,7 +73,8 @@ Strings TextFileWords() {
 void ReadNpy(std::string_view input) {
   ClientSucceeds([&] {
     const Array array = LoadNpy(AsFile("array.npy", input));
-    Expect(input.size() > array.bytes().size());
+    const size_t lengths = array.dtype() == DType::kString ? array.size() * sizeof(uint32_t) : 0;
+    Expect(input.size() > array.bytes().size() - lengths);
     Expect(!ToString(array).empty());
   });
 }
@@ -108,7 +109,8 @@ Strings NpyWords() {
           "u4",    "u8",
           "f2",    "f4",
           "f8",    "c8",
-          "O",     "3L"};
+          "O",     "3L",
+          "U3",    "S2"};
 }
 
 // The first line is the options. A name without an ending leaves the format to the bytes.
@@ -139,6 +141,8 @@ Strings ValueFileSeeds() {
   Strings seeds{":y:dtype=int8\n" + ReadFile("tests/data/feeds/compressed.npz"),
                 ":x:shape=-1,2\n" + ReadFile("tests/data/feeds/stored.npz"),
                 ":columns=b,3-:lines=4-5:missing=nan\nsep=;\nTitle\na;b;c\nx;1.234,5;\ny;NA;7\nTotal;1;2\n",
+                ":dtype=string:columns=b\nTitle\na,b\n1,\"x, \"\"y\"\"\nz\"\n2,007\n",
+                std::string("\n") + R"({"shape": [2], "stringValues": ["YQ==", "/w=="]})",
                 std::string(":0\n") + R"({"values": [{"dtype": "int32", "shape": ["1"], "data": "BwAAAA=="}]})",
                 std::string("\n") + R"({"shape": [2, 2], "sparse": true, "indices": [0, 1], "values": [NaN]})"};
   for (const char* extension : {".csv", ".txt", ".json", ".npz"}) {
@@ -154,6 +158,8 @@ Strings ValueFileWords() {
           ":separator=space",
           ":empty-rows=skip",
           ":dtype=uint64",
+          ":dtype=string",
+          ":encoding=bytes",
           "sep=,",
           "\"\"",
           "#N/A",

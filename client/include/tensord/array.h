@@ -39,7 +39,15 @@ class Array {
   template <class Container, Element T = typename Container::value_type>
   Array(Shape shape, const Container& elements) : Array(DTypeOf<T>(), std::move(shape), Pack<T>(elements)) {}
 
-  // Takes over `bytes`, which are little-endian.
+  // Strings, likewise: `Array({2}, {"red", "blue"})`. Each may hold any bytes.
+  explicit Array(std::string_view scalar) : Array(Shape(), {scalar}) {}
+  Array(Shape shape, std::initializer_list<std::string_view> strings) : Array(OfStrings(std::move(shape), strings)) {}
+  template <class Container>
+    requires std::convertible_to<typename Container::value_type, std::string_view>
+  Array(Shape shape, const Container& strings)
+      : Array(OfStrings(std::move(shape), std::vector<std::string_view>(std::begin(strings), std::end(strings)))) {}
+
+  // Takes over `bytes`, which are little-endian. A string is its length in four bytes, and then its own.
   Array(DType dtype, Shape shape, std::string bytes);
 
   // Zero except at `indices`, which holds the coordinates of each of `values`, one after another and in any order.
@@ -50,7 +58,7 @@ class Array {
   int ndim() const { return static_cast<int>(shape().size()); }
   bool sparse() const { return storage_->sparse; }
   // How many elements are stored: all of a dense array's, and those at `indices` of a sparse one's.
-  std::int64_t size() const { return static_cast<std::int64_t>(bytes().size() / ItemSize(dtype())); }
+  std::int64_t size() const;
   // The coordinates of a sparse array's stored elements, in row-major order.
   const std::vector<std::int64_t>& indices() const { return storage_->indices; }
   std::string_view bytes() const { return storage_->bytes; }
@@ -64,13 +72,23 @@ class Array {
   template <Element T>
   void values() const&& = delete;  // The span would outlive its elements: use ToVector.
 
+  // The string at a position in row-major order, in place.
+  std::string_view StringAt(std::int64_t position) const&;
+  void StringAt(std::int64_t position) const&& = delete;  // The view would outlive its bytes: use ToVector or Item.
+
   // A copy of all elements, a sparse array's zeros included. A floating-point T rounds them, and bool tests them for
   // nonzero; an integer T must hold each one exactly.
   template <Element T>
   std::vector<T> ToVector() const;
+  // Strings and numbers are not converted to each other.
+  template <std::same_as<std::string> T>
+  std::vector<T> ToVector() const {
+    return CopyStrings();
+  }
 
   // The only element, converted likewise.
-  template <Element T>
+  template <class T>
+    requires Element<T> || std::same_as<T, std::string>
   T Item() const {
     ExpectOneElement();
     return ToVector<T>().front();
@@ -93,11 +111,16 @@ class Array {
     std::string bytes;
     bool sparse = false;
     std::vector<std::int64_t> indices;
+    std::vector<std::size_t> starts;  // Of each string in `bytes`, and then their end.
 
     bool operator==(const Storage&) const = default;
   };
 
   explicit Array(Storage storage);
+
+  static Storage Checked(DType dtype, Shape shape, std::string bytes);
+  static Storage OfStrings(Shape shape, std::span<const std::string_view> strings);
+  std::vector<std::string> CopyStrings() const;
 
   template <class T, class Container>
   static std::string Pack(const Container& elements);
@@ -111,7 +134,8 @@ class Array {
   std::shared_ptr<const Storage> storage_;
 };
 
-// What NumPy's `print` shows with its default options. A sparse array shows its shape, indices and values.
+// What NumPy's `print` shows with its default options. A sparse array shows its shape, indices and values. In
+// strings, control characters and bytes that are not UTF-8 are escaped.
 std::string ToString(const Array& array);
 std::ostream& operator<<(std::ostream& out, const Array& array);
 

@@ -25,6 +25,7 @@ enum class DType : std::uint8_t {
   kBFloat16,
   kFloat32,
   kFloat64,
+  kString,  // Any bytes, in no particular encoding.
 };
 
 // Keras's spelling, such as "float32".
@@ -34,10 +35,10 @@ std::ostream& operator<<(std::ostream& out, DType dtype);
 // The inverse of ToString. Throws InvalidArgumentError for any other text.
 DType ParseDType(std::string_view name);
 
-// The bytes that one element takes.
+// The bytes that one element takes. Throws InvalidArgumentError for strings, whose sizes differ.
 std::size_t ItemSize(DType dtype);
 
-// A C++ type that has a dtype.
+// A C++ type that has a dtype of numbers or bools.
 template <class T>
 concept Element = (std::integral<T> && sizeof(T) <= 8) || std::same_as<T, Float16> || std::same_as<T, BFloat16> ||
                   std::same_as<T, float> || std::same_as<T, double>;
@@ -55,7 +56,12 @@ consteval DType DTypeOf() {
   return std::is_signed_v<T> ? kInt64 : kUInt64;
 }
 
+namespace internal {
+[[noreturn]] void ThrowNotNumbers();
+}  // namespace internal
+
 // Calls `visitor` with a zero of the C++ type that goes with `dtype`: `VisitDType(dtype, []<class T>(T) {...})`.
+// Throws InvalidArgumentError for strings.
 template <class Visitor>
 auto VisitDType(DType dtype, const Visitor& visitor) {
   // clang-format off
@@ -72,6 +78,7 @@ auto VisitDType(DType dtype, const Visitor& visitor) {
     case DType::kFloat16:  return visitor(Float16{});
     case DType::kBFloat16: return visitor(BFloat16{});
     case DType::kFloat32:  return visitor(float{});
+    case DType::kString:   internal::ThrowNotNumbers();
     case DType::kFloat64:  break;
   }
   // clang-format on

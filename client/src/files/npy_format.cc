@@ -6,6 +6,7 @@
 
 #include "client/src/base/refuse.h"
 #include "client/src/files/npy_header.h"
+#include "client/src/files/npy_strings.h"
 #include "client/src/values/byte_size.h"
 
 namespace tensord::internal {
@@ -58,22 +59,30 @@ std::string ToRowMajor(std::string_view column_major, const Shape& shape, std::s
 
 Array ReadNpy(const ByteSource& read) {
   const NpyHeader header = ReadHeader(read);
-  std::string bytes = ReadPart(read, ByteSize(header.dtype, header.shape), "elements");
+  std::size_t size = 0;
+  if (__builtin_mul_overflow(ByteSize(DType::kUInt8, header.shape), header.item_size(), &size)) {
+    Refuse("shape {} has too many elements", ToString(header.shape));
+  }
+  std::string bytes = ReadPart(read, size, "elements");
   if (!read(1).empty()) {
     Refuse("it goes on after the elements of shape {}; save one array in each file", ToString(header.shape));
   }
-  if (header.big_endian) SwapByteOrder(bytes, ItemSize(header.dtype));
-  if (header.fortran_order) bytes = ToRowMajor(bytes, header.shape, ItemSize(header.dtype));
+  if (header.big_endian) SwapByteOrder(bytes, header.unit_size());
+  if (header.fortran_order) bytes = ToRowMajor(bytes, header.shape, header.item_size());
+  if (header.dtype == DType::kString) return FromPaddedStrings(header, bytes);
   return {header.dtype, header.shape, std::move(bytes)};
 }
 
 void WriteNpy(const Array& array, const ByteSink& put) {
   if (array.dtype() == DType::kBFloat16) return WriteNpy(Array(array.shape(), array.ToVector<float>()), put);
   constexpr std::size_t kHeaderStart = kNpyMagic.size() + 4;
-  std::string header = FormatNpyHeader(array.dtype(), array.shape());
+  const bool has_strings = array.dtype() == DType::kString;
+  const NpyHeader layout = has_strings ? HeaderForStrings(array) : NpyHeader{array.dtype(), array.shape()};
+  std::string header = FormatNpyHeader(layout);
   header.append(kDataAlignment - 1 - (kHeaderStart + header.size()) % kDataAlignment, ' ').push_back('\n');
   const std::string version_and_length{1, 0, static_cast<char>(header.size()), static_cast<char>(header.size() >> 8)};
   put(std::string(kNpyMagic) + version_and_length + header);
+  if (has_strings) return PutPaddedStrings(layout, array, put);
   put(array.bytes());
 }
 

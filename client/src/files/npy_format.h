@@ -19,7 +19,7 @@ using ByteSink = std::function<void(std::string_view)>;
 // Throws InvalidArgumentError.
 Array ReadNpy(const ByteSource& read);
 
-// `array` is dense. bfloat16 is widened to float32.
+// `array` is dense. bfloat16 is widened to float32. Throws InvalidArgumentError for a string that ends in NUL.
 void WriteNpy(const Array& array, const ByteSink& put);
 
 }  // namespace tensord::internal

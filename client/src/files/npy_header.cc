@@ -31,12 +31,21 @@ constexpr auto kTypeCodes = std::to_array<TypeCode>({
     {"f8", DType::kFloat64},
 });
 
-DType DTypeOfDescr(std::string_view descr) {
+// Leaves the shape and the orders open.
+NpyHeader TypeOfDescr(std::string_view descr) {
   const std::string_view code = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
   for (const TypeCode& known : kTypeCodes) {
-    if (known.code == code) return known.dtype;
+    if (known.code == code) return {.dtype = known.dtype};
   }
-  Refuse("its elements are of NumPy type '{}'; save bools, integers or floats of up to 64 bits", descr);
+  if (code.starts_with('U') || code.starts_with('S')) {
+    std::uint32_t width = 0;
+    const char* last = code.data() + code.size();
+    if (std::from_chars(code.data() + 1, last, width).ptr == last && width > 0) {
+      return {.dtype = DType::kString, .string_width = width, .is_unicode = code.starts_with('U')};
+    }
+  }
+  if (code == "O") Refuse("it holds pickled Python objects; save strings as array.astype(str)");
+  Refuse("its elements are of NumPy type '{}'; save bools, strings, or integers or floats of up to 64 bits", descr);
 }
 
 // Reads the few Python literals that a header holds.
@@ -106,6 +115,11 @@ class Scanner {
 
 }  // namespace
 
+std::size_t NpyHeader::unit_size() const {
+  if (dtype != DType::kString) return ItemSize(dtype);
+  return is_unicode ? sizeof(char32_t) : 1;
+}
+
 NpyHeader ParseNpyHeader(std::string_view text) {
   std::optional<std::string_view> descr;
   std::optional<bool> fortran_order;
@@ -126,15 +140,19 @@ NpyHeader ParseNpyHeader(std::string_view text) {
     }
   });
   if (!descr || !fortran_order || !shape) Refuse("its header lacks 'descr', 'fortran_order' or 'shape'; save it again");
-  return {.dtype = DTypeOfDescr(*descr),
-          .shape = std::move(*shape),
-          .big_endian = descr->starts_with('>'),
-          .fortran_order = *fortran_order};
+  NpyHeader header = TypeOfDescr(*descr);
+  header.shape = std::move(*shape);
+  header.big_endian = descr->starts_with('>');
+  header.fortran_order = *fortran_order;
+  return header;
 }
 
-std::string FormatNpyHeader(DType dtype, const Shape& shape) {
-  return fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': {}, }}", ItemSize(dtype) == 1 ? '|' : '<',
-                     std::ranges::find(kTypeCodes, dtype, &TypeCode::dtype)->code, ToString(shape));
+std::string FormatNpyHeader(const NpyHeader& header) {
+  const std::string code = header.dtype == DType::kString
+                               ? fmt::format("{}{}", header.is_unicode ? 'U' : 'S', header.string_width)
+                               : std::string(std::ranges::find(kTypeCodes, header.dtype, &TypeCode::dtype)->code);
+  return fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': {}, }}", header.unit_size() == 1 ? '|' : '<',
+                     code, ToString(header.shape));
 }
 
 }  // namespace tensord::internal

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "client/src/graph/codec.h"
@@ -99,9 +100,12 @@ Response CallSession(const RemoteSession& session, Request request, std::optiona
   return session.transport->Call<Response>(request, OptionsFor(session, timeout));
 }
 
+// Names and their meanings, as SessionCall::Let takes them.
+using Lets = std::vector<std::pair<std::string, Tensor>>;
+
 // What evaluating `output` with `feeds` would give. Only the shapes and dtypes of the feeds are sent.
 std::vector<TensorInfo> DescribeResults(const RemoteSession& session, const Expression& output, const Feeds& feeds,
-                                        std::optional<Timeout> timeout = {});
+                                        std::optional<Timeout> timeout = {}, const Lets& lets = {});
 
 }  // namespace internal
 

@@ -19,6 +19,7 @@ void FillHeader(const Array& value, v1::TensorHeader& header) {
   header.mutable_shape()->Add(value.shape().begin(), value.shape().end());
   header.set_sparse(value.sparse());
   header.set_stored_count(value.sparse() ? value.size() : 0);
+  if (value.dtype() == DType::kString) header.set_byte_count(std::ssize(value.bytes()));
 }
 
 template <class Request>
@@ -50,7 +51,10 @@ v1::Tensor ReadTensor(const v1::TensorHeader& header, Stream& stream) {
   const Shape stored =
       header.sparse() ? Shape{header.stored_count()} : Shape(header.shape().begin(), header.shape().end());
   const std::size_t index_bytes = ByteSize(DType::kInt64, {header.stored_count(), header.shape_size()});
-  std::string bytes = ReadChunks(index_bytes + ByteSize(ParseDType(header.dtype()), stored), stream);
+  const DType dtype = ParseDType(header.dtype());
+  const std::size_t element_bytes =
+      dtype == DType::kString ? ByteSize(DType::kUInt8, {header.byte_count()}) : ByteSize(dtype, stored);
+  std::string bytes = ReadChunks(index_bytes + element_bytes, stream);
 
   v1::Tensor tensor;
   tensor.set_dtype(header.dtype());

@@ -37,8 +37,10 @@ T TheOnly(std::vector<T> results, std::string_view method) {
 
 // Describe takes no feeds, but only text can mention one that the session does not know, and zeros can stand in for it.
 std::vector<TensorInfo> internal::DescribeResults(const RemoteSession& session, const Expression& output,
-                                                  const Feeds& feeds, std::optional<Timeout> timeout) {
+                                                  const Feeds& feeds, std::optional<Timeout> timeout,
+                                                  const Lets& lets) {
   SessionCall<v1::DescribeRequest> call(session, timeout);
+  for (const auto& [name, value] : lets) call.Let(name, value);
   for (const auto& [target, value] : feeds) {
     if (TermOf(target)->session) continue;
     call.Let(call.NameOf(target, "fed"), Apply("zeros", {value.shape(), value.dtype()}));

@@ -4,6 +4,7 @@
 #include <ostream>
 
 #include "client/src/values/float_text.h"
+#include "client/src/values/string_text.h"
 #include "tensord/array.h"
 
 namespace tensord {
@@ -42,8 +43,21 @@ std::vector<std::int64_t> ShownPositions(const Array& array) {
   return positions;
 }
 
-// The elements that are shown, all of one width. Those that are left out have no say in it.
-std::vector<std::string> ShownWords(const Array& array) {
+std::vector<std::string> ShownStrings(const Array& array) {
+  if (array.ndim() == 0) return {internal::Escaped(array.StringAt(0))};
+  std::vector<std::string> words;
+  for (const std::int64_t position : ShownPositions(array)) {
+    words.push_back(internal::EscapedInQuotes(array.StringAt(position)));
+  }
+  return words;
+}
+
+std::size_t CountCharacters(std::string_view utf8) {
+  return std::ranges::count_if(utf8, [](char c) { return (c & 0xC0) != 0x80; });
+}
+
+// The numbers that are shown, all of one width. Those that are left out have no say in it.
+std::vector<std::string> ShownNumbers(const Array& array) {
   std::vector<std::string> words;
   std::vector<double> floats;
   for (const std::int64_t position : ShownPositions(array)) {
@@ -69,7 +83,8 @@ std::vector<std::string> ShownWords(const Array& array) {
 
 class Layout {
  public:
-  explicit Layout(const Array& array) : array_(array), words_(ShownWords(array)) {}
+  explicit Layout(const Array& array)
+      : array_(array), words_(array.dtype() == DType::kString ? ShownStrings(array) : ShownNumbers(array)) {}
 
   std::string Text() && {
     if (array_.ndim() == 0) return words_.front();
@@ -100,7 +115,8 @@ class Layout {
     if (!text_.ends_with('[')) {
       text_ += ' ';
       // Every line leaves room for all the closing brackets.
-      if (text_.size() - line_start_ + word.size() + array_.ndim() > kLineWidth) BreakLine(1, array_.ndim());
+      const std::size_t width = CountCharacters(std::string_view(text_).substr(line_start_)) + CountCharacters(word);
+      if (width + array_.ndim() > kLineWidth) BreakLine(1, array_.ndim());
     }
     text_ += word;
   }

@@ -7,7 +7,7 @@
 
 namespace tensord::internal {
 
-// The bytes that a dense array takes. Throws InvalidArgumentError if no array can have `shape`.
+// The bytes that a dense array of numbers takes. Throws InvalidArgumentError if no array can have `shape`.
 std::size_t ByteSize(DType dtype, const Shape& shape);
 
 }  // namespace tensord::internal

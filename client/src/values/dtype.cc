@@ -13,9 +13,9 @@ namespace tensord {
 namespace {
 
 // In the order of DType.
-constexpr std::array<std::string_view, 13> kNames{
+constexpr std::array<std::string_view, 14> kNames{
     "bool",   "int8",   "int16",   "int32",    "int64",   "uint8",   "uint16",
-    "uint32", "uint64", "float16", "bfloat16", "float32", "float64",
+    "uint32", "uint64", "float16", "bfloat16", "float32", "float64", "string",
 };
 
 }  // namespace
@@ -31,6 +31,8 @@ DType ParseDType(std::string_view name) {
   }
   return static_cast<DType>(position);
 }
+
+void internal::ThrowNotNumbers() { Refuse("numbers are wanted here, and strings are not converted to or from them"); }
 
 std::size_t ItemSize(DType dtype) {
   return VisitDType(dtype, [](auto element) { return sizeof(element); });

@@ -45,15 +45,19 @@ void Create(const Invocation& in, Request request) {
 
 void Eval(const Invocation& in) {
   const std::vector<Expression> outputs = OutputsOf(in);
-  const Feeds feeds = FeedsOf(in);
+  internal::Lets tables;
+  const Feeds feeds = FeedsOf(in, {}, &tables);
   if (in.Has("--update") && WritesResults(in)) {
     std::vector<TensorInfo> results;
     for (const Expression& output : outputs) {
-      for (const TensorInfo& result : DescribeResults(in.session(), output, feeds)) results.push_back(result);
+      for (const TensorInfo& result : DescribeResults(in.session(), output, feeds, {}, tables)) {
+        results.push_back(result);
+      }
     }
     CheckDeliverable(in, results);
   }
   SessionCall<v1::EvalRequest> call(in.session());
+  for (const auto& [name, columns] : tables) call.Let(name, columns);
   call.AddComputation(outputs, UpdatesOf(in));
   call.AddFeeds(feeds);
   call->set_raw(WantsRaw(in));
@@ -64,9 +68,15 @@ void Eval(const Invocation& in) {
 void Explain(const Invocation& in) {
   if (in.Has("--function") == (in.Has("EXPR") || in.Has("--update"))) Refuse("give either EXPR or --function NAME");
   SessionCall<v1::ExplainRequest> call(in.session());
-  call->set_function(in.Get("--function"));
-  if (!in.Has("--function")) call.AddComputation(OutputsOf(in), UpdatesOf(in));
-  call.AddFeeds(in.Has("--function") ? FeedsOf(in, FindFunction(in, in.Get("--function")).inputs) : FeedsOf(in));
+  if (const std::string function = in.Get("--function"); in.Has("--function")) {
+    call->set_function(function);
+    call.AddFeeds(FeedsOf(in, DestinationsOf(in, function, FindFunction(in, function).inputs)));
+  } else {
+    internal::Lets tables;
+    call.AddFeeds(FeedsOf(in, {}, &tables));
+    for (const auto& [name, columns] : tables) call.Let(name, columns);
+    call.AddComputation(OutputsOf(in), UpdatesOf(in));
+  }
   const auto response = in.Shown(call.Send<v1::ExplainResponse>());
   in.Print(in.Has("--graphviz") ? response.graphviz() : response.text());
 }

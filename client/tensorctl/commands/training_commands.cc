@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iostream>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -18,53 +19,96 @@
 namespace tensord::ctl {
 namespace {
 
-constexpr Parameter kX{"--x", "A file or an EXPR, for each input", Occurs::kAtLeastOnce, "DATA"};
-constexpr Parameter kY{"--y", "Likewise the targets, for each output", Occurs::kAtLeastOnce, "DATA"};
+constexpr Parameter kX{"--x", "A file or an EXPR for each input, or one table with a column for each, by name",
+                       Occurs::kAtLeastOnce, "DATA"};
+constexpr Parameter kY{"--y", "A file or an EXPR with the targets, for each output", Occurs::kAnyNumber, "DATA"};
+constexpr Parameter kTarget{"--target", "Instead of --y, a column in the table of --x, for each output",
+                            Occurs::kAnyNumber, "COLUMN"};
 constexpr Parameter kSampleWeight{"--sample-weight", "For all outputs, or for each", Occurs::kAnyNumber, "DATA"};
 constexpr Parameter kBatchSize{.name = "--batch-size", .help = "Default: 32", .value = "N"};
 constexpr Parameter kRequestId{
     .name = "--request-id", .help = "A repeat with the same id skips what was committed", .value = "ID"};
 
-v1::LayerInfo ModelOf(const Invocation& in) { return internal::DescribeModel(in.session(), in.Get("MODEL")).layer(); }
-
-// A model that is not built yet has no inputs or outputs to go by.
-Destination InputDestination(const Invocation& in, int index) {
-  const v1::LayerInfo model = ModelOf(in);
-  if (index < model.inputs_size()) return DestinationOf(internal::Decode(model.inputs(index)));
-  Destination samples = AnyDestination(in);
-  samples.shape = {kUnknownSize, kUnknownSize};
-  return samples;
-}
-
-// Targets may also be labels, whose dtype and shape are not those of the output.
-Destination TargetDestination(const Invocation& in, int index) {
-  const v1::LayerInfo model = ModelOf(in);
-  if (index >= model.outputs_size()) return AnyDestination(in);
-  const TensorInfo output = internal::Decode(model.outputs(index));
-  return {.shape = output.shape, .floatx = output.dtype == DType::kFloat64 ? output.dtype : DType::kFloat32};
-}
-
-Destination WeightDestination(const Invocation& in, int /*index*/) {
-  return {.dtype = AnyDestination(in).floatx, .shape = Shape{kUnknownSize}};
-}
-
-std::vector<Expression> DataOf(const Invocation& in, const std::string& flag,
-                               Destination (*destination)(const Invocation&, int)) {
-  std::vector<Expression> data;
-  for (const std::string& word : in.GetAll(flag)) {
-    const auto index = static_cast<int>(data.size());
-    data.push_back(LooksLikeFile(word) ? Expression(in.Read(word, [&] { return destination(in, index); }))
-                                       : Expression(word));
+// Reads the data of a command as its model takes it.
+class DataReader {
+ public:
+  explicit DataReader(const Invocation& in)
+      : in_(in),
+        model_(internal::Decode(internal::DescribeModel(in.session(), in.Get("MODEL")).layer())),
+        inputs_(DestinationsOf(in, in.Get("MODEL"), model_.inputs)) {
+    if (in.Has("--y") == in.Has("--target"))
+      internal::Refuse("give the targets either as --y DATA or as --target COLUMN");
   }
-  return data;
-}
 
-// `prefix` is what its flags start with.
-Dataset DatasetOf(const Invocation& in, const std::string& prefix = "--") {
-  return {.x = DataOf(in, prefix + "x", InputDestination),
-          .y = DataOf(in, prefix + "y", TargetDestination),
-          .sample_weight = DataOf(in, prefix + "sample-weight", WeightDestination)};
-}
+  // `prefix` is what its flags start with.
+  Dataset Read(const std::string& prefix = "--") const {
+    const auto x = in_.GetAll(prefix + "x");
+    const bool has_targets = in_.Has("--target") && !in_.Has(prefix + "y");
+    const bool is_one_file = x.size() == 1 && LooksLikeFile(x.front());
+    if (has_targets && !is_one_file) internal::Refuse("--target names a column, so give one table as {}x", prefix);
+    Dataset data =
+        is_one_file ? ReadTable(x.front(), has_targets) : Dataset{.x = ReadEach(prefix + "x", &DataReader::Input)};
+    if (!has_targets) data.y = ReadEach(prefix + "y", &DataReader::Target);
+    data.sample_weight = ReadEach(prefix + "sample-weight", &DataReader::Weight);
+    return data;
+  }
+
+ private:
+  // A model that is not built yet has no inputs or outputs to go by.
+  Destination Input(std::size_t index) const {
+    if (index < inputs_.size()) return inputs_[index];
+    Destination samples = AnyDestination(in_);
+    samples.shape = {kUnknownSize, kUnknownSize};
+    return samples;
+  }
+
+  // Targets may also be labels, whose dtype and shape are not those of the output.
+  Destination Target(std::size_t index) const {
+    if (index >= model_.outputs.size()) return AnyDestination(in_);
+    const TensorInfo& output = model_.outputs[index];
+    return {.shape = output.shape,
+            .floatx = output.dtype == DType::kFloat64 ? output.dtype : DType::kFloat32,
+            .beside_text = HasText()};
+  }
+
+  Destination Weight(std::size_t /*index*/) const {
+    return {.dtype = AnyDestination(in_).floatx, .shape = Shape{kUnknownSize}, .beside_text = HasText()};
+  }
+
+  // Columns that are taken by name may have others of any kind beside them.
+  bool HasText() const {
+    const bool is_one_table = inputs_.size() > 1 && in_.GetAll("--x").size() == 1 && LooksLikeFile(in_.Get("--x"));
+    return is_one_table || in_.Has("--target") || std::ranges::any_of(inputs_, &Destination::takes_strings);
+  }
+
+  std::vector<Expression> ReadEach(const std::string& flag,
+                                   Destination (DataReader::*destination)(std::size_t) const) const {
+    std::vector<Expression> data;
+    for (const std::string& word : in_.GetAll(flag)) {
+      data.push_back(LooksLikeFile(word) ? Expression(in_.Read(word, [&] { return (this->*destination)(data.size()); }))
+                                         : Expression(word));
+    }
+    return data;
+  }
+
+  Dataset ReadTable(const std::string& file, bool has_targets) const {
+    Destinations wanted{.inputs = inputs_.empty() ? std::vector{Input(0)} : inputs_};
+    for (const std::string& column : has_targets ? in_.GetAll("--target") : std::span<const std::string>()) {
+      wanted.targets.push_back(Target(wanted.targets.size()));
+      wanted.targets.back().names = {column};
+    }
+    Dataset data;
+    for (const Array& value : in_.ReadAll(file, [&] { return wanted; })) {
+      (data.x.size() < wanted.inputs.size() ? data.x : data.y).emplace_back(value);
+    }
+    if (has_targets && data.y.empty()) internal::Refuse("{} is not a table, as --target needs; give --y instead", file);
+    return data;
+  }
+
+  const Invocation& in_;
+  LayerInfo model_;
+  std::vector<Destination> inputs_;
+};
 
 // `loss 0.0312  accuracy 0.9917  val_loss 0.0488  val_accuracy 0.9833`.
 std::string Figures(const google::protobuf::Map<std::string, double>& message) {
@@ -97,14 +141,15 @@ void Compile(const Invocation& in) {
 }
 
 void TrainOnBatch(const Invocation& in) {
-  const Dataset data = DatasetOf(in);
+  const Dataset data = DataReader(in).Read();
   const auto response = in.Shown(internal::TrainOnBatch(in.session(), in.Get("MODEL"), data,
                                                         {.feeds = FeedsOf(in), .request_id = in.Get("--request-id")}));
   in.PrintLine(Figures(response.logs()));
 }
 
 void Fit(const Invocation& in) {
-  const Dataset data = DatasetOf(in);  // It is read first, and so sets the order of the columns.
+  const DataReader reader(in);
+  const Dataset data = reader.Read();  // It is read first, and so sets the order of the columns.
   FitOptions options{.epochs = ParseInteger(in.Get("--epochs", "1")),
                      .initial_epoch = ParseInteger(in.Get("--initial-epoch", "0")),
                      .batch_size = ParseInteger(in.Get("--batch-size", "32")),
@@ -113,7 +158,7 @@ void Fit(const Invocation& in) {
                      .feeds = FeedsOf(in),
                      .request_id = in.Get("--request-id")};
   if (in.Has("--validation-x") || in.Has("--validation-y") || in.Has("--validation-sample-weight")) {
-    options.validation_data = DatasetOf(in, "--validation-");
+    options.validation_data = reader.Read("--validation-");
   }
   ProgressDisplay display("training");
   internal::Fit(in.session(), in.Get("MODEL"), data, options, [&](const v1::FitResponse& report) {
@@ -128,7 +173,7 @@ void Fit(const Invocation& in) {
 }
 
 void Evaluate(const Invocation& in) {
-  const Dataset data = DatasetOf(in);
+  const Dataset data = DataReader(in).Read();
   const EvaluateOptions options{.batch_size = ParseInteger(in.Get("--batch-size", "32")), .feeds = FeedsOf(in)};
   const auto response = in.Shown(internal::EvaluateModel(in.session(), in.Get("MODEL"), data, options));
   in.PrintLine(Figures(response.logs()));
@@ -155,6 +200,7 @@ std::vector<Command> TrainingCommands() {
        {kModel,
         kX,
         kY,
+        kTarget,
         kSampleWeight,
         {.name = "--epochs", .help = "Default: 1", .value = "N"},
         {.name = "--initial-epoch", .help = "How many of the epochs are done already", .value = "N"},
@@ -167,8 +213,11 @@ std::vector<Command> TrainingCommands() {
         kFeed,
         kRequestId},
        Fit},
-      {"train-on-batch", "Make one training step", {kModel, kX, kY, kSampleWeight, kFeed, kRequestId}, TrainOnBatch},
-      {"evaluate", "Print its loss and metrics", {kModel, kX, kY, kSampleWeight, kBatchSize, kFeed}, Evaluate},
+      {"train-on-batch",
+       "Make one training step",
+       {kModel, kX, kY, kTarget, kSampleWeight, kFeed, kRequestId},
+       TrainOnBatch},
+      {"evaluate", "Print its loss and metrics", {kModel, kX, kY, kTarget, kSampleWeight, kBatchSize, kFeed}, Evaluate},
   };
 }
 

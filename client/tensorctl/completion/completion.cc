@@ -102,7 +102,7 @@ std::vector<Candidate> CommandsOf(const CommandGroup& group) {
 
 std::vector<Candidate> DTypes(const std::string& suffix) {
   std::vector<Candidate> names;
-  for (int dtype = 0; dtype <= static_cast<int>(DType::kFloat64); ++dtype) {
+  for (int dtype = 0; dtype <= static_cast<int>(DType::kString); ++dtype) {
     names.push_back({.text = std::string(ToString(static_cast<DType>(dtype))), .suffix = suffix});
   }
   return names;

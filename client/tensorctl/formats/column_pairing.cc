@@ -39,10 +39,6 @@ ColumnNames NamesOfColumns(const CsvLayout& layout) {
   return names;
 }
 
-bool ChoosesByName(const FileOptions& options) {
-  return std::ranges::any_of(options.columns, [](const std::string& choice) { return !RangeIn(choice); });
-}
-
 std::string QuotedList(const ColumnNames& names) { return Quoted(fmt::format("{}", fmt::join(names, ","))); }
 
 // Capitals count only if both tables use them alike.
@@ -77,7 +73,7 @@ void ColumnPairing::Arrange(CsvLayout& layout, const FileOptions& options) {
   });
   // `columns=1-4` only picks some. `columns=2,1` also orders them, unless it is merely repeated from another table.
   const bool order_is_given =
-      ChoosesByName(options) || (!std::ranges::is_sorted(layout.columns) && chosen_alike == tables_.end());
+      options.chooses_by_name() || (!std::ranges::is_sorted(layout.columns) && chosen_alike == tables_.end());
   if (!order_is_given && same_names != tables_.end()) {
     Reorder(layout, same_names->names);
   } else if (!order_is_given && chosen_alike != tables_.end()) {

@@ -72,12 +72,19 @@ bool AllHaveFractions(std::span<const CsvRow> rows, std::span<const std::size_t>
   });
 }
 
-[[noreturn]] void RefuseDoubtful(const CsvRow& row, std::string_view doubt) {
+}  // namespace
+
+void RefuseDoubtful(const CsvRow& row, std::string_view doubt) {
   Refuse("line {}: {} {}; add :lines={}- to the file's name to skip it, or :lines={}- if it is data", row.line,
          Quoted(row.text), doubt, row.line + 1, row.line);
 }
 
-}  // namespace
+void RefuseEmptyRow(const CsvRow& row) {
+  Refuse(
+      "line {}: {}, so it could be a blank row or a sample without values; add :empty-rows=skip or such as "
+      ":missing=nan to the file's name",
+      row.line, row.is_blank() ? "it is blank, in a table of one column" : "its cells are all empty");
+}
 
 std::size_t CountHeadings(std::span<const CsvRow> rows) {
   const std::size_t words = std::ranges::find_if_not(rows, IsWords) - rows.begin();

@@ -2,12 +2,17 @@
 
 #include <cstddef>
 #include <span>
+#include <string_view>
 
 #include "client/tensorctl/formats/csv_rows.h"
 
 // Tells the data of a table from the titles and the header above them. To skip a row of data would go unnoticed, so the
 // checks throw InvalidArgumentError whenever a row could be either.
 namespace tensord::ctl {
+
+// `doubt` follows the row's text in the message, as in "could be a header".
+[[noreturn]] void RefuseDoubtful(const CsvRow& row, std::string_view doubt);
+[[noreturn]] void RefuseEmptyRow(const CsvRow& row);
 
 // How many of `rows`, none of which is empty, come before the data.
 std::size_t CountHeadings(std::span<const CsvRow> rows);

@@ -28,16 +28,11 @@ struct Grid {
   std::vector<CsvRow> data;
 };
 
-// Takes off the first line by which Excel is told the separator: `sep=;`.
 std::optional<char> TakeDeclaredSeparator(std::vector<Record>& records) {
   const auto first = std::ranges::find_if_not(records, &Record::is_blank);
-  if (first == records.end()) return std::nullopt;
-  std::string_view line = first->text;
-  if (line.starts_with('"')) line.remove_prefix(1);
-  constexpr std::string_view kDeclaration = "sep=";
-  if (!line.starts_with(kDeclaration) || line.size() == kDeclaration.size()) return std::nullopt;
-  records.erase(records.begin(), first + 1);
-  return line[kDeclaration.size()];
+  const auto separator = first == records.end() ? std::nullopt : DeclaredSeparator(first->text);
+  if (separator) records.erase(records.begin(), first + 1);
+  return separator;
 }
 
 bool IsEmptyRow(const CsvRow& row) { return row.filled() == 0 && row.text != R"("")"; }
@@ -54,11 +49,7 @@ void DropEmptyRowsAround(Grid& grid) {
 void SettleEmptyRows(std::vector<CsvRow>& data, const FileOptions& options) {
   if (options.skip_empty_rows) std::erase_if(data, IsEmptyRow);
   const auto empty = std::ranges::find_if(data, IsEmptyRow);
-  if (empty == data.end() || options.missing) return;
-  Refuse(
-      "line {}: {}, so it could be a blank row or a sample without values; add :empty-rows=skip or such as "
-      ":missing=nan to the file's name",
-      empty->line, empty->is_blank() ? "it is blank, in a table of one column" : "its cells are all empty");
+  if (empty != data.end() && !options.missing) RefuseEmptyRow(*empty);
 }
 
 // In a single column, an empty cell is a blank line. Those that end the text are no cells, unless `lines=` has them.
@@ -88,7 +79,10 @@ Grid Cut(std::span<const Record> records, char separator, const FileOptions& opt
   }
   DropEmptyRowsAround(grid);
   SettleEmptyRows(grid.data, options);
-  if (grid.data.empty()) Refuse("it has no rows of numbers{}", options.lines ? " in those lines" : "");
+  if (grid.data.empty()) {
+    Refuse("it has no rows of numbers{}; for text, add :dtype=string to the file's name",
+           options.lines ? " in those lines" : "");
+  }
   return grid;
 }
 
@@ -168,28 +162,6 @@ const CsvRow* HeaderWithNames(const Grid& grid, const CsvRow* last_heading, std:
   return is_higher ? &grid.headings[count - 1] : last_heading;
 }
 
-std::vector<std::size_t> ChosenColumns(const std::vector<std::string>& choices, const CsvRow* header,
-                                       std::size_t width) {
-  std::vector<std::size_t> columns;
-  const auto names = header == nullptr ? std::span<const std::string_view>() : std::span(header->cells).first(width);
-  for (const std::string& choice : choices) {
-    const auto matches = std::ranges::count(names, Trimmed(choice));
-    if (const auto range = RangeIn(choice)) {
-      const std::size_t last = range->last == Range::kOpen ? std::max(width, range->first) : range->last;
-      if (last > width) Refuse("it has no column {}; the last is {}", last, width);
-      for (std::size_t column = range->first; column <= last; ++column) columns.push_back(column - 1);
-    } else if (NumberIn<std::size_t>(choice) || (matches != 1 && names.empty())) {
-      Refuse("it has no column '{}'; give numbers from 1 to {}", choice, width);
-    } else if (matches != 1) {
-      Refuse("line {}: {} columns are named '{}'; the names are {}", header->line, matches, choice,
-             fmt::join(names, ", "));
-    } else {
-      columns.push_back(std::ranges::find(names, Trimmed(choice)) - names.begin());
-    }
-  }
-  return columns;
-}
-
 // Leaves out an empty margin on the left, and an index.
 std::vector<std::size_t> ColumnsOfData(const Grid& grid, const CsvRow* header, std::size_t width) {
   std::size_t first = header == nullptr ? width - 1 : header->indent();
@@ -223,6 +195,28 @@ std::vector<std::string> NamesAbove(const Grid& grid, std::span<const Record> co
 }
 
 }  // namespace
+
+std::vector<std::size_t> ChosenColumns(const std::vector<std::string>& choices, const CsvRow* header,
+                                       std::size_t width) {
+  std::vector<std::size_t> columns;
+  const auto names = header == nullptr ? std::span<const std::string_view>() : std::span(header->cells).first(width);
+  for (const std::string& choice : choices) {
+    const auto matches = std::ranges::count(names, Trimmed(choice));
+    if (const auto range = RangeIn(choice)) {
+      const std::size_t last = range->last == Range::kOpen ? std::max(width, range->first) : range->last;
+      if (last > width) Refuse("it has no column {}; the last is {}", last, width);
+      for (std::size_t column = range->first; column <= last; ++column) columns.push_back(column - 1);
+    } else if (NumberIn<std::size_t>(choice) || (matches != 1 && names.empty())) {
+      Refuse("it has no column '{}'; give numbers from 1 to {}", choice, width);
+    } else if (matches != 1) {
+      Refuse("line {}: {} columns are named '{}'; the names are {}", header->line, matches, choice,
+             fmt::join(names, ", "));
+    } else {
+      columns.push_back(std::ranges::find(names, Trimmed(choice)) - names.begin());
+    }
+  }
+  return columns;
+}
 
 CsvLayout FindLayout(std::string_view text, const FileOptions& options, const std::optional<Shape>& wanted) {
   Records all = SplitRecords(text);

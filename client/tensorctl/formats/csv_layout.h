@@ -12,7 +12,7 @@
 
 namespace tensord::ctl {
 
-// Where the numbers are in the text of a table, which it borrows.
+// Where the values are in the text of a table, which it borrows.
 struct CsvLayout {
   char separator;
   std::vector<CsvRow> rows;          // Those of data; there is at least one.
@@ -20,7 +20,12 @@ struct CsvLayout {
   std::vector<std::string> header;   // A name for each column of the text, or none at all.
 };
 
-// `wanted` is the shape of where the table goes. Throws InvalidArgumentError if there is no layout, or more than one.
+// Those that `columns=` picks, counted from 0. Throws InvalidArgumentError.
+std::vector<std::size_t> ChosenColumns(const std::vector<std::string>& choices, const CsvRow* header,
+                                       std::size_t width);
+
+// For a table of numbers. `wanted` is the shape of where it goes. Throws InvalidArgumentError if there is no layout, or
+// more than one.
 CsvLayout FindLayout(std::string_view text, const FileOptions& options, const std::optional<Shape>& wanted);
 
 // `wanted` with its unknown sizes filled in, if a table of that size can have it.

@@ -16,13 +16,6 @@ constexpr auto kNowhere = std::string_view::npos;
 constexpr std::string_view kSeparators = ";|\t ,";
 constexpr std::size_t kSampleSize = 200;
 
-// Two quotes in a row stand for one.
-std::size_t ClosingQuote(std::string_view text, std::size_t opening) {
-  std::size_t at = text.find('"', opening + 1);
-  while (at != kNowhere && text.substr(at + 1).starts_with('"')) at = text.find('"', at + 2);
-  return at;
-}
-
 // A spreadsheet's errors, such as `#DIV/0!` and `#N/A`, are cells.
 bool IsComment(std::string_view line) {
   if (!line.starts_with('#')) return false;
@@ -40,14 +33,6 @@ std::size_t RecordEnd(std::string_view text, std::size_t line) {
     if (at == kNowhere) internal::Refuse("line {}: a quote is opened and never closed", line);
   }
   return at;
-}
-
-std::size_t CountLineEnds(std::string_view text) {
-  std::size_t count = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    count += text[at] == '\n' || (text[at] == '\r' && !text.substr(at).starts_with("\r\n")) ? 1 : 0;
-  }
-  return count;
 }
 
 std::string_view Unquoted(std::string_view cell) {
@@ -71,6 +56,27 @@ std::size_t BytesRead(std::span<const Record> records, char separator) {
 }  // namespace
 
 bool Record::is_blank() const { return Trimmed(text).empty(); }
+
+std::size_t ClosingQuote(std::string_view text, std::size_t opening) {
+  std::size_t at = text.find('"', opening + 1);
+  while (at != kNowhere && text.substr(at + 1).starts_with('"')) at = text.find('"', at + 2);
+  return at;
+}
+
+std::size_t CountLineEnds(std::string_view text) {
+  std::size_t count = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    count += text[at] == '\n' || (text[at] == '\r' && !text.substr(at).starts_with("\r\n")) ? 1 : 0;
+  }
+  return count;
+}
+
+std::optional<char> DeclaredSeparator(std::string_view line) {
+  if (line.starts_with('"')) line.remove_prefix(1);
+  constexpr std::string_view kDeclaration = "sep=";
+  if (!line.starts_with(kDeclaration) || line.size() == kDeclaration.size()) return std::nullopt;
+  return line[kDeclaration.size()];
+}
 
 Records SplitRecords(std::string_view text) {
   Records records;

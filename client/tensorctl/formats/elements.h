@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "client/tensorctl/formats/file_options.h"
 #include "client/tensorctl/formats/number.h"
@@ -18,6 +19,21 @@ struct Destination {
   std::optional<DType> dtype;
   std::optional<Shape> shape;  // It may have unknown sizes.
   DType floatx = DType::kFloat32;
+  std::vector<std::string> names;  // What a table may call its column; the earlier comes first.
+  bool beside_text = false;        // Its table is likely to have columns of strings too.
+
+  bool takes_strings() const { return dtype == DType::kString; }
+};
+
+// For the columns of one table.
+struct Destinations {
+  std::vector<Destination> inputs;  // One or more.
+  std::vector<Destination> targets;
+
+  std::size_t size() const { return inputs.size() + targets.size(); }
+  const Destination& operator[](std::size_t i) const {
+    return i < inputs.size() ? inputs[i] : targets[i - inputs.size()];
+  }
 };
 
 // In row-major order.

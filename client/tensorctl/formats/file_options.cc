@@ -60,8 +60,11 @@ void Set(FileOptions& options, std::string_view name, std::string_view value) {
   } else if (name == "empty-rows") {
     if (value != "skip") Refuse("write empty-rows=skip, or fill such rows with missing=NUMBER");
     options.skip_empty_rows = true;
+  } else if (name == "encoding") {
+    options.encoding = value;
   } else {
-    Refuse("'{}' is no option; use dtype, shape, missing, columns, lines, separator, decimal or empty-rows", name);
+    Refuse("'{}' is no option; use dtype, shape, missing, columns, lines, separator, decimal, empty-rows or encoding",
+           name);
   }
 }
 
@@ -76,6 +79,10 @@ std::optional<Range> RangeIn(std::string_view text) {
   }
   if (!first || !last || *first == 0 || *last < *first) return std::nullopt;
   return Range{*first, *last};
+}
+
+bool FileOptions::chooses_by_name() const {
+  return std::ranges::any_of(columns, [](const std::string& choice) { return !RangeIn(choice); });
 }
 
 FileOptions ParseFileOptions(std::string_view text) {

@@ -14,6 +14,7 @@
 namespace tensord::ctl {
 
 inline constexpr char kNoSeparator = '\n';
+inline constexpr std::string_view kRawBytes = "bytes";
 
 // Lines or columns, counted from 1. `last` is included.
 struct Range {
@@ -37,8 +38,10 @@ struct FileOptions {
   std::optional<char> separator;
   std::optional<char> decimal_mark;
   bool skip_empty_rows = false;
+  std::optional<std::string> encoding;  // As iconv names it, or kRawBytes.
 
   bool concern_tables() const { return !columns.empty() || lines || separator || decimal_mark || skip_empty_rows; }
+  bool chooses_by_name() const;
 };
 
 // `text` is empty or starts with a colon. Throws InvalidArgumentError.

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "client/src/base/refuse.h"
+#include "client/src/values/utf8.h"
 #include "client/tensorctl/text/parse.h"
 #include "tensord/v1/tensor.pb.h"
 
@@ -21,7 +22,8 @@ using Json = nlohmann::json;
 
 constexpr std::size_t kDeepest = 64;
 constexpr std::size_t kFewestDigitsBeyond64Bits = 19;
-constexpr std::array kElementFields{"values", "intValues", "int_values", "uintValues", "uint_values", "data"};
+constexpr std::array kElementFields{"values",      "intValues",    "int_values",    "uintValues",
+                                    "uint_values", "stringValues", "string_values", "data"};
 constexpr std::array kOtherFields{"dtype", "shape", "sparse", "indices"};
 
 // Python writes NaN and Infinity bare, which JSON forbids, and the parser would round an integer beyond 64 bits. In
@@ -87,6 +89,7 @@ class Nest {
   }
 
   Array Read(const FileOptions& options, const Destination& destination) const {
+    if (destination.dtype ? destination.takes_strings() : HasOnlyText()) return Strings();
     return ToArray({.shape = shape_,
                     .number = [&](std::size_t position) { return NumberOf(*leaves_[position], options); },
                     .place = [&](std::size_t position) { return Place(PathTo(position)); }},
@@ -94,8 +97,28 @@ class Nest {
   }
 
  private:
+  // Strings that all spell numbers are numbers, as 64-bit integers and NaN are written.
+  bool HasOnlyText() const {
+    const auto is_word = [](const Json* leaf) {
+      const auto& text = leaf->get_ref<const std::string&>();
+      return !IsNumber(text) && !MeansMissing(text);
+    };
+    return std::ranges::all_of(leaves_, [](const Json* leaf) { return leaf->is_string(); }) &&
+           std::ranges::any_of(leaves_, is_word);
+  }
+
+  Array Strings() const {
+    std::vector<std::string_view> strings;
+    for (const Json* leaf : leaves_) {
+      if (!leaf->is_string())
+        Refuse("{}: {} is not a string; put it in quotes", Place(PathTo(strings.size())), leaf->dump());
+      strings.emplace_back(leaf->get_ref<const std::string&>());
+    }
+    return {shape_, strings};
+  }
+
   void Collect(const Json& value, Shape& path) {
-    if (value.is_object()) Refuse("{} is an object; save arrays of numbers", Place(path));
+    if (value.is_object()) Refuse("{} is an object; save arrays of numbers or strings", Place(path));
     const bool is_leaf = path.size() == shape_.size();
     if (is_leaf ? value.is_array() : !value.is_array() || std::ssize(value) != shape_[path.size()]) {
       const auto size_text = [](std::int64_t size) { return fmt::format("an array of {}", size); };
@@ -141,12 +164,13 @@ std::vector<std::int64_t> IntegersIn(const Json& message, const char* field) {
   return Nest(message[field], field).Read({}, {.dtype = DType::kInt64}).ToVector<std::int64_t>();
 }
 
-std::string FromBase64(const Json& text) {
+// A message with only that field of bytes.
+v1::Tensor FromBase64(const std::string& field, const Json& value) {
   v1::Tensor tensor;
-  if (!google::protobuf::util::JsonStringToMessage(Json{{"data", text}}.dump(), &tensor).ok()) {
-    Refuse("its data are not base64");
+  if (!google::protobuf::util::JsonStringToMessage(Json::object({{field, value}}).dump(), &tensor).ok()) {
+    Refuse("its {} are not base64", field);
   }
-  return std::move(*tensor.mutable_data());
+  return tensor;
 }
 
 Array StoredElements(const Json& message, const FileOptions& options, Destination destination) {
@@ -163,8 +187,13 @@ Array StoredElements(const Json& message, const FileOptions& options, Destinatio
   const DType dtype = destination.dtype.value_or(destination.floatx);
   if (fields.empty()) return {dtype, {0}, ""};
   const Json& elements = message[fields.front()];
+  if (fields.front().starts_with("string")) {
+    const v1::Tensor tensor = FromBase64(fields.front(), elements);
+    return {Shape{tensor.string_values_size()}, tensor.string_values()};
+  }
   if (fields.front() == "data" && elements.is_string()) {
-    std::string bytes = FromBase64(elements);
+    std::string bytes = std::move(*FromBase64("data", elements).mutable_data());
+    if (dtype == DType::kString) return {dtype, IntegersIn(message, "shape"), std::move(bytes)};
     const auto count = static_cast<std::int64_t>(bytes.size() / ItemSize(dtype));
     return {dtype, {count}, std::move(bytes)};
   }
@@ -199,14 +228,34 @@ std::pair<std::string, const Json*> MemberOf(const Json& object, const FileOptio
 }
 
 std::string SpellForJson(const Array& array, std::int64_t position) {
+  if (array.dtype() == DType::kString) return Json(std::string(array.StringAt(position))).dump();
   std::string text = SpellElement(array, position);
   if (text == "nan") return R"("NaN")";
   if (text.ends_with("inf")) return text == "inf" ? R"("Infinity")" : R"("-Infinity")";
   return text;
 }
 
-// As in a response.
+bool IsAllUtf8(const Array& strings) {
+  for (std::int64_t position = 0; position < strings.size(); ++position) {
+    if (!internal::IsUtf8(strings.StringAt(position))) return false;
+  }
+  return true;
+}
+
+// Protobuf's own form, which has each string in base64.
+std::string AsBase64(const Array& strings) {
+  v1::Tensor tensor;
+  tensor.set_dtype(std::string(ToString(strings.dtype())));
+  tensor.mutable_shape()->Add(strings.shape().begin(), strings.shape().end());
+  for (std::string& each : strings.ToVector<std::string>()) tensor.add_string_values(std::move(each));
+  std::string text;
+  if (!google::protobuf::util::MessageToJsonString(tensor, &text).ok()) Refuse("the strings are too large for JSON");
+  return text + '\n';
+}
+
+// For numbers, as in a response.
 std::string_view ElementFieldOf(DType dtype) {
+  if (dtype == DType::kString) return "values";
   if (dtype == DType::kUInt64) return "uint_values";
   return VisitDType(dtype, []<class T>(T) { return std::integral<T>; }) ? "int_values" : "values";
 }
@@ -223,6 +272,7 @@ Array ReadJson(std::string_view text, const FileOptions& options, const Destinat
 }
 
 std::string WriteJson(const Array& array) {
+  if (array.dtype() == DType::kString && !IsAllUtf8(array)) return AsBase64(array);
   std::string text =
       fmt::format(R"({{"dtype": "{}", "shape": [{}], )", ToString(array.dtype()), fmt::join(array.shape(), ", "));
   if (array.sparse()) text += fmt::format(R"("sparse": true, "indices": [{}], )", fmt::join(array.indices(), ", "));
@@ -231,6 +281,18 @@ std::string WriteJson(const Array& array) {
     text.append(position == 0 ? "" : ", ").append(SpellForJson(array, position));
   }
   return text + "]}\n";
+}
+
+std::map<std::string, std::string> KeysOfInputs(std::string_view model_config) {
+  const Json config = Json::parse(model_config, nullptr, /*allow_exceptions=*/false);
+  std::map<std::string, std::string> keys;
+  const auto inputs = config.find("input_layers");
+  if (inputs == config.end() || !inputs->is_object()) return keys;
+  for (const auto& input : inputs->items()) {
+    const Json& origin = input.value();  // A layer's name, and which of its calls and results.
+    if (origin.is_array() && !origin.empty() && origin[0].is_string()) keys[origin[0].get<std::string>()] = input.key();
+  }
+  return keys;
 }
 
 }  // namespace tensord::ctl

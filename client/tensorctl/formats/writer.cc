@@ -19,7 +19,7 @@ void WriteValues(Format format, std::span<const std::string> names, std::span<co
       return put(WriteCsv(values.front(), ','));
     case Format::kTsv:
     case Format::kTxt:
-      return put(WriteCsv(values.front(), '\t'));
+      return put(WriteCsv(values.front(), '\t', /*plain=*/format == Format::kTxt));
   }
 }
 

@@ -1,10 +1,12 @@
 #include "client/tensorctl/invoking/inputs.h"
 
 #include <algorithm>
-#include <functional>
+#include <string_view>
 
 #include "client/src/base/refuse.h"
 #include "client/src/graph/session_call.h"
+#include "client/src/handles/model_calls.h"
+#include "client/tensorctl/formats/json.h"
 #include "client/tensorctl/text/parse.h"
 #include "client/tensorctl/text/words.h"
 
@@ -13,20 +15,25 @@ namespace {
 
 using Tensors = std::vector<TensorInfo>;
 
-// Nothing unless `find` gives one tensor. If a name is wrong, the call that uses it will say so.
-std::optional<Destination> TheOnly(const std::function<Tensors()>& find) {
+// Empty if a name is wrong, which the call that uses it will say.
+template <class Find>
+auto IfFound(const Find& find) -> decltype(find()) {
   try {
-    const Tensors tensors = find();
-    return tensors.size() == 1 ? std::optional(DestinationOf(tensors.front())) : std::nullopt;
+    return find();
   } catch (const NotFoundError&) {
-    return std::nullopt;
+    return {};
   } catch (const InvalidArgumentError&) {
-    return std::nullopt;
+    return {};
   }
 }
 
-// The input of the function or model that an expression calls on `name`, as in `argmax(m(x))`.
-std::optional<Destination> InputCalledWith(const Invocation& in, const std::string& name) {
+// Empty for a function.
+std::string ConfigOfModel(const Invocation& in, const std::string& name) {
+  return IfFound([&] { return std::string(internal::DescribeLayer(in.session(), name).config()); });
+}
+
+// The inputs of the function or model that an expression calls on `name`, as in `argmax(m(x))`.
+std::vector<Destination> InputsCalledWith(const Invocation& in, const std::string& name) {
   for (std::string expression : in.GetAll("EXPR")) {
     std::erase_if(expression, IsBlank);
     for (const char after : {')', ','}) {
@@ -35,10 +42,25 @@ std::optional<Destination> InputCalledWith(const Invocation& in, const std::stri
       std::size_t start = end;
       while (start > 0 && IsNameCharacter(expression[start - 1])) --start;
       const std::string callee = expression.substr(start, end - start);
-      if (auto input = TheOnly([&] { return FindFunction(in, callee).inputs; })) return input;
+      const Tensors inputs = IfFound([&] { return FindFunction(in, callee).inputs; });
+      // Only a model takes all of several inputs as one argument, as in `m(rows, training=False)`.
+      const std::string_view next = std::string_view(expression).substr(end + name.size() + 2);
+      const bool is_alone = after == ')' || next.starts_with("training=");
+      if (inputs.size() == 1 || (!inputs.empty() && is_alone && IsModel(in, callee))) {
+        return DestinationsOf(in, callee, inputs);
+      }
     }
   }
-  return std::nullopt;
+  return {};
+}
+
+// Several only for the inputs of what is called on `name`.
+std::vector<Destination> DestinationsNamed(const Invocation& in, const std::string& name) {
+  const Tensors tensors = IfFound([&] { return internal::DescribeResults(in.session(), name, {}); });
+  if (tensors.size() == 1) return {DestinationOf(tensors.front())};
+  std::vector<Destination> inputs = InputsCalledWith(in, name);
+  if (inputs.empty()) inputs.push_back(AnyDestination(in));
+  return inputs;
 }
 
 bool Mentions(std::string_view expression, std::string_view name) {
@@ -67,7 +89,7 @@ Updates UpdatesOf(const Invocation& in) {
   return updates;
 }
 
-Feeds FeedsOf(const Invocation& in, const Tensors& inputs) {
+Feeds FeedsOf(const Invocation& in, const std::vector<Destination>& inputs, internal::Lets* tables) {
   const auto given = in.GetAll("--feed");
   std::vector<std::string> ordered(given.begin(), given.end());
   // What a model is trained on sets the order of the columns, whichever feed was given first.
@@ -79,11 +101,17 @@ Feeds FeedsOf(const Invocation& in, const Tensors& inputs) {
   Feeds feeds;
   for (const std::string& feed : ordered) {
     const auto [name, file] = ParseBinding(feed, "--feed NAME=FILE");
-    const auto destination = [&] {
-      const auto input = std::ranges::find(inputs, name, &TensorInfo::name);
-      return input == inputs.end() ? DestinationNamed(in, name) : DestinationOf(*input);
-    };
-    feeds.push_back({name, in.Read(file, destination)});
+    const std::vector<Array> values = in.ReadAll(file, [&]() -> Destinations {
+      const auto input =
+          std::ranges::find_if(inputs, [&](const Destination& each) { return each.names.back() == name; });
+      if (input != inputs.end()) return {.inputs = {*input}};
+      return {.inputs = tables != nullptr ? DestinationsNamed(in, name) : std::vector{DestinationNamed(in, name)}};
+    });
+    if (values.size() == 1) {
+      feeds.push_back({name, values.front()});
+    } else {
+      tables->emplace_back(name, Apply("get_item", {Argument(values), Slice{}}));
+    }
   }
   return feeds;
 }
@@ -94,16 +122,37 @@ Destination AnyDestination(const Invocation& in, std::optional<DType> dtype) {
 }
 
 Destination DestinationNamed(const Invocation& in, const std::string& name) {
-  if (auto tensor = TheOnly([&] { return internal::DescribeResults(in.session(), name, {}); })) return *tensor;
-  if (auto input = InputCalledWith(in, name)) return *input;
-  return AnyDestination(in);
+  const std::vector<Destination> destinations = DestinationsNamed(in, name);
+  return destinations.size() == 1 ? destinations.front() : AnyDestination(in);
 }
 
-Destination DestinationOf(const TensorInfo& tensor) { return {.dtype = tensor.dtype, .shape = tensor.shape}; }
+// A variable is not a column of samples, and so takes none by its name.
+Destination DestinationOf(const TensorInfo& tensor) {
+  Destination destination{.dtype = tensor.dtype, .shape = tensor.shape};
+  if (tensor.kind != TensorKind::kVariable && !tensor.name.empty()) destination.names = {tensor.name};
+  return destination;
+}
+
+std::vector<Destination> DestinationsOf(const Invocation& in, const std::string& callee, const Tensors& inputs) {
+  const auto keys = KeysOfInputs(ConfigOfModel(in, callee));
+  const bool has_strings = std::ranges::count(inputs, DType::kString, &TensorInfo::dtype) > 0;
+  std::vector<Destination> destinations;
+  for (const TensorInfo& input : inputs) {
+    Destination& destination = destinations.emplace_back(DestinationOf(input));
+    destination.names = {input.name};
+    destination.beside_text = has_strings;
+    if (const auto key = keys.find(input.name); key != keys.end() && key->second != input.name) {
+      destination.names.insert(destination.names.begin(), key->second);
+    }
+  }
+  return destinations;
+}
 
 std::optional<DType> DTypeOption(const Invocation& in) {
   return in.Has("--dtype") ? std::optional(ParseDType(in.Get("--dtype"))) : std::nullopt;
 }
+
+bool IsModel(const Invocation& in, const std::string& name) { return !ConfigOfModel(in, name).empty(); }
 
 FunctionInfo FindFunction(const Invocation& in, const std::string& name) {
   v1::DescribeFunctionRequest request;

@@ -37,6 +37,10 @@ class Invocation {
   Array Read(std::string_view file, const std::function<Destination()>& destination) const {
     return ReadValue(file, destination, pairing_);
   }
+  // As ReadValues.
+  std::vector<Array> ReadAll(std::string_view file, const std::function<Destinations()>& destinations) const {
+    return ReadValues(file, destinations, pairing_);
+  }
 
   // Sends `request`, to the session of --session unless it names one, and fetches all pages. With --json it prints
   // the response.

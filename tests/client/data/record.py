@@ -45,3 +45,9 @@ for name, array, version in [
 ]:
     with open(name + ".npy", "wb") as out:
         np.lib.format.write_array(out, array, (version, 0))
+
+words = np.array([["a", ""], ["é映😀", "Ā"]])
+np.save("str.npy", words)
+np.save("str_big_endian_fortran.npy", np.asfortranarray(words.astype(">U5")))
+np.save("bytes.npy", np.array([b"\xff\0a", b"b"]))
+np.save("objects.npy", words.astype(object))
