@@ -182,7 +182,7 @@ TEST_F(Shell, CandidatesComeFromTheCommandsAndTheServer) {
   EXPECT_EQ(Candidates("eval --format=n"), (Words{"words", "npy", "npz"}));
   EXPECT_EQ(Candidates("session delete d"), (Words{"words", "default"}));
   EXPECT_EQ(Candidates(in_session + "release w"), (Words{"words", "weights"}));
-  EXPECT_EQ(Candidates(in_session + "eval 'relu(w"), (Words{"parts", "weights", "where"}));
+  EXPECT_EQ(Candidates(in_session + "eval 'relu(w"), (Words{"parts", "weights", "where", "while_loop"}));
   EXPECT_EQ(Candidates(in_session + "eval --feed w"), (Words{"parts", "weights="}));
   EXPECT_EQ(Candidates("eval --feed x=da"), Words{"files"});
   EXPECT_EQ(Candidates("--session absent release "), Words{"words"});
