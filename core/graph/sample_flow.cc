@@ -186,7 +186,9 @@ class FlowProof {
       return axis < rank - 1 ? CommonRun(node, axis) : 0;
     }
     if (IsPrimitive(node, {"windows", "overlap_add", "pool"})) return axis == 0 ? CommonRun(node, 0) : 0;
-    if (IsPrimitive(node, {"convolution"})) {
+    if (IsPrimitive(node, {"standardize_text", "hash_bucket", "hash_crossing"})) return CommonRun(node, axis);
+    if (IsPrimitive(node, {"tokenize"})) return axis < rank - 1 ? CommonRun(node, axis) : 0;
+    if (IsPrimitive(node, {"convolution", "index_in", "count_tokens"})) {
       return axis == 0 && Of(node.inputs[1]) == kSharedFlow ? RunOf(node.inputs[0], 0) : 0;
     }
     if (IsPrimitive(node, {"reshape", "stop_gradient", "surrogate"})) return RunThroughReshape(node, axis);

@@ -29,7 +29,7 @@ struct WriteOptions {
   ProgressCallback progress;
   std::optional<Timeout> timeout;  // For each call or chunk. The client's own if absent.
   int for_keras = 0;               // If 2 or 3, layers, models and optimizers get the keys that this Keras looks for.
-  bool drop_unsupported = false;   // Saves objects that were built without their checkpoint's strings or tables.
+  bool drop_unsupported = false;   // Saves objects that were built without their checkpoint's tables.
 };
 
 struct SaveOptions {

@@ -222,7 +222,7 @@ CommandGroup CheckpointCommands() {
             {.name = "--keep", .help = "As --numbered, and delete all but the newest N", .value = "N"},
             {"--name-based", "Write variables under their own names, with no graph, as TensorFlow 1 does"},
             {.name = "--for-keras", .help = "Give models and optimizers the keys of Keras 2 or 3", .value = "N"},
-            {"--drop-unsupported", "Save what was built from a checkpoint, without its strings and tables"},
+            {"--drop-unsupported", "Save what was built from a checkpoint, without its tables"},
             kOnServer},
            SaveCheckpoint},
           {"restore",

@@ -76,5 +76,6 @@ ctl define 'fori_loop(0, 3, lambda i, h: cond(i > 0, lambda: h + base(h), lambda
 ctl define 'custom_gradient(lambda z: (z * 2, lambda up: up * 7))(x)' --as doubled
 ctl function create 'gradients(sum(doubled), [x])' --input x --as slope
 ctl variable 'array(["cat", "", "dog"])' --as words
+ctl model load tests/data/models/text/vectorizations.keras --as vectorizers
 
 keep_store

@@ -124,7 +124,7 @@ class Checkpoint(Object, kind=v1.OBJECT_KIND_CHECKPOINT):
         """Writes exactly `prefix`, and changes no variable.
 
         `name_based` is the format of TensorFlow 1's Saver. `for_keras` gives models and optimizers the keys of Keras 2
-        or 3. Objects that `load_checkpoint` built without their strings or tables need `drop_unsupported`.
+        or 3. Objects that `load_checkpoint` built without their tables need `drop_unsupported`.
         """
         fields = v1.SaveCheckpointRequest(name_based=name_based, for_keras=for_keras, drop_unsupported=drop_unsupported)
         return self._save(prefix, fields, in_session)
