@@ -137,8 +137,11 @@ TEST_F(CheckpointFormat, WritesTheSameBytesAsTensorFlow) {
     const SavedGraph graph = ReadSavedGraph(*bundle, resources_).value_or(SavedGraph());
     Write("copy", [&](BundleWriter& writer) {
       for (const BundleEntry& entry : entries) {
-        if (entry.dtype) writer.Add(entry.key, BundleReader(*bundle, resources_).Read(entry));
-        if (entry.key == kObjectGraphKey) WriteSavedGraph(graph, writer, resources_);
+        if (entry.key == kObjectGraphKey) {
+          WriteSavedGraph(graph, writer, resources_);
+        } else {
+          writer.Add(entry.key, BundleReader(*bundle, resources_).Read(entry));
+        }
       }
     });
     EXPECT_TRUE(files_["copy.index"] == files_[prefix + ".index"]) << prefix;
