@@ -72,8 +72,9 @@ class CheckpointFormat : public CheckpointFiles {
       }
       if (IsString(*entry->dtype)) {
         const Tensor strings = reader.Read(*entry);
-        for (int64_t i = 0; i < strings.count(); ++i)
+        for (int64_t i = 0; i < strings.count(); ++i) {
           EXPECT_EQ(strings.text(i), recorded["values"].at(i).get<std::string>());
+        }
         continue;
       }
       Tensor expected(memory_, *entry->dtype, entry->sizes);

@@ -151,7 +151,10 @@ TEST_P(StoredFormatFrom3, HasItsSubgraphsAndStrings) {
     outputs: [ "looped", "slope(x)", "words[2]" ]
     feeds {
       key: "x"
-      value { shape: [ 1, 2 ] values: [ 1, 2 ] }
+      value {
+        shape: [ 1, 2 ]
+        values: [ 1, 2 ]
+      }
     })pb");
   EXPECT_THAT(response.values(0).values(), ::testing::ElementsAre(26, 28));
   EXPECT_THAT(response.values(1).values(), ::testing::ElementsAre(7, 7));

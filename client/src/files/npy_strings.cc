@@ -59,7 +59,7 @@ NpyHeader HeaderForStrings(const Array& strings) {
           .is_unicode = is_unicode};
 }
 
-void PutPaddedStrings(const NpyHeader& header, const Array& strings, const ByteSink& put) {
+void PutPaddedStrings(const NpyHeader& header, const Array& strings, const std::function<void(std::string_view)>& put) {
   std::string chunk;
   for (std::int64_t position = 0; position < strings.size(); ++position) {
     const std::size_t end = chunk.size() + header.item_size();

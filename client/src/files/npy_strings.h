@@ -1,8 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <string_view>
 
-#include "client/src/files/npy_format.h"
 #include "client/src/files/npy_header.h"
 #include "tensord/array.h"
 
@@ -14,6 +14,6 @@ Array FromPaddedStrings(const NpyHeader& header, std::string_view padded);
 
 // The narrowest that holds `strings`.
 NpyHeader HeaderForStrings(const Array& strings);
-void PutPaddedStrings(const NpyHeader& header, const Array& strings, const ByteSink& put);
+void PutPaddedStrings(const NpyHeader& header, const Array& strings, const std::function<void(std::string_view)>& put);
 
 }  // namespace tensord::internal
