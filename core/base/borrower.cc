@@ -28,6 +28,14 @@ bool ReclaimFor(MemoryBudget& budget, int64_t bytes) {
   return true;
 }
 
+// Those that are in the way may run for hours, so a call that has had to wait takes the room of what is idle.
+void ReclaimBesideOthers(MemoryBudget& budget, int64_t bytes) {
+  constexpr int64_t kSpareShare = 8;  // More than the queue's margin.
+  for (MemoryBudget* each = &budget; each != nullptr; each = each->whole()) {
+    each->Reclaim([&] { return bytes + each->limit() / kSpareShare - each->room(); });
+  }
+}
+
 }  // namespace
 
 Borrower::Borrower(MemoryQueue& queue, const Cancellation& cancellation) : queue_(queue), cancellation_(cancellation) {
@@ -60,7 +68,7 @@ void Borrower::Run(MemoryBudget& budget, int64_t bytes, FunctionRef<void()> work
     MemoryBudget& from = short_budget ? *short_budget : budget;
     work_level_ = std::max(outer_level, LevelWith(wanted));
     // If the least does not fit, an enclosing WithRoom may still get it by letting go of what this one cannot.
-    if (!Await(from, {std::max(work_level_, message_level_)})) const Charge trial(from, bytes);
+    if (!Await(from, {std::max(work_level_, message_level_)}, short_budget != nullptr)) const Charge trial(from, bytes);
     shortage_ = {};
     try {
       return work();
@@ -146,13 +154,16 @@ void Borrower::Join(MemoryBudget& budget) {
   queue_.Join(member_, budget.Share());
 }
 
-bool Borrower::Await(MemoryBudget& budget, MemoryQueue::Wish wish) {
+bool Borrower::Await(MemoryBudget& budget, MemoryQueue::Wish wish, bool has_run_short) {
   const bool is_needless = wish.level <= promised_level_ || wish.level - held() <= MemoryQueue::kSmallNeed;
-  if (is_needless && wish.request == 0) return true;
+  if (is_needless && wish.request == 0 && !has_run_short) return true;
   Join(budget);
   promised_level_ = 0;
-  while (!queue_.Await(member_, wish, cancellation_)) {
-    if (!ReclaimFor(budget, wish.level - held())) return false;
+  const auto make_room = [&] { ReclaimBesideOthers(budget, wish.level - held()); };
+  while (!queue_.Await(member_, wish, cancellation_, make_room)) {
+    // Several that are let go together all find that nothing is lacking once one of them has reclaimed.
+    const int64_t bytes = wish.level - held();
+    if (!ReclaimFor(budget, bytes) && (member_.is_way_out() || bytes > MostRoomIn(budget))) return false;
   }
   promised_level_ = wish.level;
   return true;

@@ -63,7 +63,8 @@ class Borrower final : private MemoryBudget::Observer {
   int64_t held() const { return member_.held.load(std::memory_order_relaxed); }
   int64_t LevelWith(int64_t bytes) const;
   void Join(MemoryBudget& budget);
-  bool Await(MemoryBudget& budget, MemoryQueue::Wish wish);
+  // Once it `has_run_short`, even a small need queues, or the work would start again without end.
+  bool Await(MemoryBudget& budget, MemoryQueue::Wish wish, bool has_run_short = false);
   void Run(MemoryBudget& budget, int64_t bytes, FunctionRef<void()> work);
   void Lower(int64_t level);
 

@@ -96,7 +96,9 @@ class MemoryQueue::Round {
     const int64_t lacking = need - room;
     if (lacking > tally.running + tally.standing - held) return Outlook::kNever;
     if (lacking > tally.running) return Outlook::kStuck;
-    if (tally.runners > 0 && lacking + tally.promised + budget.limit() / kMarginShare > 0) return Outlook::kSoon;
+    // No call waits for a margin that the end of the runners would not bring.
+    const int64_t margin = std::min(budget.limit() / kMarginShare, (tally.running - lacking) / 2);
+    if (tally.runners > 0 && lacking + tally.promised + margin > 0) return Outlook::kSoon;
 
     const int64_t request = waiter.request_ == 0 ? waiter.wish_.request : 0;
     if (request > 0) {
@@ -124,24 +126,30 @@ void MemoryQueue::Leave(Member& member) {
   Dispatch();
 }
 
-bool MemoryQueue::Await(Member& member, Wish wish, const Cancellation& cancellation) {
+bool MemoryQueue::Await(Member& member, Wish wish, const Cancellation& cancellation, FunctionRef<void()> make_room) {
   std::unique_lock lock(mutex_);
   std::erase(members_, &member);
   members_.push_back(&member);
   member.wish_ = wish;
   member.is_promised_ = false;
+  member.is_way_out_ = false;
   member.state_ = Member::State::kWaiting;
   ++waiting_;
   Dispatch();
 
   const auto is_released = [&] { return member.state_ == Member::State::kRunning; };
   if (is_released()) return member.is_promised_;
+  TimePoint next_try = Now() + kLongestStandstill / 2;
   while (!member.released_.wait_for(lock, Cancellation::kPollInterval, is_released)) {
     // Memory also comes back without the queue hearing of it.
     if (Now() - last_dispatch_ >= Cancellation::kPollInterval) Dispatch();
     lock.unlock();
     try {
       cancellation.Check();
+      if (Now() >= next_try) {
+        make_room();
+        next_try = Now() + kLongestStandstill / 2;
+      }
     } catch (...) {
       lock.lock();
       if (!is_released()) --waiting_;
@@ -214,6 +222,7 @@ void MemoryQueue::Dispatch() {
   const bool has_runners = now - last_run_ < kLongestStandstill;
   if (now - last_progress_ < (has_runners ? kLongestStandstillBesideRunners : kLongestStandstill)) return;
   last_progress_ = now;
+  way_out->is_way_out_ = true;
   release(*way_out, way_out == first_crowded);
 }
 

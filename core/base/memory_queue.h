@@ -9,6 +9,7 @@
 
 #include "core/base/cancellation.h"
 #include "core/base/clock.h"
+#include "core/base/function_ref.h"
 #include "core/base/memory_budget.h"
 
 namespace tensord::core {
@@ -31,6 +32,8 @@ class MemoryQueue {
   class Member {
    public:
     std::atomic<int64_t> held = 0;
+    // Whether its last wait ended only to break a standstill.
+    bool is_way_out() const { return is_way_out_; }
 
    private:
     friend class MemoryQueue;
@@ -41,6 +44,7 @@ class MemoryQueue {
     Wish wish_;
     int64_t request_ = 0;
     bool is_promised_ = false;
+    bool is_way_out_ = false;
     std::condition_variable released_;
   };
 
@@ -48,8 +52,9 @@ class MemoryQueue {
   void Join(Member& member, std::shared_ptr<const MemoryBudget> budget);
   void Leave(Member& member);
 
-  // Returns true once the room is promised, and false if waiting is of no use. Throws if cancelled.
-  bool Await(Member& member, Wish wish, const Cancellation& cancellation);
+  // Returns true once the room is promised, and false if waiting is of no use. Throws if cancelled. While the wait
+  // lasts, it calls `make_room` now and then, with no lock held.
+  bool Await(Member& member, Wish wish, const Cancellation& cancellation, FunctionRef<void()> make_room);
   // Gives up what was promised above `level`.
   void Lower(Member& member, int64_t level);
   void ReleaseRequest(Member& member);

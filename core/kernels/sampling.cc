@@ -21,7 +21,8 @@ class Sampler {
   }
 
   double Binomial(double count, double probability) {
-    if (!(count >= 0 && probability >= 0 && probability <= 1)) return std::numeric_limits<double>::quiet_NaN();
+    const bool is_valid = count >= 0 && probability >= 0 && probability <= 1;
+    if (!is_valid) return std::numeric_limits<double>::quiet_NaN();
     if (std::isinf(count)) return probability > 0 ? count : 0;
     return CountBelow(std::floor(count), probability);
   }
@@ -45,8 +46,9 @@ class Sampler {
       if (root <= 0) continue;
       const double cube = root * root * root;
       const double u = Uniform();
-      if (u < 1 - 0.0331 * x * x * x * x || std::log(u) < x * x / 2 + mode * (1 - cube + std::log(cube)))
+      if (u < 1 - 0.0331 * x * x * x * x || std::log(u) < x * x / 2 + mode * (1 - cube + std::log(cube))) {
         return mode * cube;
+      }
     }
   }
 

@@ -78,7 +78,7 @@ void Tokenizer::AddWord(std::string_view word) {
   context_.cancellation.CheckAtTimes(words_.size());
   if (words_.size() == words_.capacity()) {
     const size_t room = 2 * words_.size() + 64;
-    charge_.Grow(static_cast<int64_t>(room * sizeof(word)));
+    charge_.Grow(static_cast<int64_t>(room * sizeof(std::string_view)));
     words_.reserve(room);
   }
   words_.push_back(word);

@@ -132,8 +132,9 @@ std::vector<std::string> KeysInOrder(std::string_view text, int depth) {
   for (int level = 0; !text.empty();) {
     const char next = text.front();
     if (next == '"') literal = text.substr(0, LiteralLength(text));
-    if (next == ':' && level == depth)
+    if (next == ':' && level == depth) {
       keys.push_back(Json::accept(literal) ? Json::parse(literal).get<std::string>() : "");
+    }
     if (next == '[' || next == '{') ++level;
     if (next == ']' || next == '}') --level;
     text.remove_prefix(next == '"' ? literal.size() : 1);

@@ -128,7 +128,7 @@ class Checker {
   std::string PolicyName(const Json& policy) const {
     if (policy.is_null()) return ToString(settings_.floatx);
     const Identifier identifier(policy);
-    const std::string name(policy.is_string() ? identifier.name : TextOf(identifier.config, "name"));
+    std::string name(policy.is_string() ? identifier.name : TextOf(identifier.config, "name"));
     const bool is_plain = policy.is_string() || identifier.name == "DTypePolicy" || identifier.name == "Policy" ||
                           identifier.name == "FloatDTypePolicy";
     if (!is_plain) throw InvalidArgument("the dtype policy {} is not supported", Quoted(identifier.name));

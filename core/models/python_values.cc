@@ -16,8 +16,9 @@ Json NumberToJson(Scalar number) {
 }
 
 Json NestedElements(const Tensor& tensor, size_t axis, int64_t& next) {
-  if (axis == tensor.sizes().size())
+  if (axis == tensor.sizes().size()) {
     return IsString(tensor.dtype()) ? Json(tensor.text(next++)) : NumberToJson(tensor.at(next++));
+  }
   Json items = Json::array();
   for (int64_t i = 0; i < tensor.sizes()[axis]; ++i) items.push_back(NestedElements(tensor, axis + 1, next));
   return items;

@@ -1,6 +1,7 @@
 #include "core/ops/inferred_sizes.h"
 
 #include <algorithm>
+#include <array>
 #include <iterator>
 #include <map>
 #include <numeric>
@@ -19,7 +20,7 @@ using Elements = std::optional<Shape>;  // Of a scalar or a vector, if at least 
 using SizeFunction = Dim (*)(Dim, Dim);
 
 SizeFunction FindSizeFunction(std::string_view op) {
-  static const std::map<std::string_view, SizeFunction> kFunctions{
+  static const std::map<std::string_view, SizeFunction> functions{
       {"add", [](Dim a, Dim b) { return a + b; }},
       {"subtract", [](Dim a, Dim b) { return a - b; }},
       {"multiply", [](Dim a, Dim b) { return a * b; }},
@@ -33,15 +34,15 @@ SizeFunction FindSizeFunction(std::string_view op) {
          return ElementCount(Shape(b.value(), a));
        }},
   };
-  const auto found = kFunctions.find(op);
-  return found != kFunctions.end() ? found->second : nullptr;
+  const auto found = functions.find(op);
+  return found != functions.end() ? found->second : nullptr;
 }
 
 SizeFunction FindSizeReduction(std::string_view op) {
-  static const std::map<std::string_view, std::string_view> kSteps{
+  static const std::map<std::string_view, std::string_view> steps{
       {"sum", "add"}, {"prod", "multiply"}, {"max", "maximum"}, {"min", "minimum"}};
-  const auto found = kSteps.find(op);
-  return found != kSteps.end() ? FindSizeFunction(found->second) : nullptr;
+  const auto found = steps.find(op);
+  return found != steps.end() ? FindSizeFunction(found->second) : nullptr;
 }
 
 Elements Combine(SizeFunction function, const Elements& a, const Elements& b) {
@@ -62,7 +63,7 @@ class SizeFolder {
     if (!IsInteger(type.dtype) || type.shape.size() > 1 || !(count <= kMaxRank)) return std::nullopt;
     Elements elements = symbol.source->op != nullptr && --calls_left_ > 0 ? OfCall(*symbol.source) : std::nullopt;
     const auto wraps = [&](Dim size) { return size.known() && !Scalar(size.value()).FitsIn(type.dtype); };
-    if (elements && std::ssize(*elements) == count && std::ranges::none_of(*elements, wraps)) return elements;
+    if (elements && count == std::ssize(*elements) && std::ranges::none_of(*elements, wraps)) return elements;
     elements.emplace();
     std::generate_n(std::back_inserter(*elements), count.value(), Dim::Unknown);
     return elements;
@@ -94,8 +95,9 @@ class SizeFolder {
       return op == "size" ? Shape{ElementCount(x->type().shape)} : x->type().shape;
     }
     if (call.op->meaning == Meaning::kSubscript) return Pick(Of(arguments[0]), arguments[1]);
-    if (const SizeFunction function = FindSizeFunction(op))
+    if (const SizeFunction function = FindSizeFunction(op)) {
       return Combine(function, Of(arguments[0]), Of(arguments[1]));
+    }
     if (op == "negative") return Combine(FindSizeFunction("subtract"), Shape{0}, Of(arguments[0]));
     if (const SizeFunction function = FindSizeReduction(op)) {
       const Elements all = Of(arguments[0]);
@@ -103,8 +105,8 @@ class SizeFolder {
       if (!all || all->empty() || (arguments.size() > 3 && !arguments[3].is<Argument::None>())) return std::nullopt;
       return Shape{std::accumulate(all->begin() + 1, all->end(), all->front(), function)};
     }
-    constexpr std::string_view kKeepers[] = {"array",   "cast",    "stack",      "concatenate",
-                                             "reshape", "squeeze", "expand_dims"};
+    constexpr auto kKeepers =
+        std::to_array<std::string_view>({"array", "cast", "stack", "concatenate", "reshape", "squeeze", "expand_dims"});
     return std::ranges::count(kKeepers, op) > 0 ? Of(arguments[0]) : std::nullopt;
   }
 
@@ -112,8 +114,9 @@ class SizeFolder {
     if (!from) return std::nullopt;
     const int64_t size = std::ssize(*from);
     const auto* tuple = key.get<Argument::List>();
-    if (tuple != nullptr && tuple->is_tuple)
+    if (tuple != nullptr && tuple->is_tuple) {
       return tuple->items.size() == 1 ? Pick(from, tuple->items[0]) : std::nullopt;
+    }
     const Elements indices = key.is<Argument::Slice>() ? IndicesOf(key.children(), size) : Of(key);
     if (!indices) return std::nullopt;
     Shape picked;
@@ -127,7 +130,8 @@ class SizeFolder {
     std::vector<std::optional<Dim>> bounds;
     for (const Argument& bound : slice) {
       const Elements number = Of(bound);
-      if (!bound.is<Argument::None>() && !(number && number->size() == 1 && IsKnown(*number))) return std::nullopt;
+      const bool is_known = number && number->size() == 1 && IsKnown(*number);
+      if (!bound.is<Argument::None>() && !is_known) return std::nullopt;
       bounds.push_back(number ? std::optional(number->front()) : std::nullopt);
     }
     const Range range = ResolveSlice(size, bounds[0], bounds[1], bounds[2].value_or(1).value());

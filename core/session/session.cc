@@ -58,7 +58,7 @@ std::optional<Receipt> Session::Write(const WriteRequest& request, const Cancell
     if (std::optional<Receipt> receipt = transaction->FindReceipt(request.request_id)) return receipt;
   }
   if (request.step) {
-    const std::optional<Receipt> series = transaction->FindReceipt(request.step->series_id);
+    std::optional<Receipt> series = transaction->FindReceipt(request.step->series_id);
     if (series && series->method != request.receipt().method) return series;
     if (series && HasReached(*series, *request.step)) return request.receipt();
   }

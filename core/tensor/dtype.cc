@@ -31,8 +31,9 @@ void RefuseStrings() {
 
 DType ParseDType(std::string_view name) {
   const DType dtype = ParseDTypeOrString(name);
-  if (IsString(dtype))
+  if (IsString(dtype)) {
     throw InvalidArgument("the dtype cannot be string here; use one of {}", fmt::join(kAllDTypes, ", "));
+  }
   return dtype;
 }
 

@@ -1,5 +1,6 @@
 #include "server/gate/message_meter.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <google/protobuf/io/gzip_stream.h>
 #include <google/protobuf/message.h>
 #include <grpcpp/impl/codegen/proto_utils.h>
@@ -11,6 +12,7 @@
 #include <optional>
 #include <span>
 #include <tuple>
+#include <utility>
 
 #include "core/base/borrower.h"
 #include "core/base/function_ref.h"
@@ -96,7 +98,11 @@ grpc::ByteBuffer MessageMeter::Serialize(const pb::Message& response) {
   // A write has made room before it committed, and must not fail now for the few bytes that a stream wraps around that.
   constexpr int64_t kWrapping = 16;
   if (static_cast<int64_t>(response.ByteSizeLong()) > std::max(kFreeBytes, response_bytes_.bytes()) + kWrapping) {
-    Reserve(response);
+    core::Borrower::WithRoom(budget_(), 0, [&] {
+      absl::Cleanup hold_nothing_while_waiting = [&] { ReleaseResponse(); };
+      Reserve(response);
+      std::move(hold_nothing_while_waiting).Cancel();
+    });
   }
   grpc::Slice slice(static_cast<size_t>(response.GetCachedSize()));
   std::ignore = response.SerializeWithCachedSizesToArray(const_cast<uint8_t*>(slice.begin()));

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/borrower.h"
 #include "core/base/error.h"
 #include "core/models/definition.h"
 #include "core/models/files/read_archive.h"
@@ -96,8 +97,19 @@ LayerEditor::Named CreateFromRequest(ObjectEdit& edit, const v1::CreateModelRequ
 // The file arrives and is parsed before the write begins, so neither holds up other writers.
 core::Archive ReceiveModelFile(auto& upload, const core::Resources& resources, decltype(core::ReadArchive)& read) {
   core::ModelFile file(resources.memory);
-  while (const auto data = upload.Next()) file.Append(*data);
-  return read(file, resources);
+  while (const auto data = upload.Next()) core::Borrower::WithRoom(resources.memory, 0, [&] { file.Append(*data); });
+  core::Archive archive;
+  core::Borrower::WithRoom(resources.memory, 0, [&] { archive = read(file, resources); });
+  return archive;
+}
+
+// For the write that ends an upload, which can start again as that of a single request does.
+void EditAfterUpload(const Call& call, const auto& header, google::protobuf::Message& response,
+                     core::FunctionRef<void(ObjectEdit&)> change) {
+  core::Borrower::WithRoom(call.resources().memory, 0, [&] {
+    response.Clear();
+    EditObjects(call, header, response, change);
+  });
 }
 
 core::Choice DecodeChoice(const v1::KerasObject& object) { return {object.class_name(), object.config()}; }
@@ -127,7 +139,7 @@ void LoadModel(const Call& call, Receiver<v1::LoadModelRequest> receive, v1::Loa
   const std::shared_ptr<core::Session> session = call.Acquire(header.session());
   const core::Archive archive = ReceiveModelFile(upload, session->ResourcesFor(call.cancellation()), core::ReadArchive);
 
-  EditObjects(call, header, response, [&](ObjectEdit& edit) {
+  EditAfterUpload(call, header, response, [&](ObjectEdit& edit) {
     core::Editor& editor = edit.objects.editor();
     if (header.replace() && editor.state().names.Find(header.name()) != nullptr) editor.Release(header.name());
     editor.state().CheckFree(header.name());
@@ -145,7 +157,7 @@ void LoadWeights(const Call& call, Receiver<v1::LoadWeightsRequest> receive, v1:
   const core::Archive archive =
       ReceiveModelFile(upload, session->ResourcesFor(call.cancellation()), core::ReadWeightsArchive);
 
-  EditObjects(call, header, response, [&](ObjectEdit& edit) {
+  EditAfterUpload(call, header, response, [&](ObjectEdit& edit) {
     const std::vector<std::string> warnings =
         core::LoadWeights(edit.objects, DecodeLayer(edit.scope, header.model(), "model"), archive);
     response.mutable_warnings()->Assign(warnings.begin(), warnings.end());
@@ -154,8 +166,10 @@ void LoadWeights(const Call& call, Receiver<v1::LoadWeightsRequest> receive, v1:
 
 void SaveModel(const Call& call, const v1::SaveModelRequest& request, Sender<v1::SaveModelResponse> send) {
   core::Archive archive;
-  call.Read(request, [&](Scope& scope) {
-    archive = ArchiveModel(scope, DecodeLayer(scope, request.model(), "model"), !request.skip_compile());
+  core::Borrower::WithRoom(call.resources().memory, 0, [&] {
+    call.Read(request, [&](Scope& scope) {
+      archive = ArchiveModel(scope, DecodeLayer(scope, request.model(), "model"), !request.skip_compile());
+    });
   });
   WriteKerasArchive(archive, call.resources(), [&](std::string_view bytes) {
     v1::SaveModelResponse part;

@@ -118,6 +118,22 @@ TEST_F(WaitingForMemory, WorkThatRunsShortStartsAgainUnlessItHasCommitted) {
   EXPECT_EQ(runs, 2);
 }
 
+TEST_F(WaitingForMemory, WhatFitsInANearlyFullBudgetWaitsForNoLongCall) {
+  const Charge lasting(memory_, 620 * kMiB);
+  auto holder = Hold(memory_, 1);
+  EXPECT_EQ(Start([&] { Use(memory_, 2); }).get(), std::nullopt);
+  go_.count_down();
+}
+
+TEST_F(WaitingForMemory, ASmallNeedThatRunsShortQueuesInsteadOfSpinning) {
+  const Charge lasting(memory_, 639 * kMiB);
+  auto holder = Hold(memory_, 1);
+  auto call = Start([&] { Borrower::WithRoom(memory_, 0, [&] { const Charge small(memory_, 1000); }); });
+  AwaitWaiters(1);
+  go_.count_down();
+  EXPECT_EQ(call.get(), std::nullopt);
+}
+
 TEST_F(WaitingForMemory, CallsThatEachNeedWhatTheOtherHoldsBothFinish) {
   std::latch both_hold(2);
   const auto call = [&] {

@@ -155,3 +155,11 @@ def test_ephemeral_sessions_never_make_way(tmp_path):
         with pytest.raises(tensord.ResourceExhaustedError):
             other.eval(heavy(100))
         assert kept.eval("w[-1]") == 1
+
+
+def test_a_burst_of_saved_models_queues(tmp_path):
+    with limited(128) as client:
+        s = client.create_session()
+        model = s.sequential([s.placeholder((None, 2048)), s.layer("Dense", units=2048)])
+        burst(16, lambda i: model.save(tmp_path / f"{i}.keras"))
+        assert min(file.stat().st_size for file in tmp_path.iterdir()) > 16 * MIB

@@ -44,8 +44,9 @@ int GraphEncoder::AddRoot(TermPtr call) {
   const Term& root = *roots_.emplace_back(std::move(call));
   AddOpCallsWithin(root);
   const int position = positions_.at(&root);
-  if (nodes_[position].subgraph() != 0)
+  if (nodes_[position].subgraph() != 0) {
     Refuse("the tensor was made in a function, and has no value outside it; return it");
+  }
   return position;
 }
 

@@ -36,8 +36,9 @@ class DataReader {
       : in_(in),
         model_(internal::Decode(internal::DescribeModel(in.session(), in.Get("MODEL")).layer())),
         inputs_(DestinationsOf(in, in.Get("MODEL"), model_.inputs)) {
-    if (in.Has("--y") == in.Has("--target"))
+    if (in.Has("--y") == in.Has("--target")) {
       internal::Refuse("give the targets either as --y DATA or as --target COLUMN");
+    }
   }
 
   // `prefix` is what its flags start with.

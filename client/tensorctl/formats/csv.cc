@@ -188,8 +188,9 @@ std::vector<Array> ReadColumns(CsvLayout& layout, const FileOptions& options, co
   const std::vector<Columns> assigned = AssignColumns(layout, destinations, options);
   layout.columns.clear();
   for (std::size_t i = 0; i < assigned.size(); ++i) {
-    if (!destinations[i].takes_strings())
+    if (!destinations[i].takes_strings()) {
       layout.columns.insert(layout.columns.end(), assigned[i].begin(), assigned[i].end());
+    }
   }
   const char decimal_mark = options.decimal_mark ? *options.decimal_mark : FindDecimalMark(layout);
 

@@ -110,8 +110,9 @@ class Nest {
   Array Strings() const {
     std::vector<std::string_view> strings;
     for (const Json* leaf : leaves_) {
-      if (!leaf->is_string())
+      if (!leaf->is_string()) {
         Refuse("{}: {} is not a string; put it in quotes", Place(PathTo(strings.size())), leaf->dump());
+      }
       strings.emplace_back(leaf->get_ref<const std::string&>());
     }
     return {shape_, strings};

@@ -46,8 +46,9 @@ std::string ToUtf8(std::string bytes, const std::string& encoding) {
   std::size_t in_left = bytes.size();
   std::size_t out_left = text.size();
   iconv_t converter = iconv_open("UTF-8", encoding.c_str());
-  if (reinterpret_cast<std::intptr_t>(converter) == -1)
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
     Refuse("this system cannot read {}; save it as UTF-8", encoding);
+  }
   iconv(converter, &in, &in_left, &out, &out_left);
   iconv(converter, nullptr, nullptr, &out, &out_left);  // A last letter may have been waiting for an accent.
   iconv_close(converter);
@@ -92,8 +93,9 @@ std::vector<Array> ReadAny(internal::FileReader& file, std::optional<Format> for
     }
     return ReadText(head + file.Read(std::string_view::npos), format, options, destinations(), pairing);
   }
-  if (options.concern_tables() || options.missing || options.encoding)
+  if (options.concern_tables() || options.missing || options.encoding) {
     Refuse("of the options, only dtype and shape are for NumPy's files");
+  }
   if (is_zip || (format == Format::kNpz && !head.starts_with(internal::kNpyMagic))) {
     return {ReadNpz(head + file.Read(std::string_view::npos), options)};
   }

@@ -41,7 +41,7 @@ bool LookLikeTable(std::span<const CsvRow> rows, std::size_t fewest) {
   }
   const std::size_t width = rows.back().cells.size();
   const auto differs = [&](const CsvRow& row) { return row.cells.size() != width; };
-  const std::size_t alike = std::find_if(rows.rbegin(), rows.rend(), differs) - rows.rbegin();
+  const std::size_t alike = std::ranges::find_if(rows.rbegin(), rows.rend(), differs) - rows.rbegin();
   return width > 1 && (alike == rows.size() || (alike > 2 && 2 * alike > rows.size()));
 }
 
@@ -141,15 +141,16 @@ std::optional<TextTable::Header> TextTable::FindHeader(std::string_view separato
 }
 
 std::optional<TextTable::Header> TextTable::FindHeader() {
-  const std::optional<Header> header = FindHeader(separator_ ? std::string_view(&*separator_, 1) : kTextSeparators);
+  std::optional<Header> header = FindHeader(separator_ ? std::string_view(&*separator_, 1) : kTextSeparators);
   if (NeedsNames(destinations_, options_)) return header || separator_ ? header : FindHeader(" ");
 
   // Here a row with the name in it may also be data.
   if (!header || (options_.lines && header->row.line >= options_.lines->first)) return std::nullopt;
   if (header->is_first || options_.lines) return header;
   if (plain_ && header->separator != '\t') return std::nullopt;
-  if (header->row.filled() == 1)
+  if (header->row.filled() == 1) {
     RefuseDoubtful(header->row, "could be a header below a title, or text like the lines above");
+  }
   return header;
 }
 

@@ -62,8 +62,9 @@ void ConvertCuDnnWeights(Archive& archive, MemoryBudget& memory) {
       std::vector<Tensor*> three;
       for (const size_t place : {i - 1, i, i + 1}) {
         const auto dataset = archive.datasets.find(fmt::format("{}/{}", group, names[place]));
-        if (dataset != archive.datasets.end() && seen.insert(&dataset->second).second)
+        if (dataset != archive.datasets.end() && seen.insert(&dataset->second).second) {
           three.push_back(&dataset->second);
+        }
       }
       if (three.size() == 3) ConvertIfFromCuDnn(*three[0], *three[1], *three[2], memory);
     }

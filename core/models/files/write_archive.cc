@@ -2,7 +2,9 @@
 #include <nlohmann/json.hpp>
 #include <string>
 #include <tuple>
+#include <utility>
 
+#include "core/base/borrower.h"
 #include "core/base/error.h"
 #include "core/models/files/archive.h"
 #include "core/models/files/hdf5_writer.h"
@@ -71,12 +73,19 @@ ZipPointer<zip_source_t> MakeZip(const Archive& archive, const Resources& resour
 }  // namespace
 
 void WriteKerasArchive(const Archive& archive, const Resources& resources, FunctionRef<void(std::string_view)> write) {
-  Charge charge(resources.memory);
-  const ZipPointer<zip_source_t> file = MakeZip(archive, resources, charge);
+  Charge charge;
+  ZipPointer<zip_source_t> file;
+  int64_t piece_bytes = 0;
+  Borrower::WithRoom(resources.memory, 0, [&] {
+    Charge taken(resources.memory);
+    ZipPointer<zip_source_t> made = MakeZip(archive, resources, taken);
+    piece_bytes = std::min(kPieceBytes, taken.bytes());
+    taken.Grow(piece_bytes);
+    charge = std::move(taken);
+    file = std::move(made);
+  });
   CheckAllocated(zip_source_open(file.get()) == 0);
 
-  const int64_t piece_bytes = std::min(kPieceBytes, charge.bytes());
-  charge.Grow(piece_bytes);
   std::string piece(piece_bytes, '\0');
   while (const zip_int64_t size = zip_source_read(file.get(), piece.data(), piece.size())) {
     CheckAllocated(size > 0);

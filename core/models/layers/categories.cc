@@ -41,7 +41,7 @@ Expr CategoryEncoding(Layer& layer, const Expr& x) {
 Expr Discretization(Layer& layer, const Expr& x) {
   const Json& given = layer.config()["bin_boundaries"];
   if (!given.is_array() || !std::ranges::all_of(given, &Json::is_number) ||
-      !std::is_sorted(given.begin(), given.end())) {
+      !std::ranges::is_sorted(given.get_ref<const Json::array_t&>(), std::less())) {
     throw InvalidArgument("'bin_boundaries' is {}, but must be a list of ascending numbers; adapt the layer in Keras",
                           Excerpt(given));
   }

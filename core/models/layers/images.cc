@@ -104,7 +104,7 @@ Expr FillFrameFromCorner(const Layer& layer, const Expr& x, int64_t first) {
 
 // What it does in inference has changed three times. Now it does nothing.
 Expr RandomCrop(Layer& layer, const Expr& inputs) {
-  const Expr x = Augmentation(layer, inputs);
+  Expr x = Augmentation(layer, inputs);
   const int64_t first = HeightAxis(layer, x);
   const KerasVersion version = layer.version();
   const bool fits = SubShape(x.shape(), first, first + 2) == ToShape(WantedSize(layer));

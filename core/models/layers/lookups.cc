@@ -47,7 +47,7 @@ class IndexLookup {
   // Cuts it off, or fills it up with zeros.
   static Expr FitLastAxis(const Expr& x, int64_t length) {
     const Argument head = Argument::Slice{{Argument(), Scalar(length), Argument()}};
-    const Expr cut = Op("get_item", {x, Argument(Argument::List{{Argument::Ellipsis(), head}, true})});
+    Expr cut = Op("get_item", {x, Argument(Argument::List{{Argument::Ellipsis(), head}, true})});
     if (cut.dim(-1) == length) return cut;
     std::vector<Expr> sizes = cut.Sizes();
     sizes.back() = cut.dim(-1).known() ? Expr(length - cut.dim(-1).value()) : length - cut.Size(-1);

@@ -40,8 +40,9 @@ Expr WithMergedMask(const Layer& layer, const Expr& y, const Expr& inputs) {
   const bool is_complete = masks.size() == inputs.Items().size();
   const bool is_same = std::ranges::all_of(masks, is_first);
   if (masks.empty()) return y;
-  if (!(is_complete && is_same) && layer.dialect().merges_intersect_masks)
+  if (!(is_complete && is_same) && layer.dialect().merges_intersect_masks) {
     return layer.WithMask(y, Fold("logical_and", masks));
+  }
   if (!is_complete) return y;
   layer.WithMask(y, is_same ? masks.front() : Fold("logical_or", masks));
   layer.tracing().masks.at(y.symbol()).detached = detached;

@@ -65,8 +65,9 @@ bool DependsOnBatching(const Layer& layer, ObjectId inner) {
 }
 
 Expr StepByStep(const Layer& layer, ObjectId inner, const Expr& x, const Expr& mask) {
-  if (!x.dim(1).known())
+  if (!x.dim(1).known()) {
     throw InvalidArgument("Keras runs its layer once for each step, so their number must be known");
+  }
   const auto step_of = [](const Expr& steps, int64_t step) { return steps ? Op("take", {steps, step, 1}) : Expr(); };
   std::vector<Expr> outputs;
   for (int64_t step = 0; step < x.dim(1); ++step) {

@@ -34,8 +34,9 @@ class MaskSpeller {
       const Symbol& tensor = recorded[i].symbol();
       const auto mask = tracing_.masks.find(outputs[i].symbol());
       const bool has_mask = mask != tracing_.masks.end();
-      if (has_mask)
+      if (has_mask) {
         tracing_.masks.try_emplace(tensor, Tracing::Mask{tensor, mask->second.value, mask->second.detached});
+      }
       if (has_mask || (is_given_mask && recorded[i].rank() > 2)) copies_[tensor] = Op("copy", {recorded[i]}).symbol();
     }
     return recorded;

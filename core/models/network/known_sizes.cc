@@ -57,7 +57,8 @@ class SizeFolder {
   Argument Fold(const Argument& value) {
     if (const auto* symbol = value.get<Symbol>()) {
       Argument folded = FoldTensor(*symbol);
-      return folded.is<Argument::None>() ? value : std::move(folded);
+      if (folded.is<Argument::None>()) return value;
+      return folded;
     }
     if (!value.HasSymbol()) return value;
     std::vector<Argument> items;

@@ -112,8 +112,9 @@ std::vector<Value> CtcDecode(Value inputs, Value sequence_lengths, const Arg& st
   const Value frames = ReadFrames(inputs);
   const Value steps = ReadSequenceLengths("sequence_lengths", sequence_lengths, frames);
   const int64_t blank = ReadBlank(mask_index, frames);
-  if (strategy.OneOf({"greedy", "beam_search"}) == "greedy")
+  if (strategy.OneOf({"greedy", "beam_search"}) == "greedy") {
     return DecodeGreedily(frames, steps, merge_repeated, blank);
+  }
   const auto [paths, scores] = BeamSearch(LogSoftmax(frames, {2}), Flatten(steps), beam_width, top_paths, blank);
   return {paths, scores};
 }

@@ -53,14 +53,16 @@ Value AllClose(Graph& graph, const Operand& x1, const Operand& x2, double rtol, 
 
 Value FirstThatHolds(const std::vector<Value>& condlist, const Arg& choicelist, const Operand& otherwise) {
   const std::vector<Arg> choices = choicelist.children();
-  if (condlist.empty() || choices.size() != condlist.size())
+  if (condlist.empty() || choices.size() != condlist.size()) {
     choicelist.Refuse("a list with a choice for each condition, of which there is at least one");
+  }
   std::vector<Operand> operands{otherwise};
   for (const Arg& choice : choices) operands.push_back(choice.As<Operand>());
   const DType dtype = CommonType(operands);
   Value chosen = Cast(choicelist.graph(), otherwise, dtype);
-  for (size_t i = condlist.size(); i > 0; --i)
+  for (size_t i = condlist.size(); i > 0; --i) {
     chosen = Where(condlist[i - 1], Cast(choicelist.graph(), operands[i], dtype), chosen);
+  }
   return chosen;
 }
 

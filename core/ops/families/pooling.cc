@@ -75,8 +75,9 @@ Value AdaptivePool(Value inputs, const Arg& output_size, const Arg& data_format)
         return Reshape(line, Splice(Shape(images.rank() - axis, 1), 0, 1, line.shape()));
       };
       images = Gather(images, Flatten(start + Minimum(tap, length - 1)), axis);
-      if (kAverage)
+      if (kAverage) {
         images = Where(along_axis(tap < length), images * along_axis(cell / Cast(length, images.dtype())), 0);
+      }
     }
     ++axis;
   }

@@ -67,8 +67,9 @@ Value PairDistances(Value x, Value y) {
 }
 
 Value PeakSignalToNoise(Value x1, Value x2, const Operand& max_val) {
-  if (!MayEqual(x1.shape(), x2.shape()))
+  if (!MayEqual(x1.shape(), x2.shape())) {
     throw InvalidArgument("shapes {} and {} must be equal", x1.shape(), x2.shape());
+  }
   const Value noise = Mean(Power(x1 - x2, 2), std::nullopt, false);
   return 20 * Apply(ScalarOp::kLog10, {Cast(x1.graph(), max_val, x1.dtype())}) - 10 * Apply(ScalarOp::kLog10, {noise});
 }

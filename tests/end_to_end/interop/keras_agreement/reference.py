@@ -83,16 +83,23 @@ def find_reference(case: Case, generator: np.random.Generator) -> Reference | No
             values[step.name] = value + noise[step.name] if step.name in noise else value
         return keras.ops.sum(keras.ops.sin(value)) if differentiated else None, values
 
-    @jax.jit
-    def run(inputs: Arrays, noise: Arrays) -> tuple[list[np.ndarray], Arrays]:
+    def compute(inputs: Arrays, noise: Arrays) -> tuple[list[np.ndarray], Arrays]:
         chosen = {name: inputs[name] for name in case.differentiated}
         gradients, values = (jax.grad(forward, has_aux=True) if chosen else forward)(chosen, inputs, noise)
         return [values[case.steps[-1].name], *(gradients[name] for name in chosen)], values
 
+    compiled = jax.jit(compute)
+
+    def run(inputs: Arrays, noise: Arrays) -> tuple[list[np.ndarray], Arrays]:
+        try:
+            return jax.device_get(compiled(inputs, noise))
+        except jax.errors.JaxRuntimeError:  # XLA can give an FFT a layout that its kernel then refuses.
+            return jax.device_get(compute(jax.device_put(inputs), jax.device_put(noise)))
+
     silence = {step.name: np.zeros(step.type.shape, step.type.dtype) for step in case.steps}
     silence |= {name: np.zeros_like(case.inputs[name]) for name in case.differentiated}
     silence = {name: zeros for name, zeros in silence.items() if is_float(zeros)}
-    results, values = jax.device_get(run(case.inputs, silence))
+    results, values = run(case.inputs, silence)
     if not all(magnitude(x) <= LARGEST_MAGNITUDE for x in (*results, *values.values()) if is_float(x)):
         return None
 
@@ -105,6 +112,6 @@ def find_reference(case: Case, generator: np.random.Generator) -> Reference | No
             size = NOISE_IN_ULPS * float(jax.numpy.finfo(x.dtype).eps) * max(magnitude(x), 1)
             noise[name] = np.asarray(generator.choice([-size, size], x.shape)).astype(x.dtype)
         for signed in (noise, {name: -x for name, x in noise.items()}):
-            if reference.error(jax.device_get(run(case.inputs, signed)[0])) > 0.5:
+            if reference.error(run(case.inputs, signed)[0]) > 0.5:
                 return None
     return reference
