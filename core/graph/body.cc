@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/graph/ancestors.h"
+#include "core/graph/custom_gradient.h"
 #include "core/graph/primitive.h"
 #include "core/graph/views.h"
 
@@ -39,8 +40,11 @@ std::vector<Value> Body::CopiesOf(std::span<const Value> values) {
 bool Body::Has(const Node& node) const {
   if (std::ranges::any_of(node.inputs, [&](Value input) { return copies_.contains(&input.node()); })) return true;
   const Primitive::Kind kind = node.primitive.kind;
-  return node.id >= extent_.first_id && !extent_.only_broadcasts && kind != Primitive::Kind::kInput &&
-         kind != Primitive::Kind::kProjection;
+  if (node.id < extent_.first_id || kind == Primitive::Kind::kInput || kind == Primitive::Kind::kProjection) {
+    return false;
+  }
+  // A custom gradient need not be linear, so it has to get each step's upstream, and not their sum.
+  return !extent_.only_broadcasts || MayHaveCustomGradient(node);
 }
 
 void Body::CopyNodes() {

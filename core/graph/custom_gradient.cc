@@ -53,4 +53,15 @@ std::vector<Value> WithCustomGradient(const CustomGradient& custom) {
   return outputs;
 }
 
+bool MayHaveCustomGradient(const Node& node) {
+  if (node.primitive.kind != Primitive::Kind::kBranch && node.primitive.kind != Primitive::Kind::kLoop) {
+    return &node.primitive == &kCustomGradient;
+  }
+  // Its bodies are older than it is.
+  for (int64_t id = 0; id < node.id; ++id) {
+    if (&node.graph.node(id).primitive == &kCustomGradient) return true;
+  }
+  return false;
+}
+
 }  // namespace tensord::core

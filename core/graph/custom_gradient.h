@@ -20,4 +20,7 @@ struct CustomGradient {
 // The outputs, differentiated by the formula for the arguments, and in the usual way for whatever else they read.
 std::vector<Value> WithCustomGradient(const CustomGradient& custom);
 
+// Whether the node is that of a custom gradient, or has a body in which there may be one.
+bool MayHaveCustomGradient(const Node& node);
+
 }  // namespace tensord::core

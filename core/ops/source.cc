@@ -27,9 +27,12 @@ uint64_t NextSerial() {
 
 void AppendKey(const Source& call, std::string& key) {
   key += {'C', static_cast<char>(call.settings.floatx), static_cast<char>(call.settings.image_data_format)};
-  const std::array words{std::bit_cast<uint64_t>(call.settings.epsilon), uint64_t{call.spelling.size()}};
+  const std::array words{std::bit_cast<uint64_t>(call.settings.epsilon), uint64_t{call.spelling.size()},
+                         uint64_t{call.types.size()}};
   key.append(reinterpret_cast<const char*>(words.data()), sizeof(words));
   key += call.spelling;
+  // The rank of `cov` follows from the sizes that were declared, which are no part of a key.
+  for (const TensorType& type : call.types) key += static_cast<char>(type.shape.size());
 }
 
 const TensorType& Symbol::type() const { return source->types[index]; }

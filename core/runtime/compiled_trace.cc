@@ -1,13 +1,25 @@
 #include "core/runtime/compiled_trace.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
+#include "core/base/error.h"
 #include "core/graph/assumption.h"
 #include "core/runtime/executor.h"
 
 namespace tensord::core {
 namespace {
+
+// Nothing if it cannot be computed, which need not be a mistake: it may stand in a branch that is not taken.
+std::optional<bool> TruthOf(const Context& context, const Plan& assumption, const Trace& trace) {
+  try {
+    return Execute(context, assumption, trace.inputs()).front().elements<bool>().front();
+  } catch (const Error& error) {
+    if (error.code() != Code::kInvalidArgument) throw;
+    return std::nullopt;
+  }
+}
 
 class EagerResolver : public Resolver {
  public:
@@ -16,13 +28,20 @@ class EagerResolver : public Resolver {
 
   Tensor Resolve(Value value) override {
     Plan plan = Compile({&value, 1}, context_.kernels, context_.turn.threads(), context_.cancellation);
-    Tensor result = Execute(context_, plan, trace_.inputs()).front();
-    if (IsAssumption(value) && result.elements<bool>().front()) {
+    if (!IsAssumption(value)) {
+      Tensor result = Execute(context_, plan, trace_.inputs()).front();
+      read_inputs_ = read_inputs_ || !plan.inputs.empty();
+      return result;
+    }
+    const std::optional<bool> truth = TruthOf(context_, plan, trace_);
+    if (truth.value_or(false)) {
       assumptions_.push_back(std::move(plan));
     } else if (!plan.inputs.empty()) {
       read_inputs_ = true;
     }
-    return result;
+    // One that fails is granted for this call, whose plan then fails in the same way if it gets that far.
+    return Tensor::FromScalar(context_.memory, DType::kBool, Scalar(truth.value_or(true)))
+        .Reshaped(ToInts(value.shape()));
   }
 
   bool read_inputs() const { return read_inputs_; }
@@ -64,9 +83,8 @@ CompiledTrace::CompiledTrace(const Context& context, const Trace& trace, Functio
 }
 
 bool CompiledTrace::Serves(const Context& context, const Trace& trace) const {
-  return std::ranges::all_of(assumptions, [&](const Plan& assumption) {
-    return Execute(context, assumption, trace.inputs()).front().elements<bool>().front();
-  });
+  return std::ranges::all_of(
+      assumptions, [&](const Plan& assumption) { return TruthOf(context, assumption, trace).value_or(false); });
 }
 
 std::vector<AnyTensor> CompiledTrace::Outputs(std::vector<Tensor> results) const {

@@ -305,3 +305,20 @@ def test_subgraphs_of_nodes_are_checked(s):
     ):
         with pytest.raises(InvalidArgumentError, match=message):
             evaluate(*nodes)
+
+
+def test_a_custom_gradient_of_what_no_step_changes_gets_each_upstream_alone(s):
+    clipped = "custom_gradient(lambda a: (a, lambda up: clip(up, -1, 1)))(x)"
+    slope = s.eval(f"gradients(fori_loop(0, 3, lambda i, c: c + {clipped}, zeros(3)), [x])[0]", {"x": X})
+    assert slope.tolist() == [3, 3, 3]
+
+
+def test_a_slice_in_a_branch_that_is_not_taken_raises_nothing(s):
+    text = "cond(d != 0, lambda: x[2 // d : 2 // d + 2], lambda: x[:2])"
+    assert [s.eval(text, {"x": X, "d": scalar(d)}).tolist() for d in (0, 2, 0)] == [[1, 2], [2, 4], [1, 2]]
+
+
+def test_calls_whose_ranks_follow_from_declared_sizes_share_no_plan(s):
+    for declared in (None, None), (1, None):
+        rows = s.placeholder(declared)
+        assert ops.cov(rows).numpy({rows: X[None]}).ndim == ops.cov(rows).ndim
