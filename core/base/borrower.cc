@@ -4,6 +4,9 @@
 
 #include <algorithm>
 #include <cassert>
+#include <chrono>
+#include <optional>
+#include <thread>
 #include <utility>
 
 #include "core/base/error.h"
@@ -55,25 +58,51 @@ void Borrower::WithRoom(MemoryBudget& budget, int64_t bytes, FunctionRef<void()>
   current_borrower->Run(budget, bytes, work);
 }
 
+// The queue takes the sessions that others are using for lasting memory, though they may soon be idle.
+bool Borrower::MayFitOnceOthersEnd(const MemoryBudget& budget, int64_t bytes) const {
+  return bytes <= budget.TightestLimit() && !member_.is_way_out() && queue_.HasOtherThan(member_);
+}
+
+// An enclosing WithRoom may still get the room by letting go of what this one cannot, so only the outermost lingers.
+void Borrower::AwaitOrRefuse(MemoryBudget& budget, int64_t least, bool has_run_short) {
+  constexpr std::chrono::seconds kLongestLinger{2};
+  for (std::optional<TimePoint> end; !Await(budget, {std::max(work_level_, message_level_)}, has_run_short);) {
+    if (!end) end = Now() + kLongestLinger;
+    if (depth_ > 1 || Now() >= *end || least <= MostRoomIn(budget) || !MayFitOnceOthersEnd(budget, least)) {
+      const Charge trial(budget, least);
+      return;
+    }
+    const Pause pause;
+    std::this_thread::sleep_for(Cancellation::kPollInterval);
+    cancellation_.Check();
+  }
+}
+
 void Borrower::Run(MemoryBudget& budget, int64_t bytes, FunctionRef<void()> work) {
   const int64_t commits = commits_;
   const int64_t outer_level = work_level_;
+  ++depth_;
   const absl::Cleanup restore = [&] {
+    --depth_;
     work_level_ = outer_level;
     Lower(std::max(work_level_, message_level_));
   };
 
   std::shared_ptr<MemoryBudget> short_budget;
+  int doubtful_runs_left = 4;
   for (int64_t wanted = bytes;;) {
     MemoryBudget& from = short_budget ? *short_budget : budget;
     work_level_ = std::max(outer_level, LevelWith(wanted));
-    // If the least does not fit, an enclosing WithRoom may still get it by letting go of what this one cannot.
-    if (!Await(from, {std::max(work_level_, message_level_)}, short_budget != nullptr)) const Charge trial(from, bytes);
-    shortage_ = {};
+    AwaitOrRefuse(from, bytes, short_budget != nullptr);
+    Shortage earlier = std::exchange(shortage_, {});  // Its error may still be on its way out.
     try {
-      return work();
+      work();
+      shortage_ = std::move(earlier);
+      return;
     } catch (const Error& error) {
       if (error.code() != Code::kResourceExhausted || !shortage_.budget || commits != commits_) throw;
+      if (shortage_.is_doubtful && (depth_ > 1 || doubtful_runs_left == 0)) throw;
+      if (shortage_.is_doubtful) --doubtful_runs_left;
     }
     cancellation_.Check();
     short_budget = std::move(shortage_.budget);
@@ -141,7 +170,9 @@ void Borrower::OnGivenBack(int64_t bytes) {
 }
 
 void Borrower::OnShortage(MemoryBudget& budget, int64_t bytes) {
-  shortage_ = bytes <= MostRoomIn(budget) ? Shortage{budget.Share(), LevelWith(bytes)} : Shortage();
+  const bool fits_alone = bytes <= MostRoomIn(budget);
+  shortage_ = {};
+  if (fits_alone || MayFitOnceOthersEnd(budget, bytes)) shortage_ = {budget.Share(), LevelWith(bytes), !fits_alone};
 }
 
 int64_t Borrower::LevelWith(int64_t bytes) const {

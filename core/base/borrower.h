@@ -50,10 +50,11 @@ class Borrower final : private MemoryBudget::Observer {
   };
 
  private:
-  // A charge that failed, but would not have if the call had been alone.
+  // A charge that failed, but might not have if the call had been alone.
   struct Shortage {
     std::shared_ptr<MemoryBudget> budget;
     int64_t level = 0;
+    bool is_doubtful = false;  // It can fit only if other calls let go of sessions that can be unloaded.
   };
 
   void OnTaken(MemoryBudget& budget, int64_t bytes) override;
@@ -65,6 +66,8 @@ class Borrower final : private MemoryBudget::Observer {
   void Join(MemoryBudget& budget);
   // Once it `has_run_short`, even a small need queues, or the work would start again without end.
   bool Await(MemoryBudget& budget, MemoryQueue::Wish wish, bool has_run_short = false);
+  bool MayFitOnceOthersEnd(const MemoryBudget& budget, int64_t bytes) const;
+  void AwaitOrRefuse(MemoryBudget& budget, int64_t least, bool has_run_short);
   void Run(MemoryBudget& budget, int64_t bytes, FunctionRef<void()> work);
   void Lower(int64_t level);
 
@@ -75,6 +78,7 @@ class Borrower final : private MemoryBudget::Observer {
   int64_t promised_level_ = 0;
   int64_t message_level_ = 0;  // For the request or the answer.
   int64_t work_level_ = 0;     // For the WithRoom calls that are under way.
+  int depth_ = 0;              // Of those calls.
   bool has_request_ = false;
   Shortage shortage_;
   int64_t commits_ = 0;

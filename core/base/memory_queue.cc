@@ -188,6 +188,11 @@ int64_t MemoryQueue::MostRoom(const Member& member, const MemoryBudget& budget) 
   return budget.limit() - std::max<int64_t>(lasting, 0);
 }
 
+bool MemoryQueue::HasOtherThan(const Member& member) const {
+  const std::lock_guard lock(mutex_);
+  return std::ranges::any_of(members_, [&](const Member* each) { return each != &member; });
+}
+
 void MemoryQueue::Dispatch() {
   if (waiting() == 0) return;
   using enum Round::Outlook;

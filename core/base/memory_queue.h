@@ -63,6 +63,7 @@ class MemoryQueue {
 
   // The room that `budget` itself would have if all other members left.
   int64_t MostRoom(const Member& member, const MemoryBudget& budget) const;
+  bool HasOtherThan(const Member& member) const;
   int waiting() const { return waiting_.load(std::memory_order_relaxed); }
 
  private:
