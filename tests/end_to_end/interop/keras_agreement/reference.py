@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import jax
 import keras
 import numpy as np
-from cases import Case
+from cases import Case, Step, evaluate
 from draw import FLOATS
 from vocabulary import Rounding
 
@@ -73,6 +73,14 @@ def rounded_values(case: Case, values: Arrays) -> list[str]:
     return rounded
 
 
+def hangs_on_equality(step: Step, values: Arrays, rounded: list[str]) -> bool:
+    """Whether it tests nearly equal floats for equality. Noise cannot show that, since it never makes them equal."""
+    if step.op.name not in ("==", "!=") or set(rounded).isdisjoint(step.operands()):
+        return False
+    gap = evaluate(step.text.replace(step.op.name, "* 1.0 - 1.0 *"), values)
+    return bool(np.any(np.abs(np.asarray(gap, "float32")) < TOLERANCES["float32"]))
+
+
 def find_reference(case: Case, generator: np.random.Generator) -> Reference | None:
     """None if the case is ill-conditioned, or if a float in it is huge or not finite."""
 
@@ -104,6 +112,8 @@ def find_reference(case: Case, generator: np.random.Generator) -> Reference | No
         return None
 
     rounded = rounded_values(case, values)
+    if any(hangs_on_equality(step, values, rounded) for step in case.steps):
+        return None
     reference = Reference(results, max((TOLERANCES[str(values[name].dtype)] for name in rounded), default=0))
     for _ in range(NOISE_DRAWS if rounded else 0):
         noise = dict(silence)
