@@ -91,7 +91,7 @@ class MemoryQueue::Round {
 
   static Outlook OutlookIn(const MemoryBudget& budget, const Tally& tally, const Member& waiter) {
     const int64_t held = HeldBy(waiter);
-    const int64_t room = budget.room();
+    const int64_t room = std::min(budget.room(), INT64_MAX / 2);  // A budget without a limit would overflow the sums.
     const int64_t need = waiter.wish_.level - held;
     const int64_t lacking = need - room;
     if (lacking > tally.running + tally.standing - held) return Outlook::kNever;
