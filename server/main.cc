@@ -29,6 +29,7 @@
 #include "server/process/descriptors.h"
 #include "server/process/heap.h"
 #include "server/process/periodic_task.h"
+#include "server/process/private_socket.h"
 #include "server/process/stop_signals.h"
 #include "server/serving/model_folder.h"
 #include "server/stores/failures.h"
@@ -92,7 +93,7 @@ std::vector<std::jthread> StartHousekeeping(core::SessionTable& sessions, core::
 }
 
 // Each part borrows those made before it, and so is destroyed before them.
-void Run(const Options& options) {
+void Run(Options options) {
   SetLogLevel(options.log_level);
   SetLogFormat(options.log_format);
   if (!options.import_from.empty()) return ImportIntoStore(options);
@@ -102,6 +103,8 @@ void Run(const Options& options) {
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on the size of files is a full disk like any other.
   GuardDescriptors();
   KeepFreedMemory();
+  std::optional<PrivateSocket> private_socket;
+  if (options.is_private) options.listen = private_socket.emplace().address();
 
   Authenticator authenticator(options.access);
   const std::jthread token_watcher = RunPeriodically("reloading the tokens", std::chrono::milliseconds(250),
@@ -146,6 +149,10 @@ void Run(const Options& options) {
   RpcServer rpc_server(options, gate, is_ready);
   ready = true;
   Log(LogLevel::kInfo, "serving gRPC on {}", rpc_server.address().ToString());
+  if (private_socket) {
+    private_socket->Announce();
+    private_socket->EndWithOwner();
+  }
 
   const std::string_view signal = stop_signals.Wait();
   ready = false;

@@ -1,5 +1,7 @@
 #include "server/base/flag_values.h"
 
+#include <sys/un.h>
+
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -8,11 +10,15 @@
 #include <optional>
 #include <span>
 
+#include "common/ascii.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 
 namespace tensord::server {
 namespace {
+
+constexpr std::string_view kUnixScheme = "unix:";
+constexpr std::size_t kLongestSocketPath = sizeof(sockaddr_un::sun_path) - 1;
 
 struct Unit {
   std::string_view suffix;
@@ -68,7 +74,14 @@ bool IsHost(std::string_view text) {
 
 }  // namespace
 
-std::string Address::ToString() const { return fmt::format("{}:{}", host, port); }
+std::string Address::ToString() const {
+  return socket.empty() ? fmt::format("{}:{}", host, port) : fmt::format("{}{}", kUnixScheme, socket);
+}
+
+bool IsSocketPath(std::string_view path) {
+  return IsPrintableWord(path, kLongestSocketPath) && path.find_first_of("%?#") == std::string_view::npos &&
+         !path.starts_with("//");
+}
 
 Address ParseAddress(std::string_view text) {
   if (const std::size_t colon = text.rfind(':'); colon != std::string_view::npos) {
@@ -80,6 +93,16 @@ Address ParseAddress(std::string_view text) {
   }
   throw core::InvalidArgument("{} is not an address; write HOST:PORT, such as 127.0.0.1:50051 or [::1]:50051",
                               core::Quoted(text));
+}
+
+Address ParseGrpcAddress(std::string_view text) {
+  if (!text.starts_with(kUnixScheme)) return ParseAddress(text);
+  std::string_view path = text.substr(kUnixScheme.size());
+  if (path.starts_with("///")) path.remove_prefix(2);
+  if (IsSocketPath(path)) return {.socket = std::string(path)};
+  throw core::InvalidArgument(
+      "{} is not a socket's address; write unix:PATH, with 1 to {} ASCII characters and no space, %, ? or #",
+      core::Quoted(text), kLongestSocketPath);
 }
 
 std::int64_t ParseBytes(std::string_view text) {

@@ -9,6 +9,8 @@
 #include <cstdlib>
 #include <functional>
 #include <limits>
+#include <map>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -80,6 +82,7 @@ struct Flag {
   std::string default_value;
   std::string help;
   std::function<void(Options&, const std::string&)> apply;  // Throws core::Error.
+  bool inherits = true;                                     // Whether its environment variable counts.
 
   std::string EnvironmentVariable() const {
     std::string variable = "TENSORD_" + name;
@@ -89,12 +92,20 @@ struct Flag {
 };
 
 // They are applied in this order, so a flag may depend on those before it.
-std::vector<Flag> Flags() {
+std::vector<Flag> Flags(const CgroupLimits& cgroup) {
   using Text = const std::string&;
-  const CgroupLimits cgroup = ReadCgroupLimits();
   return {
-      {"listen", "HOST:PORT", "127.0.0.1:50051", "Where to serve gRPC; port 0 picks a free one",
-       [](Options& o, Text text) { o.listen = ParseAddress(text); }},
+      {"private", "", "false", "Serve only the program that starts the server, and end with it",
+       [](Options& o, Text text) { o.is_private = ParseSwitch(text); }},
+      {"listen", "HOST:PORT", "127.0.0.1:50051",
+       "Where to serve gRPC; port 0 picks a free one, and unix:PATH is a socket",
+       [](Options& o, Text text) {
+         if (!o.is_private) {
+           o.listen = ParseGrpcAddress(text);
+         } else if (!text.empty()) {
+           throw core::InvalidArgument("a server with --private picks its own address");
+         }
+       }},
       {"metrics-listen", "HOST:PORT", "127.0.0.1:9464",
        "Where to serve /metrics, /healthz and /readyz; empty for nowhere",
        [](Options& o, Text text) {
@@ -190,6 +201,28 @@ std::vector<Flag> Flags() {
   };
 }
 
+// A private server stands in for a library, so nothing but the machine limits it.
+void UsePrivateDefaults(const CgroupLimits& cgroup, std::vector<Flag>& flags) {
+  const std::map<std::string, std::string> defaults{
+      {"listen", ""},
+      {"metrics-listen", ""},
+      {"store", "memory"},
+      {"log-level", "warning"},
+      {"memory-limit", std::to_string(AvailableMemory(cgroup, PhysicalMemory()))},
+      {"max-tenant-stored-size", "1024TiB"},
+      {"max-message-size", std::to_string(std::numeric_limits<int>::max())},
+      {"max-call-time", "8760h"},
+      {"keepalive-time", "8760h"},
+      {"shutdown-grace", "0s"},
+  };
+  // The other variables are there for other servers, or for clients.
+  const std::set<std::string> inherited{"threads", "memory-limit", "kernels", "log-level"};
+  for (Flag& flag : flags) {
+    if (const auto found = defaults.find(flag.name); found != defaults.end()) flag.default_value = found->second;
+    flag.inherits = inherited.contains(flag.name);
+  }
+}
+
 // The arguments as CLI11 wants them: last first, and with `--flag=` spelled so that it does not swallow the next one.
 std::vector<std::string> ArgumentsForCli11(std::span<const char* const> argv) {
   std::vector<std::string> arguments;
@@ -205,9 +238,10 @@ std::vector<std::string> ArgumentsForCli11(std::span<const char* const> argv) {
 // CLI11's own support for the environment takes an empty variable for an absent one, and cannot say which was at fault.
 void Apply(const Flag& flag, const CLI::Option& option, Options& options) {
   const std::string variable = flag.EnvironmentVariable();
-  const char* const inherited = option.empty() ? std::getenv(variable.c_str()) : nullptr;
+  const char* const inherited = option.empty() && flag.inherits ? std::getenv(variable.c_str()) : nullptr;
+  const std::string text = option.empty() ? flag.default_value : option.as<std::string>();
   try {
-    flag.apply(options, inherited != nullptr ? inherited : option.as<std::string>());
+    flag.apply(options, inherited != nullptr ? inherited : text);
   } catch (const core::Error& error) {
     throw CLI::ValidationError(inherited != nullptr ? variable : option.get_name(), error.what());
   }
@@ -221,7 +255,8 @@ std::variant<Options, Exit> ParseOptions(int argc, const char* const* argv) {
   app.set_version_flag("--version", "tensord " TENSORD_VERSION);
   app.get_formatter()->column_width(44);
 
-  const std::vector<Flag> flags = Flags();
+  const CgroupLimits cgroup = ReadCgroupLimits();
+  std::vector<Flag> flags = Flags(cgroup);
   for (const Flag& flag : flags) {
     CLI::Option* option = flag.value_name.empty() ? app.add_flag("--" + flag.name) : app.add_option("--" + flag.name);
     option->description(flag.help)->type_name(flag.value_name)->default_str(flag.default_value)->take_last();
@@ -230,8 +265,13 @@ std::variant<Options, Exit> ParseOptions(int argc, const char* const* argv) {
   try {
     app.parse(ArgumentsForCli11({argv, static_cast<std::size_t>(argc)}));
     Options options;
-    for (const Flag& flag : flags) Apply(flag, *app.get_option("--" + flag.name), options);
-    if (options.import_from.empty()) CheckAccessOptions(options.access, options.listen.host);  // Or nothing listens.
+    const auto apply = [&](const Flag& flag) { Apply(flag, *app.get_option("--" + flag.name), options); };
+    apply(flags.front());
+    if (options.is_private) UsePrivateDefaults(cgroup, flags);
+    std::ranges::for_each(std::span(flags).subspan(1), apply);
+    // A Unix socket has no host, and reaches no farther than loopback.
+    const std::string host = options.listen.host.empty() ? "localhost" : options.listen.host;
+    if (options.import_from.empty()) CheckAccessOptions(options.access, host);  // Or nothing listens.
     return options;
   } catch (const CLI::ParseError& error) {
     return Exit{app.exit(error) == 0 ? EXIT_SUCCESS : kUsageError};

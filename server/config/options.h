@@ -17,6 +17,7 @@ namespace tensord::server {
 
 // The server's flags, checked. docs/server.md describes each.
 struct Options {
+  bool is_private = false;
   Address listen;
   std::optional<Address> metrics_listen;
   int threads = 0;

@@ -6,8 +6,11 @@
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <future>
 #include <limits>
 #include <stdexcept>
@@ -15,6 +18,7 @@
 #include <thread>
 #include <utility>
 
+#include "core/models/files/descriptor.h"
 #include "server/access/tls.h"
 #include "server/grpc/early_endings.h"
 #include "server/grpc/gated_service.h"
@@ -66,6 +70,22 @@ void KeepAlive(std::chrono::milliseconds time, grpc::ServerBuilder& builder) {
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, kLeastPingIntervalMs);
 }
 
+// gRPC replaces whatever socket it finds, which is right only for one that a dead server has left.
+bool IsServed(const std::string& path) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  path.copy(address.sun_path, sizeof address.sun_path - 1);
+  const core::Descriptor probe(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  return connect(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 ||
+         (errno != ENOENT && errno != ECONNREFUSED);
+}
+
+std::runtime_error CannotListen(const Address& address) {
+  return std::runtime_error(fmt::format("cannot serve gRPC on {}: {}; change --listen", address.ToString(),
+                                        address.socket.empty()
+                                            ? "the port is in use, or the address is not this machine's"
+                                            : "the path is in use, or its folder is missing or cannot be written"));
+}
+
 }  // namespace
 
 RpcServer::RpcServer(const Options& options, CallGate& gate, std::function<bool()> ready)
@@ -73,6 +93,7 @@ RpcServer::RpcServer(const Options& options, CallGate& gate, std::function<bool(
       watchdog_(options.max_call_time),
       gated_service_(MakeGatedService(gate, watchdog_, options.keepalive_time)),
       standard_services_(StandardServices::Make(watchdog_, std::move(ready))) {
+  if (!address_.socket.empty() && IsServed(address_.socket)) throw CannotListen(address_);
   ForwardLibraryLogs();
   LetClientsEndTheirStreams();
 
@@ -85,11 +106,7 @@ RpcServer::RpcServer(const Options& options, CallGate& gate, std::function<bool(
   RegisterLate(builder, standard_services_);
 
   server_ = builder.BuildAndStart();
-  if (!server_) {
-    throw std::runtime_error(fmt::format(
-        "cannot serve gRPC on {}: the port is in use, or the address is not this machine's; change --listen",
-        options.listen.ToString()));
-  }
+  if (!server_) throw CannotListen(options.listen);
 }
 
 RpcServer::~RpcServer() = default;

@@ -113,9 +113,13 @@ int DefaultThreads(const CgroupLimits& cgroup, int cpus) {
   return static_cast<int>(std::clamp<double>(cgroup.cpus.value_or(cpus), 1, cpus));
 }
 
+std::int64_t AvailableMemory(const CgroupLimits& cgroup, std::int64_t physical_memory) {
+  return std::min(cgroup.memory.value_or(physical_memory), physical_memory);
+}
+
 std::int64_t DefaultMemoryLimit(const CgroupLimits& cgroup, std::int64_t physical_memory) {
   // The rest is for what is not counted: the program, its threads, gRPC's buffers and malloc's free blocks.
-  const std::int64_t available = std::min(cgroup.memory.value_or(physical_memory), physical_memory);
+  const std::int64_t available = AvailableMemory(cgroup, physical_memory);
   const std::int64_t share = std::max(available / 4 * 3 - 64 * kMebibyte, available / 4);
   return cgroup.memory ? share : std::min(share, 4096 * kMebibyte);
 }

@@ -21,6 +21,7 @@ int AvailableCpus();
 std::int64_t PhysicalMemory();
 
 int DefaultThreads(const CgroupLimits& cgroup, int cpus);
+std::int64_t AvailableMemory(const CgroupLimits& cgroup, std::int64_t physical_memory);
 std::int64_t DefaultMemoryLimit(const CgroupLimits& cgroup, std::int64_t physical_memory);
 
 }  // namespace tensord::server

@@ -7,7 +7,7 @@ import sys
 from importlib.util import resolve_name
 
 from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
-from support import ROOT, serve
+from support import PROGRAM, ROOT, serve
 
 import tensord
 
@@ -68,6 +68,7 @@ assert "scipy" not in sys.modules
 
 def test_the_manuals_examples_run_and_print_what_they_say(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TENSORD_PROGRAM", str(PROGRAM))
     (tmp_path / "tests").symlink_to(ROOT / "tests")
     for page in "docs/python.md", "client/python/README.md":
         program = "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL))

@@ -26,6 +26,7 @@ from tensord._layers import Layer
 from tensord._models import Model
 from tensord._objects import Object, capture_dependencies
 from tensord._options import call_options
+from tensord._private_client import connect_from_environment, start_server
 from tensord._progress import Progress
 from tensord._retry import RetryPolicy
 from tensord._tensor import Tensor, TensorList, Variable
@@ -71,9 +72,11 @@ __all__ = [
     "call_options",
     "capture_dependencies",
     "connect",
+    "connect_from_environment",
     "frozen_saver",
     "get_session",
     "initializers",
     "ops",
+    "start_server",
     "v1",
 ]

@@ -110,12 +110,12 @@ class Channel:
     A failure is raised as an `Error`, inside a `RetryableError` if it is an outage or an overload.
     """
 
-    def __init__(self, address: str, credentials: Credentials) -> None:
+    def __init__(self, address: str, credentials: Credentials, options: dict[str, int | str] | None = None) -> None:
         if not address or address.startswith(("http://", "https://")):
-            raise InvalidArgumentError(f"the server's address is {address!r}; give HOST:PORT")
+            raise InvalidArgumentError(f"the server's address is {address!r}; give HOST:PORT or unix:PATH")
         self.address = address
         self.access = Access(credentials, address)
-        self._channel = self.access.open_channel(_CHANNEL_OPTIONS)
+        self._channel = self.access.open_channel(_CHANNEL_OPTIONS | (options or {}))
         self.closed = False
 
     def close(self) -> None:
