@@ -2,6 +2,8 @@
 #include <gtest/gtest.h>
 
 #include <chrono>
+#include <filesystem>
+#include <fstream>
 #include <string>
 #include <utility>
 #include <vector>
@@ -53,6 +55,15 @@ TEST(FlagValues, Addresses) {
   }
 }
 
+TEST(FlagValues, SocketAddresses) {
+  EXPECT_EQ(ParseGrpcAddress("localhost:1").port, 1);
+  EXPECT_EQ(ParseGrpcAddress("unix:here").socket, "here");
+  EXPECT_EQ(ParseGrpcAddress("unix:///run/a").ToString(), "unix:/run/a");
+  for (const std::string& path : std::vector<std::string>{"", "//host/a", "a%20b", "a?b", std::string(108, 'a')}) {
+    EXPECT_THROW(ParseGrpcAddress("unix:" + path), core::Error) << path;
+  }
+}
+
 TEST(CommandLine, PrintsHelpAndVersion) {
   const ProcessResult help = RunCommand(ServerCommand({"--help"}));
   EXPECT_EQ(help.status, 0);
@@ -68,6 +79,9 @@ TEST(CommandLine, RefusesBadValuesWithTheRemedy) {
       {"--listen=50051", "HOST:PORT"},
       {"--listen=", "HOST:PORT"},
       {"--metrics-listen=nowhere", "HOST:PORT"},
+      {"--listen=unix:", "unix:PATH"},
+      {"--metrics-listen=unix:/a", "HOST:PORT"},
+      {"--private", "picks its own address"},
       {"--threads=0", "from 1 to"},
       {"--threads=two", "from 1 to"},
       {"--memory-limit=lots", "512MiB"},
@@ -121,6 +135,35 @@ TEST(CommandLine, ATakenPortIsAnError) {
     EXPECT_EQ(second.status, 1);
     EXPECT_THAT(second.err, AllOf(HasSubstr(address + ": the port is in use"), HasSubstr(flag)));
   }
+}
+
+TEST(CommandLine, ASocketIsTakenOverOnlyFromADeadServer) {
+  const testing::ScratchFolder folder;
+  const std::string address = "unix:" + folder / "socket";
+  {
+    const ServerProcess killed({"--listen=" + address});
+    const ProcessResult second = RunCommand(ServerCommand({"--listen=" + address}));
+    EXPECT_EQ(second.status, 1);
+    EXPECT_THAT(second.err, HasSubstr(address + ": the path is in use"));
+  }
+  ASSERT_TRUE(std::filesystem::is_socket(folder / "socket"));
+  EXPECT_EQ(ServerProcess({"--listen=" + address}).address(), address);
+}
+
+TEST(CommandLine, ASocketReplacesNoFile) {
+  const testing::ScratchFolder folder;
+  std::ofstream(folder / "file") << "kept";
+  EXPECT_EQ(RunCommand(ServerCommand({"--listen=unix:" + folder / "file"})).status, 1);
+  EXPECT_EQ(std::filesystem::file_size(folder / "file"), 4);
+}
+
+TEST(CommandLine, APrivateServerWithoutAnOwnerEndsAndLeavesNothing) {
+  const testing::ScratchFolder folder;
+  const ProcessResult result = RunCommand({"sh", "-c", R"(exec "$0" --private </dev/null)", ServerCommand().front()},
+                                          {.environment = {"TMPDIR=" + folder.path().string(), "TENSORD_STORE=tape"}});
+  EXPECT_EQ(result.status, 0) << result.err;
+  EXPECT_THAT(result.out, HasSubstr(folder / "tensord-"));
+  EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
 }
 
 }  // namespace
