@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Away from the checkout, the installed .deb serves the digits model to each client, installed in each of its ways.
-# The git URLs are those of the last commit.
+# Before that, the wheels work alone. The git URLs are those of the last commit.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 source scripts/common.sh
@@ -42,15 +42,28 @@ cp -r build/packages/* tests/packaging/consumer tests/data/digits/labels.npy tes
   "$home"
 clone_into "$home/tensord"
 "${inside[@]}" apt-get update -qq
+python3 -c 'import ensurepip' 2>/dev/null || need_packages python3-venv
+
+# The wheels' dependencies are fetched from out here, where pip is set up.
+python3 -m venv "$scratch/venv"
+"$scratch/venv/bin/pip" download --quiet --disable-pip-version-check --python-version=3.11 --only-binary=:all: \
+  --dest="$home/wheels" "$home"/*.whl
+install_inside python3-venv
+"${inside[@]}" consumer/use_wheels.sh
+say "ok: the wheels, with no compiler and none of the server's libraries"
+# Or Python's libraries could stand in for some that the .deb forgets to ask for.
+"${inside[@]}" apt-get purge -qq --yes --autoremove python3-venv >/dev/null
+
 install_inside "./$(basename "$home"/*.deb)"
 server_program=("${inside[@]}" tensord)
 start_server
 [[ $("${inside[@]}" tensorctl --server="$server_address" eval '6 * 7') == 42 ]] || die "tensorctl does not work"
 say "ok: the programs of the .deb run with its dependencies alone"
 
-python3 -c 'import ensurepip' 2>/dev/null || need_packages python3-venv
-expect_python "Python, from the wheel" "$home"/*.whl
+expect_python "Python, from the wheel" "$home"/tensord-*.whl
 expect_python "Python, from a git URL" "git+file://$home/tensord#subdirectory=client/python"
+expect_python "Python, from the Keras backend's git URL" "git+file://$home/tensord#subdirectory=client/keras"
+compgen -G "$scratch/venv/lib/*/site-packages/keras_tensord/py.typed" >/dev/null || die "keras_tensord is not installed"
 
 install_inside cmake g++ ninja-build
 expect_cmake "C++, with the .deb"

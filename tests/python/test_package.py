@@ -17,6 +17,14 @@ def test_version_and_licence_are_the_projects():
     assert (ROOT / "client/python/LICENSE").read_text() == (ROOT / "LICENSE").read_text()
 
 
+def test_the_keras_backend_depends_on_what_the_client_inside_it_does():
+    client, backend = (
+        set(ast.literal_eval(re.search(r"^dependencies = (\[.*?\])", path.read_text(), re.MULTILINE | re.DOTALL)[1]))
+        for path in (ROOT / "client/python/pyproject.toml", ROOT / "client/keras/pyproject.toml")
+    )
+    assert client < backend
+
+
 def imported_modules(path, package, modules):
     """Counts imports in functions and under TYPE_CHECKING too. `from a import b` needs `a.b` if that is a module."""
     for node in ast.walk(ast.parse(path.read_text())):
