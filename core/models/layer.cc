@@ -10,6 +10,7 @@
 #include "core/models/definition.h"
 #include "core/models/identifier.h"
 #include "core/models/layer_description.h"
+#include "core/models/traced.h"
 #include "core/models/training/penalties.h"
 
 namespace tensord::core {
@@ -56,7 +57,7 @@ Layer::Layer(Tracing& tracing, ObjectId id)
     : tracing_(tracing),
       id_(id),
       definition_(tracing.objects[id].definition),
-      kind_(FindLayerClass(definition_->class_name())),
+      kind_(ClassOf(tracing.objects[id])),
       config_(definition_->config(), kind_.options),
       policy_(DTypePolicy::Parse(config_.Text("dtype"))),
       dialect_(Dialect::Of(definition_->config())) {

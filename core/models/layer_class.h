@@ -38,7 +38,7 @@ struct LayerClass {
     return *this;
   }
 
-  bool is_model() const { return name == "Functional" || name == "Sequential"; }
+  bool is_model() const { return name == "Functional" || name == "Sequential" || name == "TracedModel"; }
   // Such as "Dense(inputs)".
   std::string Signature() const;
 

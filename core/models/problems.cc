@@ -44,8 +44,10 @@ std::string Problems::List() const {
 void Problems::ThrowIfAny() const {
   if (empty()) return;
   if (origin_ == Origin::kCaller) throw InvalidArgument("{}", List());
-  throw InvalidArgument("the model uses what is not supported, so rebuild it from Keras's own layers and ops: {}",
-                        List());
+  throw InvalidArgument(
+      "the model uses what is not supported, so trace it in Python with `keras-tensord export FILE.keras OUT.tensord "
+      "--import MODULE`, where MODULE defines its custom code, and load that file: {}",
+      List());
 }
 
 }  // namespace tensord::core

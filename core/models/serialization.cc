@@ -10,6 +10,7 @@
 #include "core/models/layer_class.h"
 #include "core/models/network/network.h"
 #include "core/models/python_values.h"
+#include "core/models/traced.h"
 #include "core/models/vocabulary.h"
 #include "core/ops/source.h"
 
@@ -81,7 +82,11 @@ void EraseKeysWithin(Json& value, std::span<const char* const> keys) {
 Json SerializeLayer(const ObjectGraph& objects, ObjectId layer, const Cancellation& cancellation, Charge& charge) {
   cancellation.Check();
   const Object& object = objects[layer];
-  const LayerClass& kind = FindLayerClass(object.definition->class_name());
+  if (object.is_traced()) {
+    return {{"class_name", ClassNameOf(object)},
+            {"config", {{"name", object.own_name}, {"trainable", !object.frozen}}}};
+  }
+  const LayerClass& kind = ClassOf(object);
   charge.Grow(Footprint(object.definition->json()));
   Json config = object.definition->config();
   if (config.contains(kVocabularyText)) config.erase("idf_weights");  // They are saved beside it.

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "core/base/error.h"
+#include "core/models/traced.h"
 #include "core/ops/source.h"
 
 namespace tensord::core {
@@ -36,6 +37,11 @@ std::vector<ObjectId> LayersWithin(const ObjectGraph& objects, ObjectId layer) {
 std::vector<LayerWeight> WeightsWithin(const ObjectGraph& objects, ObjectId layer) {
   std::vector<LayerWeight> weights;
   for (const ObjectId owner : LayersWithin(objects, layer)) {
+    if (objects[owner].is_traced()) {
+      for (const auto& [path, variable] : TracedVariables(objects, owner, kWeightsEdge)) {
+        weights.push_back({variable, owner, variable.source->trainable && !objects[owner].frozen});
+      }
+    }
     for (const ObjectGraph::Child& child : objects.Children(owner)) {
       const Symbol& variable = objects[child.id].variable;
       if (IsWeight(objects, child)) {
@@ -56,7 +62,15 @@ std::vector<Symbol> TrainableWeights(const ObjectGraph& objects, ObjectId layer)
 
 std::vector<Symbol> StatesWithin(const ObjectGraph& objects, ObjectId layer) {
   std::vector<Symbol> states;
+  const auto add_updated = [&](const Function& function) {
+    for (const Computation::Update& update : function.computation().updates) states.push_back(update.variable);
+  };
+  if (objects[layer].function) add_updated(*objects[layer].function);
   for (const ObjectId owner : LayersWithin(objects, layer)) {
+    if (objects[owner].is_traced()) {
+      add_updated(*FindTracedFunction(objects, owner, kPredict));
+      continue;
+    }
     for (const ObjectGraph::Child& child : objects.Children(owner)) {
       if (child.name.starts_with(kStatePrefix)) states.push_back(objects[child.id].variable);
     }
@@ -84,6 +98,11 @@ void CheckIsLayer(const Object& object) {
 }
 
 void CheckIsModel(const Object& object) {
+  if (object.is_traced()) {
+    throw InvalidArgument(
+        "this needs a model of Keras's layers, but a traced model has only op calls; change it in Keras, and export it "
+        "again");
+  }
   if (object.kind != ObjectKind::kModel) throw InvalidArgument("expected a model, but got {}", Describe(object.kind));
 }
 

@@ -28,7 +28,7 @@ std::vector<ObjectId> LayersWithin(const ObjectGraph& objects, ObjectId layer);
 // Their weights, in Keras's order.
 std::vector<LayerWeight> WeightsWithin(const ObjectGraph& objects, ObjectId layer);
 std::vector<Symbol> TrainableWeights(const ObjectGraph& objects, ObjectId layer);
-// Their states, which every call updates.
+// Their states, which every call updates. Those of a function are what it updates.
 std::vector<Symbol> StatesWithin(const ObjectGraph& objects, ObjectId layer);
 
 struct ParameterCount {
@@ -43,6 +43,7 @@ ParameterCounts CountParameters(const ObjectGraph& objects, ObjectId layer);
 
 // Throws Error(kInvalidArgument) unless the object is a layer or a model that can be called.
 void CheckIsLayer(const Object& object);
+// The same for a model that is not traced.
 void CheckIsModel(const Object& object);
 
 }  // namespace tensord::core

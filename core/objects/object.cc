@@ -24,6 +24,10 @@ std::string_view Describe(ObjectKind kind) {
       return "a model";
     case ObjectKind::kOptimizer:
       return "an optimizer";
+    case ObjectKind::kFunction:
+      return "a function";
+    case ObjectKind::kTracedModel:
+      return "a traced model";
     case ObjectKind::kPlain:
     case ObjectKind::kCheckpoint:
       break;

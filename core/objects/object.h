@@ -13,6 +13,7 @@
 namespace tensord::core {
 
 class Definition;
+class Function;
 
 // Later objects have higher ids.
 using ObjectId = int64_t;
@@ -21,7 +22,7 @@ inline constexpr ObjectId kNoObject = 0;
 // From the root of numbered checkpoints to their count.
 inline constexpr std::string_view kSaveCounterEdge = "save_counter";
 
-// The numbers are those of the API and of stored sessions.
+// The numbers are those of stored sessions, and but for the last those of the API.
 enum class ObjectKind : uint8_t {
   kPlain = 1,
   kList = 2,
@@ -34,6 +35,8 @@ enum class ObjectKind : uint8_t {
   kLayer = 9,
   kModel = 10,  // Its layers are its children "0", "1" and so on.
   kOptimizer = 11,
+  kFunction = 12,
+  kTracedModel = 13,  // Its children are functions, and two frozen dicts of variables.
 };
 
 // "a list", "a frozen saver".
@@ -42,16 +45,20 @@ std::string_view Describe(ObjectKind kind);
 // TensorFlow's trackable, without its edges.
 struct Object {
   bool is_variable() const { return kind == ObjectKind::kVariable; }
-  bool is_layer() const { return kind == ObjectKind::kLayer || kind == ObjectKind::kModel; }
+  bool is_layer() const { return kind == ObjectKind::kLayer || is_model(); }
+  bool is_model() const { return kind == ObjectKind::kModel || is_traced(); }
+  bool is_traced() const { return kind == ObjectKind::kTracedModel; }
   bool has_initializer() const { return initializer || initial_value.source; }
 
   ObjectKind kind = ObjectKind::kPlain;
   int64_t length = 0;    // Of a list, or the number of a model's layers.
-  std::string own_name;  // Of a layer, or the scope of a template.
+  std::string own_name;  // Of a layer or a function, or the scope of a template.
 
   // A layer or an optimizer. A layer with no definition is a part of another, and only groups weights.
   std::shared_ptr<const Definition> definition;
-  bool frozen = false;
+  bool frozen = false;  // Also of a dict, whose edges then cannot be changed.
+
+  std::shared_ptr<const Function> function;
 
   // A variable. It has at most one of an initializer and an initial value, which is a constant.
   Symbol variable;

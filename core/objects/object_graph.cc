@@ -4,6 +4,8 @@
 #include <unordered_map>
 #include <utility>
 
+#include "core/ops/function.h"
+
 namespace tensord::core {
 namespace {
 
@@ -150,6 +152,9 @@ ObjectGraph::Dropped ObjectGraph::Collect(std::vector<ObjectId> loosened, const 
       for (const SlotKey& key : KeysOf(gone, slots_)) loosened.push_back(RemoveSlot(key));
     }
     for (const ObjectId gone : garbage) {
+      if (const auto& function = (*this)[gone].function) {
+        function->Tensors().ForEachSymbol([&](const Symbol& tensor) { dropped.tensors.push_back(tensor); });
+      }
       Remove(gone);
       dropped.objects.push_back(gone);
     }

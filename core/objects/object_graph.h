@@ -17,8 +17,8 @@ namespace tensord::core {
 // A session's objects, with their edges and slots. A copy is cheap and shares all that it does not change.
 //
 // A variable's object lasts as long as the variable. The owner of the graph counts the users of variables: one for each
-// edge or slot that leads to a variable, and one for each initial value. Any other object lasts while a name leads to
-// it.
+// edge or slot that leads to a variable, and one for each initial value and each tensor of a function. Any other object
+// lasts while a name leads to it.
 class ObjectGraph {
  public:
   using EdgeKey = std::tuple<ObjectId, std::string>;            // The parent and the name.

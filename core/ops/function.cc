@@ -101,6 +101,24 @@ Argument Function::Tensors() const {
   return tensors;
 }
 
+void Function::Walk(FunctionRef<void(const Symbol&)> visit_leaf, FunctionRef<void(const Source&)> visit_call,
+                    const Cancellation& cancellation) const {
+  std::unordered_set<SymbolKey> given;
+  for (const NamedTensor& input : inputs_) given.insert(input.symbol);
+  std::unordered_set<const Source*> visited;
+  const auto settled = [&](const Symbol& symbol) {
+    if (given.contains(symbol)) return true;
+    if (symbol.source->kind == Source::Kind::kCall) return visited.contains(symbol.source.get());
+    visit_leaf(symbol);
+    return true;
+  };
+  const auto visit = [&](const Source& call) {
+    cancellation.CheckAtTimes(visited.size());
+    visit_call(**visited.insert(&call).first);
+  };
+  Tensors().ForEachSymbol([&](const Symbol& tensor) { WalkCalls(tensor, settled, visit); });
+}
+
 // A gradient in the body must not reach its target by way of the arguments, which may be computed from that target or
 // from each other: in a call on values it cannot. So the body gets copies of both, which nothing outside it reads.
 void Function::Isolate(std::unordered_map<SymbolKey, Symbol>& replacements, const Resources& resources) const {
@@ -117,7 +135,16 @@ Argument Function::Call(CallArguments arguments, const Resources& resources) con
   if (!computation_.updates.empty()) {
     throw InvalidArgument("{} updates variables, which an expression cannot do; run it with Call", signature_);
   }
-  const std::vector<Argument> given = BindArguments(parameters_, signature_, std::move(arguments));
+  const std::vector<Symbol> outputs = Apply(Bind(std::move(arguments)), resources).outputs;
+  if (outputs.size() == 1) return outputs.front();
+  return Argument::List{{outputs.begin(), outputs.end()}};
+}
+
+std::vector<Argument> Function::Bind(CallArguments arguments) const {
+  return BindArguments(parameters_, signature_, std::move(arguments));
+}
+
+Computation Function::Apply(std::span<const Argument> given, const Resources& resources) const {
   std::unordered_map<SymbolKey, Symbol> replacements;
   const auto replaced = [&](const Symbol& symbol) {
     const auto found = replacements.find(symbol);
@@ -138,9 +165,10 @@ Argument Function::Call(CallArguments arguments, const Resources& resources) con
     throw error.At(name_);
   }
 
-  const std::vector<Symbol>& outputs = computation_.outputs;
-  if (outputs.size() == 1) return replaced(outputs.front());
-  return Argument(Argument::List{{outputs.begin(), outputs.end()}}).MapSymbols(replaced);
+  Computation applied = computation_;
+  for (Symbol& output : applied.outputs) output = replaced(output);
+  for (Computation::Update& update : applied.updates) update.value = replaced(update.value);
+  return applied;
 }
 
 }  // namespace tensord::core

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -32,9 +33,16 @@ class Function final : public Callable {
 
   // A list of every tensor that it refers to, which a session has to keep for it.
   Argument Tensors() const;
+  // Visits the variables and constants that it uses, some of them often, and each call after those that it reads.
+  void Walk(FunctionRef<void(const Symbol&)> visit_leaf, FunctionRef<void(const Source&)> visit_call,
+            const Cancellation& cancellation) const;
 
   // Gives one tensor, or a list if there are several outputs. A function with updates refuses.
   Argument Call(CallArguments arguments, const Resources& resources) const override;
+  // The outputs and the updates on other tensors, which are one for each input.
+  Computation Apply(std::span<const Argument> given, const Resources& resources) const;
+  // One for each input.
+  std::vector<Argument> Bind(CallArguments arguments) const;
 
  private:
   void FindBody(const Cancellation& cancellation);

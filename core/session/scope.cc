@@ -131,7 +131,9 @@ std::optional<ObjectRef> Scope::FindCallableObject(std::string_view name) {
   const Binding* binding = state_.names.Find(name);
   const ObjectRef* object = local != locals_.end() ? local->second.value.get<ObjectRef>() : nullptr;
   if (object == nullptr && binding != nullptr) object = binding->value.get<ObjectRef>();
-  return object != nullptr && state_.objects[object->id].is_layer() ? std::optional(*object) : std::nullopt;
+  if (object == nullptr) return std::nullopt;
+  const Object& found = state_.objects[object->id];
+  return found.is_layer() || found.function ? std::optional(*object) : std::nullopt;
 }
 
 void Scope::RefuseToBuild() const {

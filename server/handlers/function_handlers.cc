@@ -94,8 +94,8 @@ void DescribeFunction(const Call& call, const v1::DescribeFunctionRequest& reque
 void CallFunction(const Call& call, const v1::CallRequest& request, v1::CallResponse& response) {
   call.ReadOrWrite(request, response, [&](Scope& scope, Editor* editor) {
     // A function that is gone may have been one that writes, whose retry has an answer.
-    const bool gone =
-        call.may_write() && !request.request_id().empty() && scope.state().names.Find(request.function()) == nullptr;
+    const std::string_view root = std::string_view(request.function()).substr(0, request.function().find('['));
+    const bool gone = call.may_write() && !request.request_id().empty() && scope.state().names.Find(root) == nullptr;
     if (editor == nullptr && gone) return false;
     const Function& function = FindFunction(scope, request.function());
     if (editor == nullptr && !function.computation().updates.empty()) return false;

@@ -10,6 +10,8 @@ class Call;
 
 void CreateLayer(const Call& call, const v1::CreateLayerRequest& request, v1::CreateLayerResponse& response);
 void CreateModel(const Call& call, const v1::CreateModelRequest& request, v1::CreateModelResponse& response);
+void CreateTracedModel(const Call& call, const v1::CreateTracedModelRequest& request,
+                       v1::CreateTracedModelResponse& response);
 void LoadModel(const Call& call, Receiver<v1::LoadModelRequest> receive, v1::LoadModelResponse& response);
 void LoadWeights(const Call& call, Receiver<v1::LoadWeightsRequest> receive, v1::LoadWeightsResponse& response);
 void SaveModel(const Call& call, const v1::SaveModelRequest& request, Sender<v1::SaveModelResponse> send);

@@ -35,7 +35,7 @@ core::ObjectId DecodeLayer(core::Scope& scope, const std::string& expression, st
 
 void EncodeObject(const core::Object& object, std::string_view expression, uint64_t generation, v1::ObjectInfo& info) {
   info.set_expression(std::string(expression));
-  info.set_kind(static_cast<v1::ObjectKind>(object.kind));
+  info.set_kind(object.is_model() ? v1::OBJECT_KIND_MODEL : static_cast<v1::ObjectKind>(object.kind));
   info.set_generation(generation);
   if (object.kind == core::ObjectKind::kTemplate) info.set_scope_name(object.own_name);
   info.set_length(object.length);

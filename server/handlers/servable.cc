@@ -4,9 +4,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/base/error.h"
+#include "core/base/random_bits.h"
 #include "core/base/text.h"
+#include "core/models/traced.h"
 #include "core/session/generated_names.h"
 #include "core/session/models/calling.h"
 #include "server/handlers/call.h"
@@ -22,12 +25,29 @@ bool HasModelOrFunction(const core::State& state, const std::string& name) {
   const core::Binding* binding = state.names.Find(name);
   if (binding == nullptr) return false;
   const auto* object = binding->value.get<core::ObjectRef>();
-  return binding->function || (object != nullptr && state.objects[object->id].kind == core::ObjectKind::kModel);
+  if (object == nullptr) return binding->function != nullptr;
+  return state.objects[object->id].is_model() || state.objects[object->id].function;
 }
 
-void CheckServable(const std::string& name, const core::Function& function) {
+// Whether the name means a traced model, or one of its functions.
+bool IsTraced(const core::State& state, std::string_view name) {
+  const auto* object = state.Find(name).value.get<core::ObjectRef>();
+  return object != nullptr && (state.objects[object->id].is_traced() || state.objects[object->id].function);
+}
+
+// Inference moves no seed on, so each request has to bring its own.
+void FeedRandomSeeds(core::Scope& scope, const core::Function& function) {
+  for (const auto& [variable, value] : function.computation().updates) {
+    if (!IsSeed(variable)) continue;
+    core::Tensor seed(scope.resources().memory, variable.type().dtype, {2});
+    for (std::byte& byte : seed.mutable_span()) byte = static_cast<std::byte>(core::RandomBits());
+    scope.Refeed(variable, std::move(seed));
+  }
+}
+
+void CheckServable(const std::string& name, const core::Function& function, bool may_drop_updates) {
   // Clients of this protocol retry freely, and have no request id to keep an update from being made twice.
-  if (!function.computation().updates.empty()) {
+  if (!function.computation().updates.empty() && !may_drop_updates) {
     throw core::FailedPrecondition(
         "{} updates variables, such as the states of stateful layers, which inference never does; run it with "
         "TensorService.Call",
@@ -60,7 +80,8 @@ Servable::Servable(const Call& call, const std::string& name, const std::string&
     folder_model_ = model->second.at(version_);
     Open(folder_model_->state(), FolderModel::kName);
   }
-  CheckServable(name, *function_);
+  CheckServable(name, *function_, folder_model_ || (IsTraced(*state_, name) && UpdatesOnlySeeds(*function_)));
+  FeedRandomSeeds(*scope_, *function_);
 }
 
 void Servable::Open(const core::State& state, std::string_view name) {

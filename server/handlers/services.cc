@@ -120,7 +120,8 @@ std::vector<Method> ListMethods() {
       CreateObject, NameObject, Attach, Detach, AddVariable, AddSlot, RunInitializers,                    //
       SaveCheckpoint, RestoreCheckpoint, CreateFrozenSaver, ExpectPartial, InitializeOrRestore,
       CancelDeferredRestores,  //
-      CreateLayer, CreateModel, LoadModel, LoadWeights, SetTrainable, ResetStates, CompileModel, TrainOnBatch, Fit);
+      CreateLayer, CreateModel, CreateTracedModel, LoadModel, LoadWeights, SetTrainable, ResetStates, CompileModel,
+      TrainOnBatch, Fit);
   add(Writes::kNotAlways,                        //
       ListSessions, DescribeSession, GetConfig,  //
       Describe, CastToFloatx, CountParams, IsSparse, Eval, DescribeFunction, CallFunction, CallStream, Download, Hold,

@@ -10,7 +10,6 @@
 
 #include "core/base/clock.h"
 #include "core/base/error.h"
-#include "core/models/weights.h"
 #include "core/session/models/batch_runner.h"
 #include "server/handlers/call.h"
 #include "server/handlers/evaluation.h"
@@ -103,7 +102,7 @@ void RunEpoch(Scope& scope, Editor& editor, const v1::FitRequest& request, v1::F
       validation.emplace(scope, &editor, decoded.model(), decoded.Decode(request.validation_data()), Mode::kEvaluate);
     });
   }
-  if (!request.has_shuffle() || request.shuffle()) training.Shuffle(request.seed());
+  if (!request.has_shuffle() || request.shuffle()) training.Shuffle(request.seed(), report.epoch());
 
   report.set_steps(StepsOf(training, batch_size));
   for (core::TimePoint reported = core::Now(); report.step() < report.steps();) {
@@ -155,7 +154,7 @@ void Fit(const Call& call, const v1::FitRequest& request, Sender<v1::FitResponse
 void EvaluateModel(const Call& call, const v1::EvaluateModelRequest& request, v1::EvaluateModelResponse& response) {
   call.ReadOrWrite(request, response, [&](Scope& scope, Editor* editor) {
     TrainingRequest decoded(scope, request);
-    if (editor == nullptr && !StatesWithin(scope.state().objects, decoded.model()).empty()) return false;
+    if (editor == nullptr && BatchRunner::EvaluationWrites(scope.state().objects, decoded.model())) return false;
     BatchRunner runner(scope, editor, decoded.model(), decoded.Decode(request.data()), Mode::kEvaluate);
     RunAll(runner, PositiveOr(request.batch_size(), kDefaultBatchSize, "batch_size"));
     EncodeMeans(runner, *response.mutable_logs());

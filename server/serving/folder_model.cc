@@ -1,10 +1,11 @@
 #include "server/serving/folder_model.h"
 
 #include <utility>
+#include <variant>
 
 #include "core/base/error.h"
 #include "core/base/random_bits.h"
-#include "core/models/files/archive.h"
+#include "core/models/traced.h"
 #include "core/runtime/engine.h"
 #include "core/session/editor.h"
 #include "core/session/models/calling.h"
@@ -22,19 +23,26 @@ FolderModel::FolderModel(const std::filesystem::path& path, core::Engine& engine
         "it is a TensorFlow SavedModel, which tensord does not read; load it in Keras and save it with "
         "model.save('NAME.keras')");
   }
-  const core::Archive archive = core::ReadArchive(core::ModelFile::Open(path), resources);
+  const core::ModelContents contents =
+      core::ReadModel(core::ModelFile::Open(path), /*with_compilation=*/false, resources);
   core::Editor editor({.generation = core::RandomBits()}, resources);  // The plan cache knows its users by that.
   {
     const core::Scope scope(editor.state(), engine, resources);
     core::ObjectEditor objects(editor, scope);
-    core::LoadedModel loaded = core::LoadModel(objects, archive, /*with_compilation=*/false);
+    core::LoadedModel loaded = core::LoadModel(objects, contents, /*with_compilation=*/false);
     editor.Name(kName, "", core::ObjectRef{loaded.id});
     objects.Finish();
     warnings_ = std::move(loaded.warnings);
   }
   state_ = std::move(editor).Finish();
   // A model whose graph cannot be built must fail here, before it has replaced one that works.
-  if (!core::FindFunction(core::Scope(state_, engine, resources), kName).computation().updates.empty()) {
+  core::Scope scope(state_, engine, resources);
+  const core::Function& function = core::FindFunction(scope, kName);
+  if (std::holds_alternative<core::TracedFile>(contents)) {
+    if (UpdatesOnlySeeds(function)) return;
+    warnings_.emplace_back(
+        "the model is stateful, and all callers share it, so each request starts from the file's state");
+  } else if (!function.computation().updates.empty()) {
     throw core::InvalidArgument(
         "the model is stateful, and all callers share a model of the folder; load it into a session, and run it with "
         "TensorService.Call");

@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array kExtensions{".keras", ".h5"};  // In order of preference.
+constexpr std::array kExtensions{".keras", ".h5", ".tensord"};  // In order of preference.
 
 bool MeansAbsent(int error) { return error == ENOENT || error == ENOTDIR; }
 

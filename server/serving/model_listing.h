@@ -41,9 +41,9 @@ struct ListedFile {
 // By name, and then by version.
 using ModelListing = std::map<std::string, std::map<int64_t, ListedFile>>;
 
-// Finds NAME.keras and NAME/VERSION/model.keras, or .h5 in their place, following links and skipping hidden names.
-// For a name with none of those it lists a SavedModel, so that the attempt to load it says what is wrong.
-// Throws core::Error(kFailedPrecondition) if `folder` itself cannot be read.
+// Finds NAME.keras and NAME/VERSION/model.keras, or .h5 or .tensord in their place, following links and skipping hidden
+// names. For a name with none of those it lists a SavedModel, so that the attempt to load it says what is wrong. Throws
+// core::Error(kFailedPrecondition) if `folder` itself cannot be read.
 ModelListing ListModels(const std::filesystem::path& folder);
 
 }  // namespace tensord::server

@@ -66,7 +66,7 @@ void SetUpForStore(PostgresConnection& connection) {
   if (const std::int64_t format = FormatOf(change); format < kStoreFormat) {
     const std::string script = fmt::format("DO $set_up$ BEGIN {} END $set_up$", PostgresSchemaScript(format));
     change.Execute(script.c_str(), {});
-    SealEarlierRows(change);
+    if (format < kFirstSealedFormat) SealEarlierRows(change);
   }
   change.Execute("COMMIT", {});
   change.Commit();

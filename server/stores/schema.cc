@@ -156,9 +156,11 @@ std::string SchemaScript(const Dialect& dialect, std::int64_t format) {
     script = fmt::format(kSchema, fmt::arg("bytes", dialect.bytes), fmt::arg("serial_key", dialect.serial_key));
     script += dialect.additions;
   }
-  script += fmt::format(kFormat3, fmt::arg("bytes", dialect.bytes), fmt::arg("key", dialect.key),
-                        fmt::arg("clustered", dialect.clustered));
-  script += dialect.additions_of_format_3;
+  if (format < kFirstSealedFormat) {
+    script += fmt::format(kFormat3, fmt::arg("bytes", dialect.bytes), fmt::arg("key", dialect.key),
+                          fmt::arg("clustered", dialect.clustered));
+    script += dialect.additions_of_format_3;
+  }
   return script +
          fmt::format("UPDATE tensord_format SET version = {}, written_by = '{}';", kStoreFormat, TENSORD_VERSION);
 }

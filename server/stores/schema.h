@@ -9,7 +9,9 @@
 namespace tensord::server {
 
 // Of the tables and of the records in them; docs/storage.md describes it.
-inline constexpr std::int64_t kStoreFormat = 3;
+inline constexpr std::int64_t kStoreFormat = 4;
+// From this one on, rows have tallies and checksums. Later ones differ from it only in what records may say.
+inline constexpr std::int64_t kFirstSealedFormat = 3;
 
 // PostgreSQL's advisory locks that have two keys, of which this is the first. Those of a session have one key.
 inline constexpr std::int64_t kSetUpLock = 0x74656e01;

@@ -110,7 +110,7 @@ SqliteDatabase::SqliteDatabase(const std::filesystem::path& folder, EarlierForma
   const bool is_new = writer_.QueryInteger("SELECT count(*) FROM sqlite_master") == 0;
   if (is_new && !folder_.is_new()) folder_.FailLost("has no tables");
   const std::int64_t format = is_new ? 0 : CheckFormat(*Begin(Access::kRead, never), file_.string());
-  if (format == kStoreFormat) commits_ = writer_.QueryInteger("SELECT commits FROM tensord_format");
+  if (format >= kFirstSealedFormat) commits_ = writer_.QueryInteger("SELECT commits FROM tensord_format");
   folder_.CheckCommits(commits_);
   writer_.KeepLogOnClose(false);
 
@@ -122,7 +122,7 @@ SqliteDatabase::SqliteDatabase(const std::filesystem::path& folder, EarlierForma
   if (is_new || (format < kStoreFormat && earlier == EarlierFormat::kMigrate)) {
     Writing transaction(*this, Access::kWrite, never);
     writer_.ExecuteScript(SqliteSchemaScript(format));
-    SealEarlierRows(transaction);
+    if (format < kFirstSealedFormat) SealEarlierRows(transaction);
     transaction.Commit();
   }
   folder_.Accept();

@@ -81,7 +81,7 @@ std::int64_t CopyOfEarlierFormat(const Copier& copier) {
 std::int64_t ImportStore(Database& source, Database& target) {
   const core::Cancellation never;
   const auto from = source.Begin(Access::kSnapshot, never);
-  const bool is_earlier = CheckFormat(*from, "the store to import") < kStoreFormat;
+  const bool is_earlier = CheckFormat(*from, "the store to import") < kFirstSealedFormat;
   auto to = target.Begin(Access::kWrite, never);
   MakeWay(*to);
   const Copier copier{*from, *to};

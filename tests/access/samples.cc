@@ -94,6 +94,7 @@ const std::vector<Sample>& Samples() {
 
       {"CreateLayer", kWrites, "$ class_name: 'Flatten'"},
       {"CreateModel", kWrites, "$ layers: 'layer'"},
+      {"CreateTracedModel", kWrites, "$ functions { name: 'predict' function: 'net' }"},
       {"LoadModel", kWrites,
        "header { $ } finish: true data: '" + EscapedContents("tests/data/models/mlp.keras") + "'"},
       {"LoadWeights", kWrites,

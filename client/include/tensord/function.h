@@ -21,6 +21,7 @@ class Stream;
 }  // namespace internal
 
 class CallStream;
+class Object;
 
 struct FunctionInfo {
   std::string name;
@@ -42,6 +43,8 @@ struct RequestOptions {
 class Function {
  public:
   explicit Function(std::shared_ptr<const internal::RemoteFunction> remote);
+  // A function of a traced model: `Function step = model["train_step"]`. Makes one call.
+  Function(const Object& object);  // NOLINT(google-explicit-constructor): a subscript gives an Object.
 
   // These make no call.
   const FunctionInfo& info() const;
@@ -70,6 +73,7 @@ class Function {
 
  private:
   friend class CallStream;
+  friend class Session;
 
   // Uses `stream` unless it is null.
   std::vector<Array> CallOn(std::unique_ptr<internal::Stream>* stream, const std::vector<Array>& args,

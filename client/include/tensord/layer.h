@@ -19,7 +19,8 @@ struct LayerInfo {
   std::int64_t trainable_param_count;
   std::vector<TensorInfo> inputs;  // Of a model that is built.
   std::vector<TensorInfo> outputs;
-  bool compiled;  // Of a model: it has a loss.
+  bool compiled;                       // Of a model: it has a loss.
+  std::vector<std::string> functions;  // Of a traced model, and of nothing else: the subscripts that give them.
 
   bool operator==(const LayerInfo&) const = default;
 };

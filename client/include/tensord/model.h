@@ -23,6 +23,22 @@ struct SequentialOptions {
   std::string name;
 };
 
+// A function of a traced model, with a name for each input and output. With none, it keeps its own.
+struct Signature {
+  std::string name;
+  Function function;
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+};
+
+// The variables are given by path, and are shared. Any other that a function uses joins the state.
+struct TracedModelOptions {
+  std::vector<Child> weights;
+  std::vector<Child> state;
+  std::string class_name;
+  std::string name;
+};
+
 struct LoadModelOptions {
   std::string name;
   bool replace = false;       // Takes `name` from whatever has it, in the same commit.
@@ -98,7 +114,9 @@ struct EvaluateOptions {
   std::optional<Timeout> timeout;
 };
 
-// A Keras model: a layer made of layers, which can also predict, be trained and be saved.
+// A Keras model: a layer made of layers, which can also predict, be trained and be saved. A traced model, as from a
+// `.tensord` file, has functions in place of layers, such as `model["generate"]`, and its variables by path under
+// `model["weights"]` and `model["state"]`.
 class Model : public Layer {
  public:
   // Makes no call: `Model(model["backbone"])`. If the object is no model, the first use says so.
@@ -112,7 +130,7 @@ class Model : public Layer {
   // Run the model in inference mode, on all samples at once. Predict is for one input and one output.
   Array Predict(const Array& input, std::optional<Timeout> timeout = {}) const;
   std::vector<Array> PredictAll(const std::vector<Array>& inputs, std::optional<Timeout> timeout = {}) const;
-  // The same as a Function, for inputs by name and for streams. The model must have a name in the session.
+  // The same as a Function, for inputs by name and for streams.
   Function AsFunction() const;
 
   // Gives the model a new optimizer, which is its child "optimizer".
@@ -125,9 +143,10 @@ class Model : public Layer {
   // In inference mode. Like predicting, it changes nothing but the states of stateful layers.
   Logs Evaluate(const Dataset& data, const EvaluateOptions& options = {}) const;
 
-  // Takes the weights in a `.weights.h5`, `.keras` or `.h5` file on this machine, all or none. It must be built.
+  // Takes the weights in a `.weights.h5`, `.keras`, `.h5` or `.tensord` file on this machine, all or none. It must be
+  // built.
   void LoadWeights(const std::filesystem::path& path, const LoadWeightsOptions& options = {}) const;
-  // Writes a `.keras` file on this machine, whole or not at all.
+  // Writes a `.keras` file on this machine, or for a traced model a `.tensord` file, whole or not at all.
   void Save(const std::filesystem::path& path, const SaveModelOptions& options = {}) const;
 };
 

@@ -27,6 +27,7 @@ enum class ObjectKind : std::uint8_t {
   kLayer,  // The edges of these three cannot be changed.
   kModel,
   kOptimizer,
+  kFunction,  // Of a traced model; Function's constructor takes it.
 };
 
 // Such as "list" or "frozen_saver".

@@ -190,7 +190,9 @@ class Session {
                     std::string_view name = "") const;
   // A model shares its layers with whatever else has them.
   Model CreateSequential(const std::vector<Expression>& layers, const SequentialOptions& options = {}) const;
-  // Streams a local `.keras` or `.h5` file to the server.
+  // A model that runs the function "predict", and is saved as a `.tensord` file.
+  Model CreateTracedModel(const std::vector<Signature>& functions, const TracedModelOptions& options = {}) const;
+  // Streams a local `.keras`, `.h5` or `.tensord` file to the server.
   Model LoadModel(const std::filesystem::path& path, const LoadModelOptions& options = {}) const;
   // What a name or a path leads to now. They throw if that is no layer, or no model.
   Layer LookupLayer(std::string_view path) const;

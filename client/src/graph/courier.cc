@@ -50,7 +50,9 @@ v1::DownloadRequest AsDownload(const v1::EvalRequest& request, const CallRoute& 
 v1::DownloadRequest AsDownload(const v1::CallRequest& request, const CallRoute& route) {
   v1::DownloadRequest download;
   v1::Node& node = *download.add_nodes();
-  node.set_op(request.function());
+  const bool is_path = request.function().ends_with(']');
+  node.set_op(is_path ? "__call__" : request.function());
+  if (is_path) node.add_args()->set_expression(request.function());
   const bool as_list = route.is_model && request.args_size() > 1;
   auto& args = as_list ? *node.add_args()->mutable_list()->mutable_items() : *node.mutable_args();
   for (const v1::Tensor& value : request.args()) *args.Add()->mutable_tensor() = value;

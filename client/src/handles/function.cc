@@ -5,12 +5,20 @@
 #include "client/src/graph/remote_function.h"
 #include "client/src/graph/session_call.h"
 #include "client/src/transport/stream.h"
+#include "tensord/object.h"
 
 namespace tensord {
 
 using internal::SessionCall;
 
 Function::Function(std::shared_ptr<const internal::RemoteFunction> remote) : remote_(std::move(remote)) {}
+
+Function::Function(const Object& object) {
+  SessionCall<v1::DescribeFunctionRequest> call(*TermOf(object)->session);
+  call->set_name(call.NameOf(object, "called"));
+  remote_ = std::make_shared<internal::RemoteFunction>(
+      internal::RemoteFunction{TermOf(object), internal::Decode(call.Send<v1::DescribeFunctionResponse>().function())});
+}
 
 const FunctionInfo& Function::info() const { return remote_->info; }
 
@@ -40,7 +48,11 @@ std::vector<Array> Function::CallOn(std::unique_ptr<internal::Stream>* stream, c
 CallStream Function::OpenStream() const { return CallStream(*this); }
 
 Tensor Function::Apply(const std::vector<Argument>& args, const std::vector<Keyword>& kwargs) const {
-  const std::vector inputs = remote_->is_model && args.size() > 1 ? std::vector{Argument(args)} : args;
+  std::vector inputs = remote_->is_model && args.size() > 1 ? std::vector{Argument(args)} : args;
+  if (name().ends_with(']')) {  // No op can be a path.
+    inputs.insert(inputs.begin(), Tensor(remote_->name));
+    return Tensor(internal::MakeCall({.op = "__call__", .is_function = true}, inputs, kwargs));
+  }
   return Tensor(internal::MakeCall({.op = name(), .is_function = true}, inputs, kwargs, remote_->name->session,
                                    remote_->name->generation));
 }

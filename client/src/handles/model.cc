@@ -158,6 +158,26 @@ Model Session::CreateSequential(const std::vector<Expression>& layers, const Seq
   return Model(HandleOf(call.Send<v1::CreateModelResponse>().model(), remote_));
 }
 
+Model Session::CreateTracedModel(const std::vector<Signature>& functions, const TracedModelOptions& options) const {
+  Call<v1::CreateTracedModelRequest> call(*this);
+  call->set_name(options.name);
+  call->set_class_name(options.class_name);
+  for (const Signature& signature : functions) {
+    v1::CreateTracedModelRequest::Signature& message = *call->add_functions();
+    message.set_name(signature.name);
+    message.set_function(call.NameOf(Tensor(signature.function.remote_->name), "traced"));
+    message.mutable_inputs()->Assign(signature.inputs.begin(), signature.inputs.end());
+    message.mutable_outputs()->Assign(signature.outputs.begin(), signature.outputs.end());
+  }
+  const auto encode = [&](const Child& variable, v1::CreateTracedModelRequest::Variable& message) {
+    message.set_path(variable.name);
+    message.set_variable(call.NameOf(variable.object, "a variable of a model"));
+  };
+  for (const Child& weight : options.weights) encode(weight, *call->add_weights());
+  for (const Child& state : options.state) encode(state, *call->add_state());
+  return Model(HandleOf(call.Send<v1::CreateTracedModelResponse>().model(), remote_));
+}
+
 Model Session::LoadModel(const std::filesystem::path& path, const LoadModelOptions& options) const {
   LoadModelOptions limited = options;
   if (!limited.timeout) limited.timeout = timeout_;

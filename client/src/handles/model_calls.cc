@@ -51,7 +51,8 @@ FileReader OpenModelFile(const std::filesystem::path& path) {
                     path.string()));
   }
   if (std::filesystem::is_directory(path, ignored)) {
-    throw FailedPreconditionError(fmt::format("{} is a folder; give a .keras or .h5 file", path.string()));
+    throw FailedPreconditionError(
+        fmt::format("{} is a folder; give a .keras or .h5 file, or a .tensord one", path.string()));
   }
   return FileReader(path);
 }
@@ -66,7 +67,8 @@ LayerInfo Decode(const v1::LayerInfo& info) {
           .trainable_param_count = info.trainable_param_count(),
           .inputs = DecodeAll(info.inputs()),
           .outputs = DecodeAll(info.outputs()),
-          .compiled = info.compiled()};
+          .compiled = info.compiled(),
+          .functions = {info.functions().begin(), info.functions().end()}};
 }
 
 Logs Decode(const google::protobuf::Map<std::string, double>& logs) { return {logs.begin(), logs.end()}; }
@@ -82,7 +84,7 @@ v1::DescribeLayerResponse DescribeModel(const RemoteSession& session, const Expr
                                         std::optional<Timeout> timeout) {
   v1::DescribeLayerResponse response = DescribeLayer(session, model, timeout);
   if (const v1::LayerInfo& info = response.layer();
-      info.class_name() != "Functional" && info.class_name() != "Sequential") {
+      info.functions().empty() && info.class_name() != "Functional" && info.class_name() != "Sequential") {
     Refuse("{} is a {} layer, not a model; make a model of it first", info.expression(), info.class_name());
   }
   return response;
@@ -126,6 +128,8 @@ void SaveModel(const RemoteSession& session, const Expression& model, const std:
   SessionCall<v1::SaveModelRequest> call(session, options.timeout);
   call->set_model(call.NameOf(model, "a model"));
   call->set_skip_compile(options.skip_compile);
+  if (path.extension() == ".keras") call->set_format(v1::MODEL_FORMAT_KERAS);
+  if (path.extension() == ".tensord") call->set_format(v1::MODEL_FORMAT_TENSORD);
   const CallOptions call_options = OptionsFor(session, options.timeout);
   ProgressMeter meter(options.progress);
   std::optional<FileWriter> file;

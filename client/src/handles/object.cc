@@ -66,9 +66,9 @@ std::vector<Object> HandlesOf(const ObjectCall<Request>& call,
 }  // namespace
 
 std::string_view ToString(ObjectKind kind) {
-  constexpr std::array<std::string_view, 12> kNames{"unknown",     "object",   "list",     "dict",
-                                                    "checkpoint",  "template", "variable", "frozen_saver",
-                                                    "load_status", "layer",    "model",    "optimizer"};
+  constexpr std::array<std::string_view, 13> kNames{
+      "unknown",      "object",      "list",  "dict",  "checkpoint", "template", "variable",
+      "frozen_saver", "load_status", "layer", "model", "optimizer",  "function"};
   const auto index = static_cast<std::size_t>(kind);
   return kNames[index < kNames.size() ? index : 0];
 }

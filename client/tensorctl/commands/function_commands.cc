@@ -16,7 +16,7 @@ namespace {
 
 using internal::SessionCall;
 
-constexpr Parameter kFunction{"NAME", "The function", Occurs::kOnce};
+constexpr Parameter kFunction{"NAME", "The function: a name, or a path such as m[\"generate\"]", Occurs::kOnce};
 
 void PrintFunction(const Invocation& in, const FunctionInfo& function) {
   std::vector<Row> rows{{"function", function.name}};

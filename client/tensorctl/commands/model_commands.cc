@@ -44,7 +44,11 @@ void Print(const Invocation& in, const v1::LayerInfo& info) {
   std::vector<Row> rows;
   AddRows("input", info.inputs(), rows);
   AddRows("output", info.outputs(), rows);
-  in.Print(Table({Cells(info)}) + Table(rows));
+  std::vector<Row> functions;
+  for (const std::string& name : info.functions()) {
+    functions.push_back({"function", fmt::format("{}[\"{}\"]", info.expression(), name)});
+  }
+  in.Print(Table({Cells(info)}) + Table(rows) + Table(functions));
 }
 
 void CreateLayer(const Invocation& in) {
@@ -66,6 +70,7 @@ void DescribeLayer(const Invocation& in) {
   }
   std::vector<Row> weights;
   AddRows("weight", response.weights(), weights);
+  AddRows("state", response.state(), weights);
   in.Print(Table(layers) + Table(weights));
 }
 
@@ -166,16 +171,19 @@ CommandGroup ModelCommands() {
   std::vector<Command> commands = WithCommonCommands({
       {"load",
        "Load a Keras model, which any EXPR can then call",
-       {{"FILE", "A local .keras or .h5 file", Occurs::kOnce},
+       {{"FILE", "A local .keras, .h5 or .tensord file", Occurs::kOnce},
         kLayerName,
         {"--replace", "Take the name from whatever has it, without a moment in between"},
         kNoCompile},
        Load},
       {"load-weights",
        "Give it the weights in a file, all or none",
-       {kModel, {"FILE", "A local .weights.h5, .keras or .h5 file", Occurs::kOnce}},
+       {kModel, {"FILE", "A local .weights.h5, .keras, .h5 or .tensord file", Occurs::kOnce}},
        LoadWeights},
-      {"save", "Write a .keras file", {kModel, {"FILE", "The local file", Occurs::kOnce}, kNoCompile}, SaveModel},
+      {"save",
+       "Write a .keras file, or for a traced model a .tensord file",
+       {kModel, {"FILE", "The local file", Occurs::kOnce}, kNoCompile},
+       SaveModel},
       {"create",
        "Make a Sequential model of layers, or a Functional one of inputs and outputs",
        {{"LAYER", "The layers in order", Occurs::kAnyNumber},

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "core/base/error.h"
 
@@ -23,6 +24,14 @@ ModelFile ModelFile::Open(const std::filesystem::path& path) {
   }
   if (!S_ISREG(status.st_mode)) throw FailedPrecondition("{} is not a regular file", path.string());
   return {std::move(descriptor), status.st_size};
+}
+
+std::string_view ModelFile::Read(int64_t offset, std::span<char> buffer) const {
+  while (true) {
+    const ssize_t count = pread(descriptor_.get(), buffer.data(), buffer.size(), offset);
+    if (count >= 0) return {buffer.data(), static_cast<size_t>(count)};
+    if (errno != EINTR) throw FailedPrecondition("cannot read the model file: {}", SystemError());
+  }
 }
 
 void ModelFile::Append(std::string_view bytes) {

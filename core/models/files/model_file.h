@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <span>
 #include <string_view>
 
 #include "core/base/memory_budget.h"
@@ -20,6 +21,9 @@ class ModelFile {
   static ModelFile Open(const std::filesystem::path& path);
 
   void Append(std::string_view bytes);
+
+  // Gives what it has read into `buffer`, which is nothing at the end. Throws Error(kFailedPrecondition).
+  std::string_view Read(int64_t offset, std::span<char> buffer) const;
 
   int64_t size() const { return size_; }
   int descriptor() const { return descriptor_.get(); }

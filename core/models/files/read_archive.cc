@@ -43,7 +43,8 @@ void SendFile(ArchiveSender& sender) {
       sender.Reserve(bytes);
     });
   } else {
-    throw InvalidArgument("the file is neither a .keras nor an .h5 model; save one with model.save('NAME.keras')");
+    throw InvalidArgument(
+        "the file is neither a .keras nor an .h5 model, nor a .tensord one; save one with model.save('NAME.keras')");
   }
 }
 

@@ -56,7 +56,7 @@ bool DependsOnBatching(const Layer& layer, ObjectId inner) {
     const std::string& name = part.kind().name;
     const bool has_activity = name == "ActivityRegularization" || part.config().Has("activity_regularizer");
     if (has_activity && id != inner && tracing.wants_penalties) return true;
-    if (part.kind().is_model() && part.dialect().node_mode != Dialect::NodeMode::kIgnored) {
+    if (tracing.objects[id].kind == ObjectKind::kModel && part.dialect().node_mode != Dialect::NodeMode::kIgnored) {
       may_train = may_train || Network(tracing.objects[id].definition->json()).has_modes();
     }
     has_batch_statistics = has_batch_statistics || (name == "BatchNormalization" && !part.frozen());

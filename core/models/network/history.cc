@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/models/layer.h"
+#include "core/models/traced.h"
 
 namespace tensord::core {
 namespace {
@@ -35,6 +36,19 @@ void RecallMask(Tracing& tracing, const Symbol& tensor) {
   const int64_t earlier = std::count_if(masks.begin(), masks.begin() + tensor.index, std::mem_fn(&Argument::HasSymbol));
   tracing.masks.try_emplace(tensor,
                             Tracing::Mask{tensor, tracing.Tensor({tensor.source, std::ssize(masks) + earlier})});
+}
+
+// One that moves a seed on has a history, as a stateful layer has, by which an evaluation finds that update.
+Argument CallFunctionObject(Tracing& tracing, ObjectId id, const CallArguments& arguments) {
+  const Function& function = *tracing.objects[id].function;
+  if (!UpdatesOnlySeeds(function)) return function.Call(arguments, tracing.context.resources);  // It refuses.
+  std::vector<Expr> inputs;
+  for (Argument& input : function.Bind(arguments)) inputs.emplace_back(tracing.context, std::move(input));
+  const Expr result = CallTraced(tracing, function, inputs);
+  if (function.computation().updates.empty() || result.Leaves().empty()) return result.value();
+  const std::vector<Expr> outputs =
+      RecordCall(tracing, id, arguments, result.Leaves(), std::vector<Expr>(result.Leaves().size()));
+  return (result.is_list() ? Expr(outputs) : outputs.front()).value();
 }
 
 }  // namespace
@@ -99,8 +113,12 @@ Argument CallWithHistory(Tracing& tracing, ObjectId layer, CallArguments argumen
   std::ranges::for_each(arguments.positional, take);
   for (const auto& [keyword, value] : arguments.keywords) take(value);
 
+  if (tracing.objects[layer].function) return CallFunctionObject(tracing, layer, arguments);
   const Layer called(tracing, layer);
   tracing.training = IsTraining(ModeIn(arguments, called.kind()).value_or(Argument()));
+  if (tracing.training && tracing.objects[layer].is_traced()) {
+    throw InvalidArgument("a traced model has no training mode; leave `training` out, or run its train_step");
+  }
   const CallArguments given = arguments;
   const Expr result = CallLayer(tracing, layer, std::move(arguments));
   std::vector<Expr> masks = result.Leaves();

@@ -37,7 +37,7 @@ std::vector<Expr> RecordCall(const Tracing& tracing, ObjectId layer, const CallA
                              const std::vector<Expr>& outputs, const std::vector<Expr>& masks);
 
 // Calls a layer as an expression does: its `training` sets the mode, masks come from and go to the history, and the
-// result is a tensor or a list.
+// result is a tensor or a list. `layer` may also be a function that updates nothing but seeds.
 Argument CallWithHistory(Tracing& tracing, ObjectId layer, CallArguments arguments);
 
 }  // namespace tensord::core

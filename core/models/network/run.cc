@@ -59,22 +59,6 @@ Expr CallInMode(Tracing& tracing, Dialect::NodeMode rule, ObjectId layer, CallAr
   return outputs;
 }
 
-// As Keras does, it converts the dtype, adds or drops a last axis of size 1, and lets a Sequential model's layers say
-// what fits them.
-Expr FitInput(const Network& network, size_t index, const Expr& given) {
-  const TensorType wanted = network.TypeOfInput(index);
-  const int64_t rank = std::ssize(wanted.shape);
-  Expr x = Cast(given, wanted.dtype);
-  if (x.rank() == rank + 1 && x.dim(-1) == 1) x = Op("squeeze", {x, -1});
-  if (x.rank() == rank - 1 && wanted.shape.back() == 1) x = ExpandDims(x, -1);
-  const auto sample = [&](const Shape& shape) { return SubShape(shape, std::min<int64_t>(rank, 1), rank); };
-  if (x.rank() != rank || (!network.is_sequential() && !MayEqual(sample(x.shape()), sample(wanted.shape)))) {
-    throw InvalidArgument("the input {} has shape {}, but got {}; reshape the argument to fit",
-                          Quoted(network.EntryOf(network.inputs()[index].node).name), wanted.shape, given.shape());
-  }
-  return x;
-}
-
 // The first call of a Sequential model says what its input is.
 void RecordInput(Layer& model, const Expr& x) {
   const ObjectGraph& objects = model.tracing().objects;
@@ -97,19 +81,40 @@ Expr RunModel(Layer& model, const Expr& given) {
   std::vector<Expr> inputs = given.Leaves();
   if (!network.has_input_types()) {
     if (inputs.size() == 1) RecordInput(model, inputs.front());
-  } else if (inputs.size() != network.inputs().size()) {
-    throw InvalidArgument("it has {} inputs, but got {}; give them in one list, as in model([a, b])",
-                          network.inputs().size(), inputs.size());
   } else {
+    CheckInputCount(network.inputs().size(), inputs.size());
     std::vector<Expr> masks = model["mask"].Items();
     masks.resize(inputs.size());
-    for (size_t i = 0; i < inputs.size(); ++i) inputs[i] = model.WithMask(FitInput(network, i, inputs[i]), masks[i]);
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      // A Sequential model's layers say which sizes fit them.
+      const Expr fitted = FitInput(network.EntryOf(network.inputs()[i].node).name, network.TypeOfInput(i), inputs[i],
+                                   !network.is_sequential());
+      inputs[i] = model.WithMask(fitted, masks[i]);
+    }
   }
 
   return OneOrList(OutputsAmong(RunNetwork(model.tracing(), model.id(), network, inputs), network));
 }
 
 }  // namespace
+
+void CheckInputCount(size_t wanted, size_t given) {
+  if (given == wanted) return;
+  throw InvalidArgument("it has {} inputs, but got {}; give them in one list, as in model([a, b])", wanted, given);
+}
+
+Expr FitInput(std::string_view name, const TensorType& wanted, const Expr& given, bool checks_sizes) {
+  const int64_t rank = std::ssize(wanted.shape);
+  Expr x = Cast(given, wanted.dtype);
+  if (x.rank() == rank + 1 && x.dim(-1) == 1) x = Op("squeeze", {x, -1});
+  if (x.rank() == rank - 1 && wanted.shape.back() == 1) x = ExpandDims(x, -1);
+  const auto sample = [&](const Shape& shape) { return SubShape(shape, std::min<int64_t>(rank, 1), rank); };
+  if (x.rank() != rank || (checks_sizes && !MayEqual(sample(x.shape()), sample(wanted.shape)))) {
+    throw InvalidArgument("the input {} has shape {}, but got {}; reshape the argument to fit", Quoted(name),
+                          wanted.shape, given.shape());
+  }
+  return x;
+}
 
 NodeResults RunNetwork(Tracing& tracing, ObjectId model, const Network& network, const std::vector<Expr>& inputs) {
   const Dialect::NodeMode rule = Layer(tracing, model).dialect().node_mode;

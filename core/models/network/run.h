@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/base/function_ref.h"
@@ -19,6 +20,11 @@ NodeResults RunNetwork(Tracing& tracing, ObjectId model, const Network& network,
 NodeResults RunNetwork(Tracing& tracing, ObjectId model, const Network& network, const std::vector<Expr>& inputs,
                        FunctionRef<Expr(ObjectId layer, CallArguments arguments)> call);
 std::vector<Expr> OutputsAmong(const NodeResults& results, const Network& network);
+
+// Throws Error(kInvalidArgument) unless a model is given as many inputs as it has.
+void CheckInputCount(size_t wanted, size_t given);
+// As Keras does, it converts the dtype, and adds or drops a last axis of size 1. The size of the batch may be any.
+Expr FitInput(std::string_view name, const TensorType& wanted, const Expr& given, bool checks_sizes = true);
 
 // A placeholder for each input, under its name. Throws Error(kFailedPrecondition) if the model is not built.
 std::vector<Expr> InputPlaceholders(const Tracing& tracing, const Network& network);

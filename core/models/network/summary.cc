@@ -10,6 +10,7 @@
 #include "core/base/text.h"
 #include "core/models/definition.h"
 #include "core/models/network/run.h"
+#include "core/models/traced.h"
 #include "core/models/weights.h"
 
 namespace tensord::core {
@@ -86,10 +87,31 @@ std::string Total(std::string_view label, int64_t elements, int64_t bytes) {
   return fmt::format(" {} params: {} ({})\n", label, WithCommas(elements), FormatBytes(bytes));
 }
 
+std::string WithTotals(const ObjectGraph& objects, ObjectId model, const std::string& body) {
+  const auto [all, trainable] = CountParameters(objects, model);
+  return fmt::format("Model: \"{}\"\n{}{}{}{}", objects[model].own_name, body, Total("Total", all.elements, all.bytes),
+                     Total("Trainable", trainable.elements, trainable.bytes),
+                     Total("Non-trainable", all.elements - trainable.elements, all.bytes - trainable.bytes));
+}
+
+// It has no layers to list.
+std::string ListWeightsAndFunctions(const ObjectGraph& objects, ObjectId model) {
+  std::vector<Row> rows{{"Weight", "Type", "Param #"}};
+  for (const auto& [path, weight] : TracedVariables(objects, model, kWeightsEdge)) {
+    rows.push_back({path, ToString(weight.type()), WithCommas(ElementCount(weight.type().shape).value())});
+  }
+  std::string text = DrawTable(rows) + fmt::format(" Traced from: {}\n", ClassNameOf(objects[model]));
+  for (const Function* function : TracedFunctions(objects, model)) {
+    text += fmt::format(" Function: {} -> {}\n", function->signature(), fmt::join(function->output_names(), ", "));
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string SummarizeModel(Tracing& tracing, ObjectId model) {
   const ObjectGraph& objects = tracing.objects;
+  if (objects[model].is_traced()) return WithTotals(objects, model, ListWeightsAndFunctions(objects, model));
   const Network network(objects[model].definition->json());
   std::vector<std::vector<Expr>> results(network.nodes().size());
   if (network.has_input_types()) results = RunNetwork(tracing, model, network, InputPlaceholders(tracing, network));
@@ -109,10 +131,7 @@ std::string SummarizeModel(Tracing& tracing, ObjectId model) {
                     ConnectionsOf(network, entry)});
   }
 
-  const auto [all, trainable] = CountParameters(objects, model);
-  return fmt::format("Model: \"{}\"\n{}{}{}{}", objects[model].own_name, DrawTable(rows),
-                     Total("Total", all.elements, all.bytes), Total("Trainable", trainable.elements, trainable.bytes),
-                     Total("Non-trainable", all.elements - trainable.elements, all.bytes - trainable.bytes));
+  return WithTotals(objects, model, DrawTable(rows));
 }
 
 }  // namespace tensord::core

@@ -4,8 +4,11 @@
 #include <cmath>
 
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/models/definition.h"
 #include "core/models/network/network.h"
+#include "core/models/network/run.h"
+#include "core/models/traced.h"
 #include "core/models/training/optimizers.h"
 #include "core/models/weights.h"
 #include "core/session/models/calling.h"
@@ -47,12 +50,44 @@ std::string NameOfColumn(const Network& network, const Samples<Symbol>& samples,
   return std::string(is_input ? network.EntryOf(network.inputs()[column].node).name : FieldOf(samples, column));
 }
 
+std::vector<Expr> DenseColumns(const OpContext& context, const Samples<Symbol>& samples) {
+  std::vector<Expr> dense;
+  for (const std::vector<Symbol>* group : {&samples.x, &samples.y, &samples.sample_weights}) {
+    for (const Symbol& tensor : *group) {
+      const Expr column(context, tensor);
+      dense.push_back(tensor.type().sparse ? Op("to_dense", {column}) : column);
+    }
+  }
+  return dense;
+}
+
+// Null if a traced model has nothing that looks like one.
+Symbol StepCounterOf(const ObjectGraph& objects, ObjectId model) {
+  if (!objects[model].is_traced()) return Optimizer(objects, OptimizerOf(objects, model)).iterations();
+  for (const auto& [path, variable] : TracedVariables(objects, model, kStateEdge)) {
+    const TensorType& type = variable.type();
+    if (path.find("iteration") != std::string::npos && type.shape.empty() && IsInteger(type.dtype)) return variable;
+  }
+  return {};
+}
+
 }  // namespace
+
+bool BatchRunner::EvaluationWrites(const ObjectGraph& objects, ObjectId model) {
+  if (!objects[model].is_traced()) return !StatesWithin(objects, model).empty();
+  const Function* step = FindTracedFunction(objects, model, kTestStep);
+  return step != nullptr && !step->computation().updates.empty();
+}
 
 BatchRunner::BatchRunner(Scope& scope, Editor* editor, ObjectId model, const Samples<Symbol>& samples, Mode mode)
     : scope_(scope), editor_(editor), model_(model) {
-  CheckIsModel(scope.state().objects[model]);
+  const bool is_traced = scope.state().objects[model].is_traced();
+  if (!is_traced) CheckIsModel(scope.state().objects[model]);
   if (samples.x.empty()) throw InvalidArgument("x is empty; give an expression for each input of the model");
+  if (is_traced) {
+    UseTracedStep(samples, mode);
+    return;
+  }
   if (mode == Mode::kTrain) Prepare(scope, *editor, model, samples.x);
 
   Tracing tracing = ReadOnlyTracing(scope);
@@ -60,6 +95,7 @@ BatchRunner::BatchRunner(Scope& scope, Editor* editor, ObjectId model, const Sam
   step_ = TraceStep(tracing, model, AddColumns(tracing.context, samples));
   for (const Measure& measure : step_.measures) {
     computation_.outputs.insert(computation_.outputs.end(), {measure.total, measure.count});
+    sums_.push_back({measure.name, measure.is_root});
   }
   computation_.outputs.insert(computation_.outputs.end(), step_.bad_labels.begin(), step_.bad_labels.end());
   if (mode == Mode::kEvaluate) {
@@ -69,30 +105,60 @@ BatchRunner::BatchRunner(Scope& scope, Editor* editor, ObjectId model, const Sam
       computation_.updates.push_back({variable.symbol(), value.symbol()});
     }
   }
-  sums_.resize(step_.measures.size());
 }
 
-Samples<Expr> BatchRunner::AddColumns(const OpContext& context, const Samples<Symbol>& samples) {
-  std::vector<Symbol> dense;
-  for (const std::vector<Symbol>* group : {&samples.x, &samples.y, &samples.sample_weights}) {
-    for (const Symbol& tensor : *group) {
-      dense.push_back(tensor.type().sparse ? Op("to_dense", {{context, tensor}}).symbol() : tensor);
-    }
+void BatchRunner::UseTracedStep(const Samples<Symbol>& samples, Mode mode) {
+  const ObjectGraph& objects = scope_.state().objects;
+  const std::string_view name = mode == Mode::kTrain ? kTrainStep : kTestStep;
+  const Function* step = FindTracedFunction(objects, model_, name);
+  if (step == nullptr) {
+    throw FailedPrecondition("the traced model has no {}; export it with train=True, and load it without skip_compile",
+                             name);
   }
-  CheckStateless(scope_, dense, "the data");
-  const Network network(scope_.state().objects[model_].definition->json());
-  std::vector<Expr> placeholders;
-  const Dim batch_size = Dim::Unknown();
-  for (const AnyTensor& evaluated : scope_.Evaluate(dense)) {
+  if (mode == Mode::kTrain && objects[model_].frozen) {
+    throw FailedPrecondition("the traced model is frozen, but its train_step would change it; make it trainable");
+  }
+  const OpContext context{scope_.state().settings, scope_.resources()};
+  std::vector<Expr> tensors = DenseColumns(context, samples);
+  const std::vector<NamedTensor>& inputs = step->inputs();
+  if (tensors.size() != inputs.size()) {
+    throw InvalidArgument("the model's {} takes {} tensors, but x, y and sample_weight are {}; give just those",
+                          step->signature(), inputs.size(), tensors.size());
+  }
+  for (size_t i = 0; i < inputs.size(); ++i) tensors[i] = FitInput(inputs[i].name, inputs[i].symbol.type(), tensors[i]);
+  for (Tensor& values : EvaluateColumns(tensors, samples)) {
+    columns_.push_back({inputs[columns_.size()].symbol, std::move(values)});
+  }
+  computation_ = step->computation();
+  for (const std::string& log : step->output_names()) sums_.push_back({log});
+}
+
+std::vector<Tensor> BatchRunner::EvaluateColumns(const std::vector<Expr>& tensors, const Samples<Symbol>& samples) {
+  std::vector<Symbol> symbols;
+  symbols.reserve(tensors.size());
+  for (const Expr& tensor : tensors) symbols.push_back(tensor.symbol());
+  CheckStateless(scope_, symbols, "the data");
+  std::vector<Tensor> columns;
+  for (const AnyTensor& evaluated : scope_.Evaluate(symbols)) {
     const auto& values = std::get<Tensor>(evaluated);
     const int64_t count = values.sizes().empty() ? 0 : values.sizes().front();
-    if (columns_.empty()) sample_count_ = count;
+    if (columns.empty()) sample_count_ = count;
     if (count == 0 || count != sample_count_) {
       throw InvalidArgument(
           "{} of shape {} has {} samples along its first axis; give {} in each of x, y and sample_weight",
-          FieldOf(samples, columns_.size()), ToString(values.sizes()), count,
+          FieldOf(samples, columns.size()), ToString(values.sizes()), count,
           sample_count_ > 0 ? std::to_string(sample_count_) : "one or more");
     }
+    columns.push_back(values);
+  }
+  return columns;
+}
+
+Samples<Expr> BatchRunner::AddColumns(const OpContext& context, const Samples<Symbol>& samples) {
+  const Network network(scope_.state().objects[model_].definition->json());
+  std::vector<Expr> placeholders;
+  const Dim batch_size = Dim::Unknown();
+  for (const Tensor& values : EvaluateColumns(DenseColumns(context, samples), samples)) {
     const TensorType type{values.dtype(), Splice(ToShape(values.sizes()), 0, 1, {batch_size})};
     columns_.push_back(
         {MakePlaceholder(context.resources.memory, NameOfColumn(network, samples, columns_.size()), type), values});
@@ -103,10 +169,11 @@ Samples<Expr> BatchRunner::AddColumns(const OpContext& context, const Samples<Sy
   return {{placeholders.begin(), y}, {y, weights}, {weights, placeholders.end()}};
 }
 
-void BatchRunner::Shuffle(int64_t seed) {
-  const ObjectGraph& objects = scope_.state().objects;
+void BatchRunner::Shuffle(int64_t seed, int64_t epoch) {
   const OpContext context{scope_.state().settings, scope_.resources()};
-  const Expr step(context, Optimizer(objects, OptimizerOf(objects, model_)).iterations());
+  const Symbol counter = StepCounterOf(scope_.state().objects, model_);
+  const Expr step =
+      counter.source ? Cast({context, counter}, DType::kInt64) : Op(context, "array", {epoch, DType::kInt64});
   const Expr seeds = Op("stack", {List({Op(context, "array", {seed, DType::kInt64}), step})});
   const Expr places = Op(context, "arange", {sample_count_}, {{"dtype", DType::kInt64}});
   order_ = std::get<Tensor>(scope_.Evaluate(Op("random.shuffle", {places, 0, seeds}).symbol()));
@@ -120,8 +187,16 @@ Tensor BatchRunner::Rows(const Tensor& values, int64_t first, int64_t count) con
 
 void BatchRunner::Run(int64_t first, int64_t count) {
   count = std::min(count, sample_count_ - first);
-  for (const auto& [placeholder, values] : columns_) scope_.Refeed(placeholder, Rows(values, first, count));
+  for (const auto& [placeholder, values] : columns_) {
+    Tensor rows = Rows(values, first, count);
+    if (const TensorType type = TypeOf(rows); !MayEqual(type, placeholder.type())) {
+      throw InvalidArgument("the model was traced for {}, but a batch is {}; change the batch size or the data",
+                            placeholder.type(), type);
+    }
+    scope_.Refeed(placeholder, std::move(rows));
+  }
   const std::vector<AnyTensor> results = RunComputation(computation_, scope_, editor_);
+  if (scope_.state().objects[model_].is_traced()) return AddLogs(results, count);
   if (std::any_of(results.end() - std::ssize(step_.bad_labels), results.end(), NumberIn)) {
     throw InvalidArgument("y holds a label that is no class of the model's output; number the classes from 0");
   }
@@ -131,11 +206,26 @@ void BatchRunner::Run(int64_t first, int64_t count) {
   }
 }
 
+// A log with several numbers, such as a score for each class, counts as their mean.
+void BatchRunner::AddLogs(const std::vector<AnyTensor>& logs, int64_t count) {
+  for (size_t i = 0; i < logs.size(); ++i) {
+    const auto* log = std::get_if<Tensor>(&logs[i]);
+    if (log == nullptr || IsString(log->dtype()) || log->count() == 0) {
+      throw InvalidArgument("the step's output {} holds no numbers to log; run the step with Call",
+                            Quoted(sums_[i].name));
+    }
+    double total = 0;
+    for (int64_t place = 0; place < log->count(); ++place) total += log->at(place).ToDouble();
+    sums_[i].total += total / static_cast<double>(log->count()) * static_cast<double>(count);
+    sums_[i].count += static_cast<double>(count);
+  }
+}
+
 std::vector<std::pair<std::string, double>> BatchRunner::Means() const {
   std::vector<std::pair<std::string, double>> means;
-  for (size_t i = 0; i < sums_.size(); ++i) {
-    const double mean = sums_[i].count > 0 ? sums_[i].total / sums_[i].count : 0;
-    means.emplace_back(step_.measures[i].name, step_.measures[i].is_root ? std::sqrt(mean) : mean);
+  for (const Sum& sum : sums_) {
+    const double mean = sum.count > 0 ? sum.total / sum.count : 0;
+    means.emplace_back(sum.name, sum.is_root ? std::sqrt(mean) : mean);
   }
   return means;
 }

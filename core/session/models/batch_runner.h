@@ -14,12 +14,15 @@
 namespace tensord::core {
 
 // Trains or evaluates a compiled model on samples, a batch at a time, and keeps the means of its loss and metrics. The
-// step is traced once. Borrows the scope and the editor.
+// step is traced once, or is a traced model's train_step or test_step. Borrows the scope and the editor.
 class BatchRunner {
  public:
   enum class Mode : uint8_t { kTrain, kEvaluate };
 
-  // Only to evaluate a model without states may `editor` be null. Throws Error(kInvalidArgument) if the samples do not
+  // Whether evaluating the model updates variables.
+  static bool EvaluationWrites(const ObjectGraph& objects, ObjectId model);
+
+  // Only for an evaluation that does not may `editor` be null. Throws Error(kInvalidArgument) if the samples do not
   // suit the model.
   BatchRunner(Scope& scope, Editor* editor, ObjectId model, const Samples<Symbol>& samples, Mode mode);
 
@@ -27,8 +30,8 @@ class BatchRunner {
   // Of one step.
   const Computation& computation() const { return computation_; }
 
-  // Puts the samples in an order that follows from `seed` and the optimizer's step.
-  void Shuffle(int64_t seed);
+  // Puts the samples in an order that follows from `seed` and the optimizer's step, or for want of one `epoch`.
+  void Shuffle(int64_t seed, int64_t epoch);
   // Takes up to `count` samples from `first` on.
   void Run(int64_t first, int64_t count);
 
@@ -41,10 +44,16 @@ class BatchRunner {
     Tensor values;
   };
   struct Sum {
+    std::string name;
+    bool is_root = false;
     double total = 0;
     double count = 0;
   };
 
+  void UseTracedStep(const Samples<Symbol>& samples, Mode mode);
+  // Evaluates the samples, and checks that each tensor has as many.
+  std::vector<Tensor> EvaluateColumns(const std::vector<Expr>& tensors, const Samples<Symbol>& samples);
+  void AddLogs(const std::vector<AnyTensor>& logs, int64_t count);
   Samples<Expr> AddColumns(const OpContext& context, const Samples<Symbol>& samples);
   Tensor Rows(const Tensor& values, int64_t first, int64_t count) const;
 

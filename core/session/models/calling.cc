@@ -10,6 +10,7 @@
 #include "core/models/layer.h"
 #include "core/models/network/history.h"
 #include "core/models/network/run.h"
+#include "core/models/traced.h"
 #include "core/models/weights.h"
 #include "core/session/models/layer_editor.h"
 
@@ -22,7 +23,8 @@ Tracing ReadOnlyTracing(const Scope& scope) {
 }
 
 Argument CallLayerObject(const Scope& scope, Editor* editor, ObjectId layer, CallArguments arguments) {
-  CheckIsLayer(scope.state().objects[layer]);
+  const Object& callee = scope.state().objects[layer];
+  if (!callee.function) CheckIsLayer(callee);
   if (editor == nullptr) {
     Tracing tracing = ReadOnlyTracing(scope);
     return CallWithHistory(tracing, layer, std::move(arguments));
@@ -48,6 +50,7 @@ std::vector<Computation::Update> StateUpdates(const Tracing& tracing, ObjectId l
 
 const Function& InferenceFunction(const Scope& scope, ObjectId model) {
   const Object& object = scope.state().objects[model];
+  if (object.is_traced()) return *FindTracedFunction(scope.state().objects, model, kPredict);
   CheckIsModel(object);
   return object.definition->Inference([&] {
     Tracing tracing = ReadOnlyTracing(scope);
@@ -67,14 +70,16 @@ const Function& InferenceFunction(const Scope& scope, ObjectId model) {
   });
 }
 
-const Function& FindFunction(const Scope& scope, std::string_view name) {
-  const Binding& binding = scope.state().Find(name);
-  if (binding.function) return *binding.function;
-  const auto* object = binding.value.get<ObjectRef>();
-  if (object == nullptr || scope.state().objects[object->id].kind != ObjectKind::kModel) {
-    throw InvalidArgument("{} is not a function or a model; evaluate it instead", Quoted(name));
+const Function& FindFunction(Scope& scope, std::string_view name) {
+  const Binding* binding = name.ends_with(']') ? nullptr : &scope.state().Find(name);
+  if (binding != nullptr && binding->function) return *binding->function;
+  const Argument value = binding != nullptr ? binding->value : scope.Parse(name);
+  if (const auto* reference = value.get<ObjectRef>()) {
+    const Object& object = scope.state().objects[reference->id];
+    if (object.function) return *object.function;
+    if (object.is_model()) return InferenceFunction(scope, reference->id);
   }
-  return InferenceFunction(scope, object->id);
+  throw InvalidArgument("{} is not a function or a model; evaluate it instead", Quoted(name));
 }
 
 std::vector<std::string> OutputNamesOf(const Scope& scope, ObjectId model) {

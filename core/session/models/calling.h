@@ -27,9 +27,9 @@ std::vector<Computation::Update> StateUpdates(const Tracing& tracing, ObjectId l
 // Throws Error(kFailedPrecondition) if it is not built.
 const Function& InferenceFunction(const Scope& scope, ObjectId model);
 
-// The function of that name, or a model's InferenceFunction. Throws Error(kNotFound), or Error(kInvalidArgument) if the
-// name means something else.
-const Function& FindFunction(const Scope& scope, std::string_view name);
+// The function of a name or of a path such as `m["train_step"]`, or a model's InferenceFunction. Throws
+// Error(kNotFound), or Error(kInvalidArgument) if the name means something else.
+const Function& FindFunction(Scope& scope, std::string_view name);
 
 // Those of its InferenceFunction or, while it is not built, those that its description gives.
 std::vector<std::string> OutputNamesOf(const Scope& scope, ObjectId model);

@@ -18,6 +18,7 @@
 #include "core/session/models/calling.h"
 #include "core/session/models/layer_editor.h"
 #include "core/session/models/stored_compilation.h"
+#include "core/session/models/traced_loading.h"
 
 namespace tensord::core {
 namespace {
@@ -67,6 +68,23 @@ LoadedModel LoadModel(ObjectEditor& objects, const Archive& archive, bool with_c
   }
   if (with_compilation) LoadCompilation(objects, archive, std::move(compile_config), model.id, model.warnings);
   return model;
+}
+
+ModelContents ReadModel(const ModelFile& file, bool with_compilation, const Resources& resources) {
+  std::vector<char> buffer(size_t{256} << 10U);
+  int64_t offset = 0;
+  ByteStream stream([&] {
+    const std::string_view piece = file.Read(offset, buffer);
+    offset += std::ssize(piece);
+    return piece.empty() ? std::nullopt : std::optional(piece);
+  });
+  if (stream.StartsWith(kTracedFileMagic)) return ReadTracedFile(stream, with_compilation, resources);
+  return ReadArchive(file, resources);
+}
+
+LoadedModel LoadModel(ObjectEditor& objects, const ModelContents& contents, bool with_compilation) {
+  if (const auto* traced = std::get_if<TracedFile>(&contents)) return {LoadTracedModel(objects, *traced)};
+  return LoadModel(objects, std::get<Archive>(contents), with_compilation);
 }
 
 }  // namespace tensord::core

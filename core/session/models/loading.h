@@ -1,9 +1,11 @@
 #pragma once
 
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "core/models/files/archive.h"
+#include "core/session/models/traced_file.h"
 #include "core/session/objects/object_editor.h"
 
 namespace tensord::core {
@@ -16,5 +18,12 @@ struct LoadedModel {
 // Makes the model that a file holds, which the caller has to name. Throws Error(kInvalidArgument), listing all that is
 // not supported.
 LoadedModel LoadModel(ObjectEditor& objects, const Archive& archive, bool with_compilation);
+
+// What a model file of any format holds.
+using ModelContents = std::variant<Archive, TracedFile>;
+
+// Tells the format by content. Throws what ReadArchive and ReadTracedFile do.
+ModelContents ReadModel(const ModelFile& file, bool with_compilation, const Resources& resources);
+LoadedModel LoadModel(ObjectEditor& objects, const ModelContents& contents, bool with_compilation);
 
 }  // namespace tensord::core

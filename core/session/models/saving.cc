@@ -43,6 +43,11 @@ std::string_view OpWithoutNode(const ObjectGraph& objects, ObjectId model) {
 constexpr std::string_view kWithoutLoss = "save the model without its loss and optimizer, or save a checkpoint";
 
 void CheckExpressible(const ObjectGraph& objects, ObjectId model, bool with_loss) {
+  for (const ObjectId id : LayersWithin(objects, model)) {
+    if (!objects[id].is_traced()) continue;
+    throw FailedPrecondition("Keras has no class for the traced model {} in it; save a checkpoint instead",
+                             Quoted(objects[id].own_name));
+  }
   if (const std::string_view op = OpWithoutNode(objects, model); !op.empty()) {
     throw FailedPrecondition("Keras has no node for the model's call of {}; save a checkpoint instead", op);
   }

@@ -9,6 +9,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/models/network/history.h"
+#include "core/models/traced.h"
 #include "core/models/weights.h"
 #include "core/ops/subgraph.h"
 #include "core/ops/walk.h"
@@ -21,7 +22,7 @@ namespace {
 // A layer that has been released has no state that anyone could see or reset.
 bool IsOfStatefulLayer(const ObjectGraph& objects, const LayerCall& call) {
   const Object* layer = objects.by_id().Find(call.layer());
-  return layer != nullptr && layer->definition && layer->own_name == call.layer_name() &&
+  return layer != nullptr && (layer->definition || layer->function) && layer->own_name == call.layer_name() &&
          !StatesWithin(objects, call.layer()).empty();
 }
 
@@ -127,6 +128,7 @@ void ResetStates(const Scope& scope, Editor& editor, ObjectId layer) {
   const OpContext context{scope.state().settings, scope.resources()};
   Computation reset;
   for (const Symbol& state : StatesWithin(scope.state().objects, layer)) {
+    if (IsSeed(state)) continue;
     reset.updates.push_back({state, Op("zeros_like", {{context, state}}).symbol()});
   }
   if (!reset.updates.empty()) RunComputation(reset, scope, &editor);

@@ -20,7 +20,7 @@ void AddStateUpdates(const Scope& scope, Computation& computation, std::span<con
 // layer.
 void CheckStateless(const Scope& scope, std::span<const Symbol> tensors, std::string_view what);
 
-// Makes the states within `layer` zero.
+// Makes the states within `layer` zero, but for seeds.
 void ResetStates(const Scope& scope, Editor& editor, ObjectId layer);
 
 }  // namespace tensord::core

@@ -7,6 +7,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/objects/subscript.h"
+#include "core/ops/function.h"
 #include "core/session/objects/matcher.h"
 
 namespace tensord::core {
@@ -44,6 +45,7 @@ void CheckHasValue(const State& state, const Object& object) {
 ObjectId ObjectEditor::Create(Object object) {
   const ObjectId id = objects_.NextId();
   resources().cancellation.CheckAtTimes(loosened_.size());
+  if (object.function) object.function->Tensors().ForEachSymbol([&](const Symbol& tensor) { editor_.Hold(tensor); });
   objects_.Put(id, std::move(object), resources().memory);
   loosened_.push_back(id);
   return id;
@@ -98,6 +100,9 @@ std::string ObjectEditor::Name(std::string_view name, ObjectId id) {
 }
 
 void ObjectEditor::CheckOpen(ObjectId parent) const {
+  if (objects_[parent].kind == ObjectKind::kDict && objects_[parent].frozen) {
+    throw InvalidArgument("the variables of a traced model cannot be added to or replaced; assign them values");
+  }
   if (const ObjectKind kind = objects_[parent].kind; kind >= ObjectKind::kVariable) {
     throw InvalidArgument("the children and slots of {} cannot be changed; give a plain object, a list or a dict",
                           Describe(kind));

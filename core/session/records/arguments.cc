@@ -7,6 +7,9 @@
 namespace tensord::core {
 namespace {
 
+// More than a request can spell, and few enough for any walk that recurses.
+constexpr int kDeepestArgument = 512;
+
 void EncodeScalar(const Scalar& number, records::Argument& message) {
   if (number.is_bool()) {
     message.set_bool_value(number.ToInt64() != 0);
@@ -19,10 +22,11 @@ void EncodeScalar(const Scalar& number, records::Argument& message) {
   }
 }
 
-Argument DecodeNext(const ArgumentMessages& messages, const ReferenceDecoding& references, int& next) {
+Argument DecodeNext(const ArgumentMessages& messages, const ReferenceDecoding& references, int& next, int depth) {
+  if (depth > kDeepestArgument) throw DataLoss("a stored record has lists that nest over {} deep", kDeepestArgument);
   const auto children = [&](int64_t count) {
     std::vector<Argument> items;
-    while (std::ssize(items) < count) items.push_back(DecodeNext(messages, references, next));
+    while (std::ssize(items) < count) items.push_back(DecodeNext(messages, references, next, depth + 1));
     return items;
   };
   if (next == messages.size()) throw DataLoss("a stored record has a list that is cut short");
@@ -45,6 +49,7 @@ Argument DecodeNext(const ArgumentMessages& messages, const ReferenceDecoding& r
     case records::Argument::kTuple:
       return Argument::List{children(message.tuple()), true};
     case records::Argument::kSlice:
+      if (message.slice() != 3) throw DataLoss("a stored record has a slice without three bounds");
       return Argument::Slice{children(message.slice())};
     case records::Argument::kEllipsis:
       return Argument::Ellipsis{};
@@ -86,7 +91,7 @@ void AppendArgument(const Argument& argument, const ReferenceEncoding& reference
 
 std::vector<Argument> DecodeArguments(const ArgumentMessages& messages, const ReferenceDecoding& references) {
   std::vector<Argument> arguments;
-  for (int next = 0; next < messages.size();) arguments.push_back(DecodeNext(messages, references, next));
+  for (int next = 0; next < messages.size();) arguments.push_back(DecodeNext(messages, references, next, 0));
   return arguments;
 }
 

@@ -7,6 +7,8 @@
 #include "core/ops/call.h"
 #include "core/ops/subgraph.h"
 #include "core/session/records/arguments.h"
+#include "core/session/records/decoder.h"
+#include "core/session/records/encoder.h"
 
 namespace tensord::core {
 namespace {
@@ -33,7 +35,16 @@ int64_t AddSubgraph(const Subgraph& subgraph, SubgraphTable& table) {
   return table.size() - 1;
 }
 
-Argument CallStored(const records::Source::Call& message, const ReferenceDecoding& references,
+// The results that the history of a layer's call has, as plain copies.
+Argument WithoutHistory(const std::vector<Argument>& arguments, const Resources& resources) {
+  const Argument outputs_and_masks = Argument::List{{arguments[0], arguments[1]}};
+  Argument::List copies;
+  outputs_and_masks.ForEachSymbol(
+      [&](const Symbol& tensor) { copies.items.push_back(CallOp(FindOp("copy"), {{tensor}}, Settings(), resources)); });
+  return copies;
+}
+
+Argument CallStored(const records::Source::Call& message, const ReferenceDecoding& references, KeptIn place,
                     const Resources& resources) {
   const OpDef& op = message.op() == LayerCallOp().name ? LayerCallOp() : FindOp(message.op());
   std::vector<Argument> arguments = DecodeArguments(message.arguments(), references);
@@ -41,20 +52,25 @@ Argument CallStored(const records::Source::Call& message, const ReferenceDecodin
     arguments.push_back(*op.parameters[i].default_value);
   }
   ExpectOfRecord(arguments.size() == op.parameters.size(), "has the wrong number of arguments");
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    ExpectOfRecord(!op.parameters[i].variadic || arguments[i].is<Argument::List>(), "lacks a list of arguments");
+  }
+  if (&op == &LayerCallOp() && place == KeptIn::kFile) return WithoutHistory(arguments, resources);
   return CallBound(op, std::move(arguments), Decode(message.settings()), resources);
 }
 
 // Borrows the table.
 class StoredSubgraph final : public Callable {
  public:
-  StoredSubgraph(const SubgraphTable& table, int position, std::vector<Argument> captures)
-      : table_(table), position_(position), captures_(std::move(captures)) {}
+  StoredSubgraph(const SubgraphTable& table, int position, std::vector<Argument> captures, KeptIn place)
+      : table_(table), position_(position), captures_(std::move(captures)), place_(place) {}
 
   // One of the first `count` in the table.
-  static Argument Open(const SubgraphTable& table, int count, int64_t position, std::vector<Argument> captures) {
+  static Argument Open(const SubgraphTable& table, int count, int64_t position, std::vector<Argument> captures,
+                       KeptIn place) {
     ExpectOfRecord(position >= 0 && position < count, "refers to a subgraph that is missing");
     return Argument::Lambda{
-        std::make_shared<const StoredSubgraph>(table, static_cast<int>(position), std::move(captures))};
+        std::make_shared<const StoredSubgraph>(table, static_cast<int>(position), std::move(captures), place)};
   }
 
   Argument Call(CallArguments arguments, const Resources& resources) const override {
@@ -66,10 +82,10 @@ class StoredSubgraph final : public Callable {
       return tensors[message.source()];
     };
     const auto function = [&](int64_t position, std::vector<Argument> captures) {
-      return Open(table_, position_, position, std::move(captures));
+      return Open(table_, position_, position, std::move(captures), place_);
     };
     for (const records::Source::Call& call : subgraph.calls()) {
-      CallStored(call, {tensor, function}, resources).ForEachSymbol([&](const Symbol& result) {
+      CallStored(call, {tensor, function}, place_, resources).ForEachSymbol([&](const Symbol& result) {
         tensors.push_back(result);
       });
     }
@@ -82,22 +98,23 @@ class StoredSubgraph final : public Callable {
   const SubgraphTable& table_;
   int position_;
   std::vector<Argument> captures_;
+  KeptIn place_;
 };
 
 }  // namespace
 
-void EncodeCall(const Encoder& encoder, const Source& call, records::Source::Call& message) {
-  const auto tensor = [&](const Symbol& symbol, records::Symbol& reference) { encoder.Encode(symbol, reference); };
+void EncodeCall(const Source& call, FunctionRef<void(const Symbol&, records::Symbol&)> tensor,
+                records::Source::Call& message) {
   const auto subgraph = [&](const Subgraph& given) { return AddSubgraph(given, *message.mutable_subgraphs()); };
   WriteCall(call, {tensor, subgraph}, message);
 }
 
-Argument DecodeCall(const Decoder& decoder, const records::Source::Call& message) {
-  const auto tensor = [&](const records::Symbol& reference) { return decoder.Decode(reference); };
+Argument DecodeCall(const records::Source::Call& message, FunctionRef<Symbol(const records::Symbol&)> tensor,
+                    KeptIn place, const Resources& resources) {
   const auto function = [&](int64_t position, std::vector<Argument> captures) {
-    return StoredSubgraph::Open(message.subgraphs(), message.subgraphs_size(), position, std::move(captures));
+    return StoredSubgraph::Open(message.subgraphs(), message.subgraphs_size(), position, std::move(captures), place);
   };
-  return CallStored(message, {tensor, function}, decoder.resources());
+  return CallStored(message, {tensor, function}, place, resources);
 }
 
 }  // namespace tensord::core

@@ -5,6 +5,7 @@
 #include "core/models/definition.h"
 #include "core/session/records/decoder.h"
 #include "core/session/records/encoder.h"
+#include "core/session/records/functions.h"
 #include "core/session/records/object_records.pb.h"
 
 namespace tensord::core {
@@ -26,6 +27,10 @@ void EncodeObjects(Encoder& encoder) {
     if (is->initial_value.source) encoder.Encode(is->initial_value, *message.mutable_initial_value());
     message.set_restored_by(is->restored_by);
     message.set_lost_key(is->lost_key);
+    if (is->function) {
+      EncodeFunction(encoder, *is->function, *message.mutable_function());
+      for (const std::string& name : is->function->output_names()) message.mutable_function()->add_output_names(name);
+    }
     encoder.Put(NumberKey(id), message);
   };
   encoder.after().objects.by_id().VisitChangesSince(encoder.before().objects.by_id(), encode);
@@ -33,7 +38,7 @@ void EncodeObjects(Encoder& encoder) {
 
 Object DecodeObject(const Decoder& decoder, const records::Object& message) {
   ExpectOfRecord(message.kind() >= static_cast<int>(ObjectKind::kPlain) &&
-                     message.kind() <= static_cast<int>(ObjectKind::kOptimizer),
+                     message.kind() <= static_cast<int>(ObjectKind::kTracedModel),
                  "has an object of an unknown kind");
   Object object{.kind = static_cast<ObjectKind>(message.kind()),
                 .length = message.length(),
@@ -47,19 +52,25 @@ Object DecodeObject(const Decoder& decoder, const records::Object& message) {
   if (object.is_variable()) object.variable = decoder.Decode(message.variable());
   if (!message.initializer().empty()) object.initializer = Initializer::FromStored(message.initializer());
   if (message.has_initial_value()) object.initial_value = decoder.Decode(message.initial_value());
+  if (message.has_function()) object.function = DecodeFunction(decoder, object.own_name, message.function());
   return object;
+}
+
+void AddObjectUsers(Decoder& decoder, const Object& object, int64_t change) {
+  if (object.initial_value.source) decoder.AddUsers(object.initial_value, change);
+  if (object.function) decoder.AddUsers(object.function->Tensors(), change);
 }
 
 void ApplyObject(Decoder& decoder, const Record& record) {
   ObjectGraph& objects = decoder.state().objects;
   const ObjectId id = KeyNumber(record.key);
   if (const Object* earlier = objects.by_id().Find(id)) {
-    if (earlier->initial_value.source) decoder.AddUsers(earlier->initial_value, -1);
+    AddObjectUsers(decoder, *earlier, -1);
     objects.Remove(id);
   }
   if (record.erased) return;
   Object object = DecodeObject(decoder, ParseRecord<records::Object>(record));
-  if (object.initial_value.source) decoder.AddUsers(object.initial_value, 1);
+  AddObjectUsers(decoder, object, 1);
   objects.ReserveId(object.restored_by);
   objects.Put(id, std::move(object), decoder.resources().memory);
 }

@@ -25,7 +25,8 @@ records::Source EncodeSource(const Encoder& encoder, const Source& source) {
   } else if (source.kind == Source::Kind::kConstant) {
     Encode(*source.value, *message.mutable_constant());
   } else {
-    EncodeCall(encoder, source, *message.mutable_call());
+    const auto tensor = [&](const Symbol& symbol, records::Symbol& reference) { encoder.Encode(symbol, reference); };
+    EncodeCall(source, tensor, *message.mutable_call());
   }
   return message;
 }
@@ -44,7 +45,10 @@ Symbol DecodeSource(Decoder& decoder, const Record& record) {
   const auto message = ParseRecord<records::Source>(record);
   if (message.has_call()) {
     Symbol result;
-    DecodeCall(decoder, message.call()).ForEachSymbol([&](const Symbol& symbol) { result = symbol; });
+    const auto tensor = [&](const records::Symbol& reference) { return decoder.Decode(reference); };
+    DecodeCall(message.call(), tensor, KeptIn::kStore, decoder.resources()).ForEachSymbol([&](const Symbol& symbol) {
+      result = symbol;
+    });
     return result;
   }
   if (message.has_constant()) return MakeConstant(memory, decoder.Decode(message.constant(), record));

@@ -30,6 +30,7 @@ from tensord._private_client import connect_from_environment, start_server
 from tensord._progress import Progress
 from tensord._retry import RetryPolicy
 from tensord._tensor import Tensor, TensorList, Variable
+from tensord._traced import Signature
 from tensord._training import FitProgress, History
 from tensord._values import SparseArray
 
@@ -62,6 +63,7 @@ __all__ = [
     "ResourceExhaustedError",
     "RetryPolicy",
     "Session",
+    "Signature",
     "SparseArray",
     "Tensor",
     "TensorList",

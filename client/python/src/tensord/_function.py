@@ -36,7 +36,10 @@ class Function(Handle):
             args = tuple(args[0])
         if not any(isinstance(value, Handle) for value in (*args, *kwargs.values())):
             return self.call(args, kwargs)
-        term = call_term(self.name, args, kwargs, owner=self._term)
+        if self.name.isidentifier():
+            term = call_term(self.name, args, kwargs, owner=self._term)
+        else:
+            term = call_term("__call__", [self, *args], kwargs)
         count = len(self.info.outputs)
         return self._shaped([Tensor(term)] if count == 1 else list(TensorList(term, count)))
 
@@ -78,11 +81,17 @@ class Function(Handle):
         return results if self._gives_list else results[0]
 
     def _as_node(self, call: v1.CallRequest) -> v1.Node:
+        callee = [] if call.function.isidentifier() else [v1.Argument(expression=call.function)]
         return v1.Node(
-            op=call.function,
-            args=[v1.Argument(tensor=value) for value in call.args],
+            op="__call__" if callee else call.function,
+            args=[*callee, *(v1.Argument(tensor=value) for value in call.args)],
             kwargs={name: v1.Argument(tensor=value) for name, value in call.kwargs.items()},
         )
+
+
+def find_function(remote: RemoteSession, name: str, generation: int = 0) -> Function:
+    request = v1.DescribeFunctionRequest(name=name, generation=generation)
+    return Function(remote, remote.call(request, v1.DescribeFunctionResponse).function)
 
 
 class ModelFunction(Function):

@@ -112,5 +112,6 @@ def _as_one_tensor(data: object) -> object:
 
 
 def layer_of(remote: RemoteSession, info: v1.LayerInfo) -> Any:
-    kind = v1.OBJECT_KIND_MODEL if info.class_name in ("Functional", "Sequential") else v1.OBJECT_KIND_LAYER
+    is_model = info.functions or info.class_name in ("Functional", "Sequential")
+    kind = v1.OBJECT_KIND_MODEL if is_model else v1.OBJECT_KIND_LAYER
     return Object._classes[kind](Reference(info.expression, remote, info.generation))

@@ -23,12 +23,13 @@ from tensord._local_files import Draft, PathLike, size_of
 from tensord._remote import RemoteSession
 from tensord._request import Request
 from tensord._strings import as_strings, is_text, is_text_list
-from tensord._tensor import TensorList, text_tensor
+from tensord._tensor import TensorList, Variable, named_tensor, text_tensor
 from tensord._terms import Handle, call_term, is_tensor_like
 from tensord._training import FitProgress, History, Verbosity, follow_fit, ordered_logs
 from tensord._values import SparseArray, Value, dense, is_array, is_scipy_sparse, is_sparse, payload_of
 
 _Training = TypeVar("_Training", v1.TrainOnBatchRequest, v1.FitRequest, v1.EvaluateModelRequest)
+_FORMATS = {".keras": v1.MODEL_FORMAT_KERAS, ".tensord": v1.MODEL_FORMAT_TENSORD}
 
 
 def _positive(count: int, what: str) -> int:
@@ -38,7 +39,7 @@ def _positive(count: int, what: str) -> int:
 
 
 class Model(Layer, kind=v1.OBJECT_KIND_MODEL):
-    """A Functional or Sequential model in a session.
+    """A Functional, Sequential or traced model in a session.
 
     Several inputs or targets are a list of arrays, or a dict with just the model's keys. Data may also be tensors or
     text, and so stay on the server. For an input of strings, a list of str is data.
@@ -48,6 +49,23 @@ class Model(Layer, kind=v1.OBJECT_KIND_MODEL):
     def layers(self) -> list[Layer]:
         """In order, without inputs and ops."""
         return [layer_of(self._term.remote, info) for info in self._describe().layers]
+
+    @property
+    def functions(self) -> list[str]:
+        """Of a traced model, the subscripts that give its functions. Any other has none."""
+        return list(self._describe().layer.functions)
+
+    @property
+    def weights_by_path(self) -> dict[str, Variable]:
+        """Of a traced model, `weights` in order and under their paths."""
+        description = self._describe()
+        return self._by_path(description.weight_paths, description.weights)
+
+    @property
+    def state(self) -> dict[str, Variable]:
+        """Of a traced model, the variables that are no weights, such as its optimizer's, under their paths."""
+        description = self._describe()
+        return self._by_path(description.state_paths, description.state)
 
     def get_layer(self, name: str | None = None, index: int | None = None) -> Layer:
         if name is not None and index is None:
@@ -95,7 +113,13 @@ class Model(Layer, kind=v1.OBJECT_KIND_MODEL):
         self._request(fields).send(v1.CompileModelResponse)
 
     def train_on_batch(
-        self, x: Value, y: Value, sample_weight: Value = None, *, feeds: Feeds | None = None, request_id: str = ""
+        self,
+        x: Value,
+        y: Value = None,
+        sample_weight: Value = None,
+        *,
+        feeds: Feeds | None = None,
+        request_id: str = "",
     ) -> dict[str, float]:
         """Makes one step, and gives the loss and the metrics from before it."""
         request = self._with_data(v1.TrainOnBatchRequest(request_id=request_id), feeds, x, y, sample_weight)
@@ -104,7 +128,7 @@ class Model(Layer, kind=v1.OBJECT_KIND_MODEL):
     def fit(
         self,
         x: Value,
-        y: Value,
+        y: Value = None,
         batch_size: int = 32,
         epochs: int = 1,
         verbose: Verbosity = "auto",
@@ -139,7 +163,13 @@ class Model(Layer, kind=v1.OBJECT_KIND_MODEL):
         return follow_fit(request, verbose, callback)
 
     def evaluate(
-        self, x: Value, y: Value, batch_size: int = 32, *, sample_weight: Value = None, feeds: Feeds | None = None
+        self,
+        x: Value,
+        y: Value = None,
+        batch_size: int = 32,
+        *,
+        sample_weight: Value = None,
+        feeds: Feeds | None = None,
     ) -> dict[str, float]:
         """The loss and the metrics in inference mode, as means over the samples."""
         fields = v1.EvaluateModelRequest(batch_size=_positive(batch_size, "the batch size"))
@@ -148,7 +178,7 @@ class Model(Layer, kind=v1.OBJECT_KIND_MODEL):
         return ordered_logs(response.logs)
 
     def load_weights(self, path: PathLike) -> None:
-        """Takes the weights in a `.weights.h5`, `.keras` or `.h5` file on this machine, all or none."""
+        """Takes the weights in a `.weights.h5`, `.keras`, `.h5` or `.tensord` file on this machine, all or none."""
         request = self._request(v1.LoadWeightsHeader(model=self.name))
         response = request.deliver(
             lambda: _send_file(
@@ -159,12 +189,13 @@ class Model(Layer, kind=v1.OBJECT_KIND_MODEL):
             warnings.warn(f"{path}: {warning}", stacklevel=2)
 
     def save(self, path: PathLike, *, include_optimizer: bool = True) -> None:
-        """Writes a `.keras` file on this machine, whole or not at all."""
+        """Writes a `.keras` file on this machine, or for a traced model a `.tensord` file, whole or not at all."""
         if os.fspath(path).endswith((".h5", ".hdf5")):
             raise InvalidArgumentError(
                 f"models are saved in the .keras format, which Keras would not open as {path}; end the name in .keras"
             )
-        request = self._request(v1.SaveModelRequest(model=self.name, skip_compile=not include_optimizer))
+        wanted = _FORMATS.get(Path(path).suffix)
+        request = self._request(v1.SaveModelRequest(model=self.name, skip_compile=not include_optimizer, format=wanted))
         transport = request.remote.transport
 
         def consume(parts: Iterator[v1.SaveModelResponse]) -> None:
@@ -173,6 +204,11 @@ class Model(Layer, kind=v1.OBJECT_KIND_MODEL):
         with Draft(path) as draft, transport.meter(f"saving {path}") as meter:
             request.deliver(lambda: transport.download(request.fields, v1.SaveModelResponse, consume))
             draft.commit()
+
+    def _by_path(self, paths: Sequence[str], infos: Sequence[v1.TensorInfo]) -> dict[str, Variable]:
+        if len(paths) != len(infos):
+            raise InvalidArgumentError(f"{self.name} is no traced model, so its weights have no paths; use `weights`")
+        return {path: named_tensor(self._term.remote, info) for path, info in zip(paths, infos, strict=True)}
 
     def _several(self, data: Value, side: Literal["input", "output"] = "input") -> list[Value]:
         if isinstance(data, Mapping):
@@ -203,7 +239,8 @@ class Model(Layer, kind=v1.OBJECT_KIND_MODEL):
         self, request: Request[Any], dataset: v1.Dataset, x: Value, y: Value, sample_weight: Value = None
     ) -> None:
         dataset.x.extend([request.expression(each) for each in self._inputs(x)])
-        dataset.y.extend([request.expression(each) for each in self._several(y, "output")])
+        if y is not None:
+            dataset.y.extend([request.expression(each) for each in self._several(y, "output")])
         if sample_weight is not None:
             dataset.sample_weight.extend([request.expression(each) for each in self._several(sample_weight, "output")])
 
@@ -251,7 +288,7 @@ def _send_file(remote: RemoteSession, path: PathLike, first: Message, response_t
             "a TensorFlow SavedModel, which tensord does not read; "
             "load it in Keras and save it with model.save('NAME.keras')"
             if Path(path, "saved_model.pb").exists()
-            else "a folder; give a .keras or .h5 file"
+            else "a folder; give a .keras or .h5 file, or a .tensord one"
         )
         raise IsADirectoryError(errno.EISDIR, f"{os.fspath(path)} is {fault}")
     with open(path, "rb") as file, remote.transport.meter(f"loading {path}") as meter:

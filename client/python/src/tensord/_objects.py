@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Literal, TypeAlias
 
 from tensord import _compute, v1
 from tensord._errors import InvalidArgumentError
+from tensord._function import find_function
 from tensord._remote import RemoteSession
 from tensord._request import Fields, Request
 from tensord._scopes import Scopes
@@ -71,7 +72,7 @@ class Object(Handle):
         return str(edge) in self._inspect().children
 
     def __getitem__(self, edge: str | int) -> Any:
-        """The child: a Variable, an Object, a Layer or a Model."""
+        """The child: a Variable, an Object, a Layer, a Model or a Function."""
         return self._follow(spelled(edge if isinstance(edge, str) else operator.index(edge)))
 
     def __setitem__(self, edge: str | int, child: Trackable) -> None:
@@ -167,6 +168,8 @@ def capture_dependencies(template: Object) -> AbstractContextManager[Object]:
 def handle_of(remote: RemoteSession, info: v1.ObjectInfo) -> Any:
     if info.kind == v1.OBJECT_KIND_VARIABLE:
         return named_tensor(remote, info.variable, info.expression)
+    if info.kind == v1.OBJECT_KIND_FUNCTION:
+        return find_function(remote, info.expression, info.generation)
     return Object._classes.get(info.kind, Object)(Reference(info.expression, remote, info.generation))
 
 

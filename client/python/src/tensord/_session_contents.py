@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from tensord._checkpoint_transfer import on_server
 from tensord._checkpoints import Checkpoint
 from tensord._compute import as_list
 from tensord._errors import InvalidArgumentError, NotFoundError
-from tensord._function import Function
+from tensord._function import Function, find_function
 from tensord._keras_config import config_json
 from tensord._layers import Layer, layer_of
 from tensord._local_files import Draft, PathLike, size_of
@@ -22,6 +22,7 @@ from tensord._objects import Children, ContainerKind, Initial, Object, Trackable
 from tensord._request import Request
 from tensord._tensor import Tensor, TensorList, Variable, named_tensor
 from tensord._terms import Handle, Operand, Reference
+from tensord._traced import Signature, Variables, create_traced_model
 from tensord._values import DType
 
 _Anything = object  # Within the class, `object` is a method.
@@ -43,8 +44,7 @@ class SessionContents(Backend):
         if not name.isidentifier():
             raise InvalidArgumentError(f"'{name}' is no name, nor the path of an object; use session.expression")
         with suppress(InvalidArgumentError):
-            request = v1.DescribeFunctionRequest(name=name)
-            return Function(self._remote, self._remote.call(request, v1.DescribeFunctionResponse).function)
+            return find_function(self._remote, name)
         tensors = _compute.describe(self._remote, name)
         if len(tensors) == 1 and tensors[0].name:
             return named_tensor(self._remote, tensors[0])
@@ -85,8 +85,23 @@ class SessionContents(Backend):
         request.fields.layers.extend([request.name(layer, "a layer") for layer in layers[len(inputs) :]])
         return _create_model(request, inputs)
 
+    def traced_model(
+        self,
+        functions: Mapping[str, Signature | Function],
+        weights: Variables | None = None,
+        state: Variables | None = None,
+        class_name: str = "Model",
+        name: str | None = None,
+    ) -> Model:
+        """Makes a model that runs `functions["predict"]`, and is saved as a `.tensord` file.
+
+        It shares the variables, which are given by path. Any other that a function uses joins the `state`.
+        """
+        request = Request(self._remote, v1.CreateTracedModelRequest(name=name, class_name=class_name))
+        return create_traced_model(request, functions, weights or {}, state or {})
+
     def load_model(self, path: PathLike, name: str | None = None, compile: bool = True, replace: bool = False) -> Model:
-        """Reads a `.keras` or `.h5` file on this machine. With `replace`, it takes `name` from whatever has it."""
+        """Reads a local `.keras`, `.h5` or `.tensord` file. With `replace`, it takes `name` from whatever has it."""
         header = v1.LoadModelHeader(name=name, replace=replace, skip_compile=not compile)
         return _models.load_model(self._remote, path, header)
 
