@@ -15,7 +15,7 @@ add_dependencies(client_test tensorctl tensord_demo tensord_train_digits)
 find_package(SQLite3 REQUIRED)
 tensord_add_test(
   client_model_test
-  SOURCES model_test.cc tensorctl_models_test.cc training_test.cc
+  SOURCES model_test.cc tensorctl_models_test.cc traced_model_test.cc training_test.cc
   LIBRARIES tensord::client tensord_test_support SQLite::SQLite3)
 target_compile_definitions(client_model_test PRIVATE TENSORCTL_PATH="$<TARGET_FILE:tensorctl>"
                                                      TENSORD_FINE_TUNE_PATH="$<TARGET_FILE:tensord_fine_tune>")

@@ -129,7 +129,7 @@ TEST_P(StoredFormat, TakesWritesAndCanBeEmptied) {
   ExpectNothingLeaks(server_.process());
 }
 
-INSTANTIATE_TEST_SUITE_P(Released, StoredFormat, ::testing::Values("format-1", "format-2", "format-3"));
+INSTANTIATE_TEST_SUITE_P(Released, StoredFormat, ::testing::Values("format-1", "format-2", "format-3", "format-4"));
 
 class StoredFormatFrom2 : public StoredFormat {};
 
@@ -141,7 +141,7 @@ TEST_P(StoredFormatFrom2, HasItsLoadedModelAndItsStates) {
   EXPECT_EQ(answer("total(ones((1, 1, 1)))"), 4);
 }
 
-INSTANTIATE_TEST_SUITE_P(Released, StoredFormatFrom2, ::testing::Values("format-2", "format-3"));
+INSTANTIATE_TEST_SUITE_P(Released, StoredFormatFrom2, ::testing::Values("format-2", "format-3", "format-4"));
 
 class StoredFormatFrom3 : public StoredFormat {};
 
@@ -161,7 +161,18 @@ TEST_P(StoredFormatFrom3, HasItsSubgraphsAndStrings) {
   EXPECT_THAT(response.values(2).string_values(), ::testing::ElementsAre("dog"));
 }
 
-INSTANTIATE_TEST_SUITE_P(Released, StoredFormatFrom3, ::testing::Values("format-3"));
+INSTANTIATE_TEST_SUITE_P(Released, StoredFormatFrom3, ::testing::Values("format-3", "format-4"));
+
+class StoredFormatFrom4 : public StoredFormat {};
+
+TEST_P(StoredFormatFrom4, HasItsTracedModel) {
+  const std::string step = R"(session: 'second' model: 'traced' data { x: 'ones((1, 2))' y: '[[0.0]]' })";
+  EXPECT_EQ(ModelApi(server_.process().address()).train_on_batch(step).logs().at("loss"), 0.875 * 0.875);
+  EXPECT_THAT(server_->eval(R"(session: 'second' outputs: 'traced["generate"]([2])')").values(0).int_values(),
+              ElementsAre(8));
+}
+
+INSTANTIATE_TEST_SUITE_P(Released, StoredFormatFrom4, ::testing::Values("format-4"));
 
 }  // namespace
 }  // namespace tensord::testing

@@ -22,8 +22,8 @@
 namespace tensord::fuzz {
 namespace {
 
-constexpr std::array kTargets{&kExpression, &kNodes,     &kTensor, &kCheckpointIndex, &kCheckpoint,
-                              &kModel,      &kTextFiles, &kNpy,    &kValueFiles};
+constexpr std::array kTargets{&kExpression,  &kNodes,     &kTensor, &kCheckpointIndex, &kCheckpoint, &kModel,
+                              &kTracedModel, &kTextFiles, &kNpy,    &kValueFiles};
 
 const Target* target = nullptr;
 Strings target_words;

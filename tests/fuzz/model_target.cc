@@ -26,6 +26,7 @@
 #include "server/handlers/training_handlers.h"
 #include "tests/fuzz/mutator.h"
 #include "tests/fuzz/sandbox.h"
+#include "tests/fuzz/seed_requests.h"
 
 namespace tensord::fuzz {
 namespace {
@@ -89,12 +90,6 @@ void Edit(Json& root, const std::string& line) {
   } else if (!given.is_discarded() && parent->is_object()) {
     (*parent)[text.substr(0, equals)] = given;
   }
-}
-
-std::string Ones(const v1::TensorInfo& info) {
-  std::string shape;
-  for (const int64_t size : info.shape()) shape += fmt::format("{}, ", size < 0 ? 2 : size);
-  return fmt::format("ones(({}), '{}')", shape, info.dtype());
 }
 
 void Use(const Sandbox& sandbox, const std::string& model) {

@@ -1,5 +1,7 @@
 #include "tests/fuzz/seed_requests.h"
 
+#include <fmt/format.h>
+
 #include <map>
 #include <span>
 #include <string>
@@ -148,6 +150,12 @@ v1::EvalRequest WithNodes(v1::EvalRequest request) {
 Strings DTypeNames() {
   return {"bool",   "int8",   "int16",   "int32",    "int64",   "uint8",  "uint16",
           "uint32", "uint64", "float16", "bfloat16", "float32", "float64"};
+}
+
+std::string Ones(const v1::TensorInfo& info) {
+  std::string shape;
+  for (const int64_t size : info.shape()) shape += fmt::format("{}, ", size < 0 ? 2 : size);
+  return fmt::format("ones(({}), '{}')", shape, info.dtype());
 }
 
 }  // namespace tensord::fuzz

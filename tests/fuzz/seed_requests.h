@@ -17,4 +17,7 @@ v1::EvalRequest WithNodes(v1::EvalRequest request);
 
 Strings DTypeNames();
 
+// An expression for a tensor of that type.
+std::string Ones(const v1::TensorInfo& info);
+
 }  // namespace tensord::fuzz

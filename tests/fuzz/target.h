@@ -28,6 +28,7 @@ extern const Target kTensor;
 extern const Target kCheckpointIndex;
 extern const Target kCheckpoint;
 extern const Target kModel;
+extern const Target kTracedModel;
 extern const Target kTextFiles;
 extern const Target kNpy;
 extern const Target kValueFiles;

@@ -2,6 +2,8 @@
 
 import os
 import re
+import runpy
+import subprocess
 import time
 import urllib.request
 from contextlib import contextmanager
@@ -40,6 +42,13 @@ def serve(*flags):
 def serve_folder(folder, *flags, listen="127.0.0.1:0"):
     """The same with a store in `folder`."""
     return running_server(Path(PROGRAM), [f"--data-dir={folder}", *flags], listen=listen)
+
+
+def inference_messages(folder):
+    """Those of the Open Inference Protocol by name, compiled into `folder`."""
+    command = ["protoc", f"--proto_path={ROOT / 'proto/inference'}", f"--python_out={folder}", "inference.proto"]
+    subprocess.run(command, check=True)
+    return runpy.run_path(folder / "inference_pb2.py")
 
 
 def metric(server, series):

@@ -1,11 +1,8 @@
 """The server computes in batches that fit, wherever that cannot change the answer."""
 
-import runpy
-import subprocess
-
 import numpy as np
 import pytest
-from support import ROOT, serve
+from support import inference_messages, serve
 
 import tensord
 from tensord import ops
@@ -90,9 +87,7 @@ def widened(s, x):
 
 
 def test_model_infer_fits(s, tmp_path):
-    command = ["protoc", f"--proto_path={ROOT / 'proto/inference'}", f"--python_out={tmp_path}", "inference.proto"]
-    subprocess.run(command, check=True)
-    messages = runpy.run_path(tmp_path / "inference_pb2.py")
+    messages = inference_messages(tmp_path)
     a, x = s.placeholder((None, 4), name="a"), noise(SAMPLES, 4)
     request = messages["ModelInferRequest"](
         model_name=s.model(a, widened(s, a)).name,

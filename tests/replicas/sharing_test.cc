@@ -32,6 +32,17 @@ class Replicas : public ::testing::Test {
   Replica b_{database_.url(), {"--store-connections=4"}};
 };
 
+TEST_F(Replicas, ShareATracedModel) {
+  const Dataset data{.x = {"ones((1, 2))"}, .y = {"[[0.0]]"}};
+  b_->CreateVariable("0", {.name = "n"});
+  EXPECT_EQ(a_->LoadModel("tests/data/traced/format-1.tensord", {.name = "m"}).TrainOnBatch(data).at("loss"), 12.25);
+  EXPECT_EQ(b_->LookupModel("m").Evaluate(data).at("mae"), 0.875);
+  EXPECT_EQ(Replica(database_.url())->Eval("m([[1, 1]])").Item<float>(), 0.875);
+  a_->Release({"m"});
+  EXPECT_EQ(b_->Eval("n").Item<int>(), 0);
+  EXPECT_ERROR(b_->LookupModel("m"), NOT_FOUND, "'m'");
+}
+
 TEST_F(Replicas, SeeEachOthersWritesAtOnce) {
   a_->CreateVariable("0", {.name = "n"});
   b_->Define("n * 2", "twice");

@@ -40,6 +40,7 @@ std::vector<Destination> InputsCalledWith(const Invocation& in, const std::strin
       const std::size_t end = expression.find("(" + name + after);
       if (end == std::string::npos) continue;
       std::size_t start = end;
+      if (start > 0 && expression[start - 1] == ']') start = std::min(start, expression.rfind('[', start));
       while (start > 0 && IsNameCharacter(expression[start - 1])) --start;
       const std::string callee = expression.substr(start, end - start);
       const Tensors inputs = IfFound([&] { return FindFunction(in, callee).inputs; });

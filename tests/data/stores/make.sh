@@ -78,4 +78,8 @@ ctl function create 'gradients(sum(doubled), [x])' --input x --as slope
 ctl variable 'array(["cat", "", "dog"])' --as words
 ctl model load tests/data/models/text/vectorizations.keras --as vectorizers
 
+# A traced model that has taken a step.
+ctl model load tests/data/traced/format-1.tensord --as traced
+ctl model train-on-batch traced --x 'ones((1, 2))' --y '[[0.0]]'
+
 keep_store

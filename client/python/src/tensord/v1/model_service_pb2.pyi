@@ -1,11 +1,15 @@
 from tensord.v1 import node_pb2 as _node_pb2
 from tensord.v1 import tensor_pb2 as _tensor_pb2
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
+MODEL_FORMAT_KERAS: ModelFormat
+MODEL_FORMAT_TENSORD: ModelFormat
+MODEL_FORMAT_UNSPECIFIED: ModelFormat
 
 class CompileModelRequest(_message.Message):
     __slots__ = ["generation", "loss_weights", "losses", "metrics", "model", "optimizer", "request_id", "session"]
@@ -81,6 +85,50 @@ class CreateModelResponse(_message.Message):
     model: LayerInfo
     def __init__(self, model: _Optional[_Union[LayerInfo, _Mapping]] = ...) -> None: ...
 
+class CreateTracedModelRequest(_message.Message):
+    __slots__ = ["class_name", "functions", "generation", "name", "request_id", "session", "state", "weights"]
+    class Signature(_message.Message):
+        __slots__ = ["function", "inputs", "name", "outputs"]
+        FUNCTION_FIELD_NUMBER: _ClassVar[int]
+        INPUTS_FIELD_NUMBER: _ClassVar[int]
+        NAME_FIELD_NUMBER: _ClassVar[int]
+        OUTPUTS_FIELD_NUMBER: _ClassVar[int]
+        function: str
+        inputs: _containers.RepeatedScalarFieldContainer[str]
+        name: str
+        outputs: _containers.RepeatedScalarFieldContainer[str]
+        def __init__(self, name: _Optional[str] = ..., function: _Optional[str] = ..., inputs: _Optional[_Iterable[str]] = ..., outputs: _Optional[_Iterable[str]] = ...) -> None: ...
+    class Variable(_message.Message):
+        __slots__ = ["path", "variable"]
+        PATH_FIELD_NUMBER: _ClassVar[int]
+        VARIABLE_FIELD_NUMBER: _ClassVar[int]
+        path: str
+        variable: str
+        def __init__(self, path: _Optional[str] = ..., variable: _Optional[str] = ...) -> None: ...
+    CLASS_NAME_FIELD_NUMBER: _ClassVar[int]
+    FUNCTIONS_FIELD_NUMBER: _ClassVar[int]
+    GENERATION_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    SESSION_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    WEIGHTS_FIELD_NUMBER: _ClassVar[int]
+    class_name: str
+    functions: _containers.RepeatedCompositeFieldContainer[CreateTracedModelRequest.Signature]
+    generation: int
+    name: str
+    request_id: str
+    session: str
+    state: _containers.RepeatedCompositeFieldContainer[CreateTracedModelRequest.Variable]
+    weights: _containers.RepeatedCompositeFieldContainer[CreateTracedModelRequest.Variable]
+    def __init__(self, session: _Optional[str] = ..., generation: _Optional[int] = ..., request_id: _Optional[str] = ..., name: _Optional[str] = ..., class_name: _Optional[str] = ..., functions: _Optional[_Iterable[_Union[CreateTracedModelRequest.Signature, _Mapping]]] = ..., weights: _Optional[_Iterable[_Union[CreateTracedModelRequest.Variable, _Mapping]]] = ..., state: _Optional[_Iterable[_Union[CreateTracedModelRequest.Variable, _Mapping]]] = ...) -> None: ...
+
+class CreateTracedModelResponse(_message.Message):
+    __slots__ = ["model"]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    model: LayerInfo
+    def __init__(self, model: _Optional[_Union[LayerInfo, _Mapping]] = ...) -> None: ...
+
 class Dataset(_message.Message):
     __slots__ = ["sample_weight", "x", "y"]
     SAMPLE_WEIGHT_FIELD_NUMBER: _ClassVar[int]
@@ -102,18 +150,24 @@ class DescribeLayerRequest(_message.Message):
     def __init__(self, session: _Optional[str] = ..., generation: _Optional[int] = ..., layer: _Optional[str] = ...) -> None: ...
 
 class DescribeLayerResponse(_message.Message):
-    __slots__ = ["config", "layer", "layers", "summary", "weights"]
+    __slots__ = ["config", "layer", "layers", "state", "state_paths", "summary", "weight_paths", "weights"]
     CONFIG_FIELD_NUMBER: _ClassVar[int]
     LAYERS_FIELD_NUMBER: _ClassVar[int]
     LAYER_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    STATE_PATHS_FIELD_NUMBER: _ClassVar[int]
     SUMMARY_FIELD_NUMBER: _ClassVar[int]
     WEIGHTS_FIELD_NUMBER: _ClassVar[int]
+    WEIGHT_PATHS_FIELD_NUMBER: _ClassVar[int]
     config: str
     layer: LayerInfo
     layers: _containers.RepeatedCompositeFieldContainer[LayerInfo]
+    state: _containers.RepeatedCompositeFieldContainer[_tensor_pb2.TensorInfo]
+    state_paths: _containers.RepeatedScalarFieldContainer[str]
     summary: str
+    weight_paths: _containers.RepeatedScalarFieldContainer[str]
     weights: _containers.RepeatedCompositeFieldContainer[_tensor_pb2.TensorInfo]
-    def __init__(self, layer: _Optional[_Union[LayerInfo, _Mapping]] = ..., config: _Optional[str] = ..., layers: _Optional[_Iterable[_Union[LayerInfo, _Mapping]]] = ..., weights: _Optional[_Iterable[_Union[_tensor_pb2.TensorInfo, _Mapping]]] = ..., summary: _Optional[str] = ...) -> None: ...
+    def __init__(self, layer: _Optional[_Union[LayerInfo, _Mapping]] = ..., config: _Optional[str] = ..., layers: _Optional[_Iterable[_Union[LayerInfo, _Mapping]]] = ..., weights: _Optional[_Iterable[_Union[_tensor_pb2.TensorInfo, _Mapping]]] = ..., summary: _Optional[str] = ..., weight_paths: _Optional[_Iterable[str]] = ..., state: _Optional[_Iterable[_Union[_tensor_pb2.TensorInfo, _Mapping]]] = ..., state_paths: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class EvaluateModelRequest(_message.Message):
     __slots__ = ["batch_size", "data", "feeds", "generation", "model", "nodes", "request_id", "session"]
@@ -222,10 +276,11 @@ class KerasObject(_message.Message):
     def __init__(self, class_name: _Optional[str] = ..., config: _Optional[str] = ...) -> None: ...
 
 class LayerInfo(_message.Message):
-    __slots__ = ["class_name", "compiled", "expression", "generation", "inputs", "name", "outputs", "param_count", "trainable", "trainable_param_count"]
+    __slots__ = ["class_name", "compiled", "expression", "functions", "generation", "inputs", "name", "outputs", "param_count", "trainable", "trainable_param_count"]
     CLASS_NAME_FIELD_NUMBER: _ClassVar[int]
     COMPILED_FIELD_NUMBER: _ClassVar[int]
     EXPRESSION_FIELD_NUMBER: _ClassVar[int]
+    FUNCTIONS_FIELD_NUMBER: _ClassVar[int]
     GENERATION_FIELD_NUMBER: _ClassVar[int]
     INPUTS_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
@@ -236,6 +291,7 @@ class LayerInfo(_message.Message):
     class_name: str
     compiled: bool
     expression: str
+    functions: _containers.RepeatedScalarFieldContainer[str]
     generation: int
     inputs: _containers.RepeatedCompositeFieldContainer[_tensor_pb2.TensorInfo]
     name: str
@@ -243,7 +299,7 @@ class LayerInfo(_message.Message):
     param_count: int
     trainable: bool
     trainable_param_count: int
-    def __init__(self, expression: _Optional[str] = ..., generation: _Optional[int] = ..., name: _Optional[str] = ..., class_name: _Optional[str] = ..., trainable: bool = ..., param_count: _Optional[int] = ..., trainable_param_count: _Optional[int] = ..., inputs: _Optional[_Iterable[_Union[_tensor_pb2.TensorInfo, _Mapping]]] = ..., outputs: _Optional[_Iterable[_Union[_tensor_pb2.TensorInfo, _Mapping]]] = ..., compiled: bool = ...) -> None: ...
+    def __init__(self, expression: _Optional[str] = ..., generation: _Optional[int] = ..., name: _Optional[str] = ..., class_name: _Optional[str] = ..., trainable: bool = ..., param_count: _Optional[int] = ..., trainable_param_count: _Optional[int] = ..., inputs: _Optional[_Iterable[_Union[_tensor_pb2.TensorInfo, _Mapping]]] = ..., outputs: _Optional[_Iterable[_Union[_tensor_pb2.TensorInfo, _Mapping]]] = ..., compiled: bool = ..., functions: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class LoadModelHeader(_message.Message):
     __slots__ = ["generation", "name", "replace", "request_id", "session", "skip_compile"]
@@ -324,16 +380,18 @@ class ResetStatesResponse(_message.Message):
     def __init__(self) -> None: ...
 
 class SaveModelRequest(_message.Message):
-    __slots__ = ["generation", "model", "session", "skip_compile"]
+    __slots__ = ["format", "generation", "model", "session", "skip_compile"]
+    FORMAT_FIELD_NUMBER: _ClassVar[int]
     GENERATION_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
     SESSION_FIELD_NUMBER: _ClassVar[int]
     SKIP_COMPILE_FIELD_NUMBER: _ClassVar[int]
+    format: ModelFormat
     generation: int
     model: str
     session: str
     skip_compile: bool
-    def __init__(self, session: _Optional[str] = ..., generation: _Optional[int] = ..., model: _Optional[str] = ..., skip_compile: bool = ...) -> None: ...
+    def __init__(self, session: _Optional[str] = ..., generation: _Optional[int] = ..., model: _Optional[str] = ..., skip_compile: bool = ..., format: _Optional[_Union[ModelFormat, str]] = ...) -> None: ...
 
 class SaveModelResponse(_message.Message):
     __slots__ = ["data"]
@@ -398,3 +456,6 @@ class TrainOnBatchResponse(_message.Message):
     LOGS_FIELD_NUMBER: _ClassVar[int]
     logs: _containers.ScalarMap[str, float]
     def __init__(self, logs: _Optional[_Mapping[str, float]] = ...) -> None: ...
+
+class ModelFormat(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []
