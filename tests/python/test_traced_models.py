@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import ROOT, serve_folder
+from support import ROOT, serve, serve_folder
 from traced import traced_line
 
 import tensord
@@ -142,6 +142,51 @@ def test_a_stateful_predict_moves_on_and_an_unlisted_variable_is_saved(s, tmp_pa
     assert [m.predict(ones)[0], s.eval(m(ones)[0]), m["predict"](x=[1], x_1=[1])[0]] == [3, 5, 6]
     m.reset_states()
     assert (m.state["total"].numpy(), total.numpy()) == (0, 1)
+
+
+def test_a_seed_that_a_loop_carries_moves_on_in_an_expression(s):
+    x, seed = s.placeholder((2,)), s.variable(np.array([1, 0], "int32"))
+    drawn, following = ops.fori_loop(0, 3, lambda _, h: (ops.random.normal((2,), seed=h[1]), h[1] + 1), (x, seed))
+    m = s.traced_model({"predict": s.function(x, drawn, {seed: following})})
+    assert m(X[0]).numpy().tolist() != m(X[0]).numpy().tolist()
+    m.reset_states()
+    assert seed.numpy().tolist() == [7, 6]
+
+
+def test_paths_and_names_are_any_text(s, tmp_path):
+    paths = ["0", "save_counter", "état/核", 'a"b\\c\nd]', ".ATTRIBUTES/x", "\0"]
+    x, weights = s.placeholder(()), {path: s.variable(float(i)) for i, path in enumerate(paths)}
+    predict = Signature(s.function(x, x + sum(weights.values())), ["é x"], ["核"])
+    s.traced_model({"predict": predict}, weights, class_name="Modèle").save(tmp_path / "m.tensord")
+    m = s.load_model(tmp_path / "m.tensord")
+    prefix = s.checkpoint(model=m).write(tmp_path / "ckpt")
+    m.set_weights([0.0] * len(paths))
+    s.checkpoint(model=m).read(prefix).assert_consumed()
+    assert {path: each.numpy() for path, each in m.weights_by_path.items()} == {p: i for i, p in enumerate(paths)}
+    assert (m.class_name, m["predict"](**{"é x": 1})) == ("Modèle", 16)
+
+
+def test_a_damaged_file_changes_nothing(s, tmp_path):
+    m = traced_line(s)
+    whole = (ROOT / "tests/data/traced/format-1.tensord").read_bytes()
+    for damaged in whole[:-1], whole[:-1] + bytes([whole[-1] ^ 1]), whole + b"x":
+        (tmp_path / "m.tensord").write_bytes(damaged)
+        with pytest.raises(tensord.InvalidArgumentError, match="is damaged"):
+            s.load_model(tmp_path / "m.tensord", "m", replace=True)
+    assert m.predict(X).tolist() == Y.tolist()
+
+
+def test_the_weights_need_no_second_copy(tmp_path):
+    with serve("--memory-limit=96MiB") as server, tensord.Client(server.grpc) as client:
+        s = client.session("default")
+        x = s.placeholder((), "int32", name="x")
+        weights = {f"w{i}": s.variable(f"full(({1 << 20},), {i}.0)") for i in range(15)}
+        f = s.function(x, sum(ops.take(each, x) for each in weights.values()))
+        s.traced_model({"predict": f}, weights).save(tmp_path / "m.tensord")
+        s.clear()
+        assert s.load_model(tmp_path / "m.tensord").predict(np.int32(7)) == sum(range(15))
+        with pytest.raises(tensord.ResourceExhaustedError):
+            s.load_model(tmp_path / "m.tensord")
 
 
 def test_what_is_no_model_is_refused(s):

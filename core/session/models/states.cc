@@ -87,7 +87,7 @@ std::vector<Computation::Update> UpdatesOfCall(const Scope& scope, const LayerCa
   CallWithHistory(tracing, call.layer(), call.arguments());
   std::vector<Computation::Update> updates = StateUpdates(tracing, call.layer());
   for (const auto& [state, value] : updates) {
-    if (!DrawsRandomNumbers(value, call)) continue;
+    if (IsSeed(state) || !DrawsRandomNumbers(value, call)) continue;  // Any next seed is as good as another.
     throw InvalidArgument(
         "the state of {} depends on random numbers, so an expression cannot update it; run the model with Call, or "
         "train it",

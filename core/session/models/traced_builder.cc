@@ -31,6 +31,11 @@ class DistinctNames {
   std::map<std::string, int64_t> repeats_;
 };
 
+// A variable from a checkpoint may be named by any bytes, where a file takes only UTF-8.
+bool IsPlainText(std::string_view name) {
+  return !name.empty() && std::ranges::all_of(name, [](char c) { return c >= ' ' && c <= '~'; });
+}
+
 void CheckFunctionName(std::string_view name) {
   CheckName(name);
   if (std::ranges::count(std::array{kWeightsEdge, kStateEdge, kOptimizerEdge, kSaveCounterEdge}, name) == 0) return;
@@ -113,10 +118,8 @@ void TracedBuilder::AddUnlistedVariables(const Function& function) {
   const auto add = [&](const Symbol& leaf) {
     if (leaf.source->kind != Source::Kind::kVariable || variables_.contains(leaf)) return;
     std::string path = leaf.source->name;
-    if (objects_.objects().FindChild(state, path) != kNoObject) {
-      do {
-        path = fmt::format("variable_{}", objects_.editor().objects().NextId());
-      } while (objects_.objects().FindChild(state, path) != kNoObject);
+    while (!IsPlainText(path) || objects_.objects().FindChild(state, path) != kNoObject) {
+      path = fmt::format("variable_{}", ++renamed_count_);
     }
     AddVariable(kStateEdge, path, leaf);
   };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <unordered_set>
@@ -35,6 +36,7 @@ class TracedBuilder {
   ObjectEditor& objects_;
   ObjectId model_;
   std::unordered_set<SymbolKey> variables_;
+  int64_t renamed_count_ = 0;
 };
 
 }  // namespace tensord::core

@@ -19,7 +19,7 @@ namespace tensord::traced {
 class Manifest;
 }  // namespace tensord::traced
 
-// The bytes of a .tensord file, as docs/model_file.md gives them.
+// The bytes of a .tensord file, as docs/models.md gives them.
 namespace tensord::core {
 
 inline constexpr std::string_view kTracedFileMagic = "\x89TENSORD";
