@@ -183,7 +183,7 @@ def test_the_weights_need_no_second_copy(tmp_path):
         weights = {f"w{i}": s.variable(f"full(({1 << 20},), {i}.0)") for i in range(15)}
         f = s.function(x, sum(ops.take(each, x) for each in weights.values()))
         s.traced_model({"predict": f}, weights).save(tmp_path / "m.tensord")
-        s.clear()
+        s.clear_session()
         assert s.load_model(tmp_path / "m.tensord").predict(np.int32(7)) == sum(range(15))
         with pytest.raises(tensord.ResourceExhaustedError):
             s.load_model(tmp_path / "m.tensord")
