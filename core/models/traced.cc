@@ -71,7 +71,10 @@ Expr CallTraced(Tracing& tracing, const Function& function, const std::vector<Ex
     fitted.push_back(FitInput(name, wanted.type(), x).value());
   }
   const auto [outputs, updates] = function.Apply(fitted, tracing.context.resources);
-  for (const auto& [variable, value] : updates) tracing.Assign(tracing.Tensor(variable), tracing.Tensor(value));
+  for (const auto& [variable, value] : updates) {
+    tracing.context.resources.cancellation.Check();
+    tracing.Assign(tracing.Tensor(variable), tracing.Tensor(value));
+  }
   if (outputs.size() == 1) return tracing.Tensor(outputs.front());
   return {tracing.context, Argument::List{{outputs.begin(), outputs.end()}}};
 }

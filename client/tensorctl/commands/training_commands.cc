@@ -36,8 +36,8 @@ class DataReader {
       : in_(in),
         model_(internal::Decode(internal::DescribeModel(in.session(), in.Get("MODEL")).layer())),
         inputs_(DestinationsOf(in, in.Get("MODEL"), model_.inputs)) {
-    const bool may_lack_targets = !model_.functions.empty();
-    if (in.Has("--y") ? in.Has("--target") : !in.Has("--target") && !may_lack_targets) {
+    const bool needs_targets = model_.functions.empty();  // The steps of a traced model may take none.
+    if (in.Has("--y") == in.Has("--target") && (needs_targets || in.Has("--y"))) {
       internal::Refuse("give the targets either as --y DATA or as --target COLUMN");
     }
   }
