@@ -55,7 +55,7 @@ bool Trace::TakeLeaf(const Symbol& symbol) {
   } else if (source.kind == Source::Kind::kVariable) {
     AddGiven(symbol, bindings_.variable(source), true);
   } else if (source.kind == Source::Kind::kConstant) {
-    AddGiven(symbol, *source.value, false);
+    AddGiven(symbol, *source.value, true);  // A function's own, or a held value, is met again.
   } else if (source.kind == Source::Kind::kPlaceholder) {
     numbers_[symbol] = next_number_++;
     unfed_.push_back(&source);

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "core/base/memory_budget.h"
 #include "core/tensor/tensor.h"
@@ -20,17 +23,38 @@ class Handles {
   };
   using Owner = std::shared_ptr<const Entry>;
 
+  // Owns values on behalf of one client.
+  class Holder {
+   public:
+    explicit Holder(std::string id) : id_(std::move(id)) {}
+
+    const std::string& id() const { return id_; }
+    void Adopt(Owner value);
+    // Ignores a handle that it does not own.
+    void Release(std::string_view handle);
+
+   private:
+    std::string id_;
+    std::mutex mutex_;
+    std::map<std::string_view, Owner> values_;
+  };
+
   Handles();
 
-  // The handle is random, so it never comes to mean another value, on any server.
+  // Handles and ids are random, so they never come to mean another, on any server.
   Owner Add(AnyTensor value, MemoryBudget& memory);
+  std::shared_ptr<Holder> AddHolder();
   // Null if there is none.
   Owner Find(std::string_view handle) const;
+  std::shared_ptr<Holder> FindHolder(std::string_view id) const;
 
  private:
-  struct Table;
+  template <class T>
+  class Table;
 
-  std::shared_ptr<Table> table_;  // Shared with the owners, which may outlive the session.
+  // Shared with what they list, which may outlive the session.
+  std::shared_ptr<Table<const Entry>> entries_;
+  std::shared_ptr<Table<Holder>> holders_;
 };
 
 }  // namespace tensord::core

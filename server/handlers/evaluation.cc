@@ -75,9 +75,10 @@ void Respond(core::Scope& scope, core::Editor* editor, const core::Computation& 
   // A client that cannot receive the answer to a write could not tell whether it was made.
   const uint64_t max_bytes = form.max_bytes == 0 && editor != nullptr ? kStockClientLimit : form.max_bytes;
   ValueEncoder encoder(form.raw, max_bytes, scope.resources());
-  encoder.Foresee(computation.outputs);
+  if (!form.keeper.keeps()) encoder.Foresee(computation.outputs);
   for (const core::AnyTensor& output : RunComputation(computation, scope, editor)) {
-    encoder.Encode(output, *values.Add());
+    v1::Tensor& message = *values.Add();
+    if (!form.keeper.Keep(output, scope.resources().memory, message)) encoder.Encode(output, message);
   }
 }
 

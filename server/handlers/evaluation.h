@@ -7,6 +7,7 @@
 #include "core/session/editor.h"
 #include "core/session/scope.h"
 #include "server/handlers/request_graph.h"
+#include "server/handlers/result_keeper.h"
 #include "tensord/v1/tensor.pb.h"
 
 // The parts of a request that computes: feeds in, outputs and updates, values out.
@@ -29,6 +30,7 @@ core::Computation DecodeComputation(core::Scope& scope, RequestGraph& graph, con
 struct ResponseForm {
   bool raw;
   uint64_t max_bytes;  // 0 for the default.
+  ResultKeeper& keeper;
 };
 
 // Computes, encodes the outputs, and makes the updates through `editor`, which may be null if there are none.

@@ -92,6 +92,7 @@ void DescribeFunction(const Call& call, const v1::DescribeFunctionRequest& reque
 }
 
 void CallFunction(const Call& call, const v1::CallRequest& request, v1::CallResponse& response) {
+  ResultKeeper keeper(call, request);
   call.ReadOrWrite(request, response, [&](Scope& scope, Editor* editor) {
     // A function that is gone may have been one that writes, whose retry has an answer.
     const std::string_view root = std::string_view(request.function()).substr(0, request.function().find('['));
@@ -100,10 +101,11 @@ void CallFunction(const Call& call, const v1::CallRequest& request, v1::CallResp
     const Function& function = FindFunction(scope, request.function());
     if (editor == nullptr && !function.computation().updates.empty()) return false;
     FeedInputs(scope, function, request.args(), request.kwargs());
-    Respond(scope, editor, function.computation(), {request.raw(), request.max_response_bytes()},
+    Respond(scope, editor, function.computation(), {request.raw(), request.max_response_bytes(), keeper},
             *response.mutable_values());
     return true;
   });
+  keeper.Commit();
 }
 
 void CallStream(const Call& call, Receiver<v1::CallStreamRequest> receive, Sender<v1::CallStreamResponse> send) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/ops/source.h"
 #include "server/handlers/tensor_codec.h"
 
 namespace tensord::server {
@@ -23,8 +24,9 @@ class RequestGraph::NodeLambda final : public core::Callable {
   const v1::Subgraph& subgraph_;
 };
 
-RequestGraph::RequestGraph(core::Scope& scope, const google::protobuf::RepeatedPtrField<v1::Node>& nodes)
-    : scope_(scope), nodes_(nodes), charge_(scope.resources().memory) {
+RequestGraph::RequestGraph(core::Scope& scope, const google::protobuf::RepeatedPtrField<v1::Node>& nodes,
+                           StandIns stand_ins)
+    : scope_(scope), nodes_(nodes), stand_ins_(stand_ins), charge_(scope.resources().memory) {
   for (int position = 0; position < nodes.size(); ++position) {
     const v1::Node& node = nodes[position];
     results_.emplace_back();
@@ -96,6 +98,13 @@ Argument RequestGraph::ValueOf(const v1::SubgraphParameter& parameter) {
   return Copy(given->second[parameter.position()]);
 }
 
+Argument RequestGraph::StandInFor(const v1::TensorInfo& type) const {
+  if (stand_ins_ == StandIns::kRefused) {
+    throw core::InvalidArgument("a stand-in has no value, so only Describe takes one; use a placeholder");
+  }
+  return MakePlaceholder(scope_.resources().memory, "stand-in", DecodeType(type));
+}
+
 Argument RequestGraph::Evaluate(const std::string& expression, std::string_view field) {
   if (!expression.empty()) return scope_.Parse(expression);
   if (results_.empty()) throw core::InvalidArgument("{} is empty; give an expression, such as a tensor's name", field);
@@ -142,6 +151,8 @@ Argument RequestGraph::Decode(const v1::Argument& message) {
       return Argument::Lambda{std::make_shared<const NodeLambda>(*this, message.subgraph())};
     case v1::Argument::kParameter:
       return ValueOf(message.parameter());
+    case v1::Argument::kStandIn:
+      return StandInFor(message.stand_in());
     case v1::Argument::VALUE_NOT_SET:
       break;
   }

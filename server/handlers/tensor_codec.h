@@ -36,6 +36,14 @@ core::Shape DecodeShape(const google::protobuf::RepeatedField<int64_t>& sizes);
 // The shape of a value, which has none.
 core::Ints DecodeSizes(const google::protobuf::RepeatedField<int64_t>& sizes);
 
+// That of a placeholder, from a message with a `dtype`, a `shape` and `sparse`.
+core::TensorType DecodeType(const auto& message) {
+  core::TensorType type{DTypeOr(message.dtype(), core::DType::kFloat32), DecodeShape(message.shape()),
+                        message.sparse()};
+  if (type.sparse) CheckCanBeSparse(type.dtype);
+  return type;
+}
+
 // Fills the tensors of one response, and holds the memory that they take until it is destroyed.
 class ValueEncoder {
  public:

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <string>
-#include <utility>
 
 #include "core/base/error.h"
 #include "core/models/weights.h"
@@ -93,10 +92,8 @@ void CreateVariable(const Call& call, const v1::CreateVariableRequest& request, 
 void CreatePlaceholder(const Call& call, const v1::CreatePlaceholderRequest& request,
                        v1::CreatePlaceholderResponse& response) {
   call.Write(request, response, [&](Scope&, Editor& editor) {
-    core::TensorType type{DTypeOr(request.dtype(), DType::kFloat32), DecodeShape(request.shape()), request.sparse()};
-    if (type.sparse) CheckCanBeSparse(type.dtype);
     const bool record_history = !request.has_record_history() || request.record_history();
-    EncodeNamed(editor.CreatePlaceholder(request.name(), std::move(type), record_history), editor,
+    EncodeNamed(editor.CreatePlaceholder(request.name(), DecodeType(request), record_history), editor,
                 *response.mutable_tensor());
   });
 }
@@ -115,7 +112,7 @@ void Define(const Call& call, const v1::DefineRequest& request, v1::DefineRespon
 
 void Describe(const Call& call, const v1::DescribeRequest& request, v1::DescribeResponse& response) {
   call.ReadOrBuild(request, response, [&](Scope& scope) {
-    const Argument value = Subject(scope, request);
+    const Argument value = RequestGraph(scope, request.nodes(), StandIns::kAllowed).Evaluate(request.x(), "x");
     const bool named = value.is<Symbol>() && scope.state().names.Find(request.x()) != nullptr;
     for (const Symbol& tensor : scope.Tensors(value)) {
       EncodeInfo(named ? request.x() : "", tensor, scope.state().generation, *response.add_tensors());
@@ -156,6 +153,7 @@ void ToDense(const Call& call, const v1::ToDenseRequest& request, v1::ToDenseRes
 }
 
 void Eval(const Call& call, const v1::EvalRequest& request, v1::EvalResponse& response) {
+  ResultKeeper keeper(call, request);
   bool writes = !request.updates().empty();
   const auto evaluate = [&](Scope& scope, Editor* editor) {
     DecodeFeeds(scope, request.feeds());
@@ -164,10 +162,12 @@ void Eval(const Call& call, const v1::EvalRequest& request, v1::EvalResponse& re
     AddStateUpdates(scope, computation);
     writes = !computation.updates.empty();
     if (writes && editor == nullptr) return;
-    Respond(scope, editor, computation, {request.raw(), request.max_response_bytes()}, *response.mutable_values());
+    Respond(scope, editor, computation, {request.raw(), request.max_response_bytes(), keeper},
+            *response.mutable_values());
   };
   if (!writes) call.ReadOrBuild(request, response, [&](Scope& scope) { evaluate(scope, nullptr); });
   if (writes) call.Write(request, response, [&](Scope& scope, Editor& editor) { evaluate(scope, &editor); });
+  keeper.Commit();
 }
 
 void Assign(const Call& call, const v1::AssignRequest& request, v1::AssignResponse& response) {

@@ -152,7 +152,7 @@ core::Handles::Owner HoldValue(const Call& call, core::Session& session, v1::Hol
     if (!request.names().empty()) throw InvalidArgument("a message has both a value and names; send them apart");
   };
   const auto next = [&]() -> std::optional<std::string_view> {
-    if (!receive(request) || request.has_tensor()) return std::nullopt;
+    if (!receive(request) || request.has_tensor() || request.has_upkeep()) return std::nullopt;
     check_no_names();
     return request.data();
   };
@@ -163,6 +163,13 @@ core::Handles::Owner HoldValue(const Call& call, core::Session& session, v1::Hol
   if (is_first) AwaitRoomToHold(memory, RoughBytes(header, dtype), call.cancellation());
   Incoming incoming(next, request.data());
   return session.handles().Add(ReceiveTensor(header, dtype, incoming, memory), memory);
+}
+
+void KeepUp(core::Handles::Holder& holder, const v1::HoldRequest& request) {
+  if (request.has_tensor() || !request.data().empty() || !request.names().empty()) {
+    throw InvalidArgument("a message has both upkeep and a value or names; send them apart");
+  }
+  for (const std::string& handle : request.upkeep().release()) holder.Release(handle);
 }
 
 // The names that one stream holds.
@@ -183,17 +190,28 @@ void Hold(const Call& call, Receiver<v1::HoldRequest> receive, Sender<v1::HoldRe
   if (!receive(request)) return;
   const std::string name = request.session();
   std::shared_ptr<core::Session> session;  // Of the values.
-  std::vector<core::Handles::Owner> values;
+  std::shared_ptr<core::Handles::Holder> holder;
+  bool has_values = false;
   std::unique_ptr<HeldByStream> names;
   const auto await_next = [&] {
     const core::Borrower::Pause pause;  // No call should wait for the values, which may be its own.
     return receive(request);
   };
   do {
-    if (request.has_tensor()) {
-      if (!session) session = call.Acquire(name);
+    if (request.has_tensor() || request.has_upkeep()) {
+      if (!session) {
+        session = call.Acquire(name);
+        holder = session->handles().AddHolder();
+      }
       v1::HoldResponse response;
-      response.set_handle(values.emplace_back(HoldValue(call, *session, request, receive, values.empty()))->handle);
+      if (request.has_upkeep()) {
+        KeepUp(*holder, request);
+        response.set_holder(holder->id());
+      } else {
+        core::Handles::Owner value = HoldValue(call, *session, request, receive, !std::exchange(has_values, true));
+        response.set_handle(value->handle);
+        holder->Adopt(std::move(value));
+      }
       send(std::move(response));
       continue;
     }

@@ -21,6 +21,7 @@ from tensord._errors import (
     UnimplementedError,
 )
 from tensord._function import Function
+from tensord._holder import Holder
 from tensord._keras_config import KerasObject
 from tensord._layers import Layer
 from tensord._models import Model
@@ -51,6 +52,7 @@ __all__ = [
     "FrozenSaver",
     "Function",
     "History",
+    "Holder",
     "InvalidArgumentError",
     "KerasObject",
     "Layer",

@@ -1,18 +1,18 @@
 """The calls of keras.backend, as methods of a session."""
 
-import operator
 from collections.abc import Sequence
 from typing import Any, Literal
 
 from tensord import _compute, v1
 from tensord._compute import Feeds, Updates, add_computation, add_feeds, as_list
 from tensord._function import Function
+from tensord._holder import Holder
 from tensord._remote import RemoteSession
 from tensord._request import Request
 from tensord._strings import as_strings, is_text, is_text_list
 from tensord._tensor import Tensor, TensorList, Variable, named_tensor, text_tensor
-from tensord._terms import Handle, Operand, Reference, call_term, op_call
-from tensord._values import DType, Value, dtype_name, is_array, is_sparse, payload_of
+from tensord._terms import Handle, OpCall, Operand, Reference, StandIn, call_term, op_call
+from tensord._values import DType, Value, dtype_name, is_array, is_sparse, payload_of, type_message
 
 
 class Backend:
@@ -40,11 +40,23 @@ class Backend:
         record_history: bool = True,
     ) -> Tensor:
         """Keras's KerasTensor: a shape and a dtype, whose value each call feeds. An unknown size is None."""
-        sizes = [-1 if size is None else operator.index(size) for size in shape]
+        info = type_message(shape, dtype, sparse)
         request = v1.CreatePlaceholderRequest(
-            name=name, shape=sizes, dtype=dtype_name(dtype), sparse=sparse, record_history=record_history
+            name=name, shape=info.shape, dtype=info.dtype, sparse=sparse, record_history=record_history
         )
         return self._named(self._remote.call(request, v1.CreatePlaceholderResponse).tensor)
+
+    def stand_in(self, shape: Sequence[int | None], dtype: DType = "float32", sparse: bool = False) -> Tensor:
+        """Some tensor of that type, for `infer`. Unlike a placeholder it takes no call, and can have no value."""
+        return Tensor(OpCall("ops.copy", (StandIn(tuple(shape), dtype_name(dtype), sparse),), {}, (), self._remote))
+
+    def infer(self, x: Operand) -> list[v1.TensorInfo]:
+        """The types of a tensor, or of each in a list, in one call that computes nothing. An unknown size is -1."""
+        return list(_compute.describe(self._remote, x))
+
+    def holder(self) -> Holder:
+        """Keeps results on the server, for as long as this process has a use for them."""
+        return Holder(self._remote)
 
     def constant(self, value: Operand, dtype: DType | None = None) -> Tensor:
         """A tensor of this session for a value, which travels with each call that uses it. A str is a string."""

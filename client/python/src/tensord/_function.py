@@ -45,15 +45,8 @@ class Function(Handle):
 
     def call(self, args: Sequence[Value] = (), kwargs: Mapping[str, Value] | None = None, request_id: str = "") -> Any:
         """Runs it. For ten minutes, a repeat with the same `request_id` updates nothing and gets the first answer."""
-        fields = v1.CallRequest(request_id=request_id)
-        request = Request(self._term.remote, fields)
-        fields.function = request.name(self, "called")
-        dtypes = {info.name: info.dtype for info in self.info.inputs}
-        by_position = iter(info.dtype for info in self.info.inputs)
-        for value in args:
-            request.place(value, fields.args.add(), next(by_position, ""))
-        for name, value in (kwargs or {}).items():
-            request.place(value, fields.kwargs[name], dtypes.get(name, ""))
+        request = call_request(self, args, kwargs or {}, request_id)
+        fields = request.fields
         as_download = None if self.info.updates else lambda: v1.DownloadRequest(nodes=[self._as_node(fields)])
         return self._shaped(fetch_results(request, v1.CallResponse, as_download))
 
@@ -92,6 +85,21 @@ class Function(Handle):
 def find_function(remote: RemoteSession, name: str, generation: int = 0) -> Function:
     request = v1.DescribeFunctionRequest(name=name, generation=generation)
     return Function(remote, remote.call(request, v1.DescribeFunctionResponse).function)
+
+
+def call_request(
+    function: Function, args: Sequence[Value], kwargs: Mapping[str, Value], request_id: str
+) -> Request[v1.CallRequest]:
+    fields = v1.CallRequest(request_id=request_id)
+    request = Request(function._term.remote, fields)
+    fields.function = request.name(function, "called")
+    dtypes = {info.name: info.dtype for info in function.info.inputs}
+    by_position = iter(info.dtype for info in function.info.inputs)
+    for value in args:
+        request.place(value, fields.args.add(), next(by_position, ""))
+    for name, value in kwargs.items():
+        request.place(value, fields.kwargs[name], dtypes.get(name, ""))
+    return request
 
 
 class ModelFunction(Function):

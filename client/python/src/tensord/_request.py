@@ -11,9 +11,9 @@ from tensord._courier import Courier
 from tensord._errors import FailedPreconditionError, InvalidArgumentError
 from tensord._remote import RemoteSession
 from tensord._strings import is_text
-from tensord._terms import Body, Handle, OpCall, Parameter, Reference, Subgraph, Term, op_call
+from tensord._terms import Body, Handle, Held, OpCall, Parameter, Reference, StandIn, Subgraph, Term, op_call
 from tensord._transport import Result
-from tensord._values import Payload, Value, is_array, payload_of, write_numbers
+from tensord._values import Payload, Value, is_array, payload_of, type_message, write_numbers
 
 Fields = TypeVar("Fields", bound=Message)
 
@@ -62,8 +62,13 @@ class Request(Generic[Fields]):
     def place(self, value: Value, slot: v1.Tensor, dtype: str = "") -> None:
         """Makes `slot`, a part of the request, stand for `value`, converted if `dtype` is given."""
         if isinstance(value, Handle):
-            raise TypeError("a value is wanted here, not a tensor; call its numpy()")
-        if dtype:
+            match value._term:
+                case OpCall(args=(Held() as held,), inputs=(Reference() as owner,)):
+                    self._admit(owner)
+                    slot.handle = held.handle
+                case _:
+                    raise TypeError("a value is wanted here, not a tensor; call its numpy()")
+        elif dtype:
             self.courier.place(payload_of(value).converted(dtype), slot)
         elif is_array(value) or is_text(value):
             self.courier.place(payload_of(value), slot)
@@ -143,18 +148,9 @@ class Request(Generic[Fields]):
             self._write(value, node.kwargs[keyword])
 
     def _write(self, value: object, argument: v1.Argument) -> None:
-        match value:
+        match value:  # The commonest first, since each case takes time.
             case OpCall():
                 argument.node = self._positions[value]
-            case Reference():
-                argument.expression = value.text
-            case Subgraph():
-                argument.subgraph.id = self._subgraph_id(value.body)
-                argument.subgraph.parameter_count = value.parameter_count
-                self._write(value.result, argument.subgraph.result)
-            case Parameter():
-                argument.parameter.subgraph = self._subgraph_id(value.body)
-                argument.parameter.position = value.position
             case None:
                 argument.SetInParent()
             case bool():
@@ -163,20 +159,33 @@ class Request(Generic[Fields]):
                 argument.int_value = value
             case int():
                 argument.uint_value = value
+            case Held():
+                argument.tensor.handle = value.handle
             case float():
                 argument.float_value = value
             case str():
                 argument.string_value = value
-            case Payload():
-                self.courier.place(value, argument.tensor)
             case list() | tuple():
                 sequence = argument.tuple if isinstance(value, tuple) else argument.list
                 sequence.SetInParent()
                 for item in value:
                     self._write(item, sequence.items.add())
+            case Reference():
+                argument.expression = value.text
+            case Payload():
+                self.courier.place(value, argument.tensor)
             case slice():
                 self._write(value.start, argument.slice.start)
                 self._write(value.stop, argument.slice.stop)
                 self._write(value.step, argument.slice.step)
+            case Subgraph():
+                argument.subgraph.id = self._subgraph_id(value.body)
+                argument.subgraph.parameter_count = value.parameter_count
+                self._write(value.result, argument.subgraph.result)
+            case Parameter():
+                argument.parameter.subgraph = self._subgraph_id(value.body)
+                argument.parameter.position = value.position
+            case StandIn():
+                argument.stand_in.CopyFrom(type_message(value.shape, value.dtype, value.sparse))
             case _:
                 argument.ellipsis.SetInParent()

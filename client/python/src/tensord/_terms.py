@@ -1,6 +1,6 @@
 """The graph that handles build in this process. Terms never change, and share their inputs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from types import EllipsisType
 from typing import Any, Protocol, TypeAlias
@@ -13,6 +13,7 @@ from tensord._scopes import Scopes
 from tensord._values import Payload, SparseArray, dtype_name, is_array, payload_of
 
 _DEEPEST_LIST = 32
+_PLAIN_TYPES = frozenset([type(None), bool, float, str, EllipsisType, Payload])
 
 
 @dataclass(frozen=True, eq=False, repr=False, slots=True)
@@ -58,7 +59,30 @@ class Subgraph:
     result: object
 
 
-@dataclass(frozen=True, eq=False, repr=False, slots=True)
+class Held:
+    """A value on the server, as the argument of an op. Its holder lets it go with this."""
+
+    __slots__ = ("_abandon", "handle")
+
+    def __init__(self, handle: str, abandon: Callable[[str], None]) -> None:
+        self.handle = handle
+        self._abandon = abandon
+
+    def __del__(self) -> None:
+        self._abandon(self.handle)
+
+
+@dataclass(frozen=True, slots=True)
+class StandIn:
+    """Some tensor of a type, as the argument of an op."""
+
+    shape: tuple[int | None, ...]
+    dtype: str
+    sparse: bool
+
+
+# It is not frozen, though nothing changes it, since that would double the time that an op call takes.
+@dataclass(eq=False, repr=False, slots=True)
 class OpCall:
     op: str
     """As `Node.op` spells it."""
@@ -102,11 +126,13 @@ def _frozen(value: object, inputs: list[Term], depth: int = 0) -> object:
     if isinstance(value, Handle):
         inputs.append(value._term)
         return value._term
+    if type(value) in _PLAIN_TYPES or (type(value) is int and -(2**63) <= value < 2**64):
+        return value
     if isinstance(value, np.generic) and value.dtype.kind in "biuf":
         return _frozen(float(value) if value.dtype.kind == "f" else value.item(), inputs)
     if isinstance(value, int) and not -(2**63) <= value < 2**64:
         raise InvalidArgumentError(f"the integer {value} does not fit in 64 bits; make it a float")
-    if value is None or isinstance(value, int | float | str | EllipsisType | Payload):
+    if isinstance(value, int | float | str):
         return value
     if isinstance(value, np.dtype | type):
         return dtype_name(value)
@@ -127,9 +153,11 @@ def _frozen(value: object, inputs: list[Term], depth: int = 0) -> object:
 def call_term(op: str, args: Sequence[object], kwargs: Mapping[str, object], owner: Term | None = None) -> OpCall:
     """`owner` binds the call to a session and a generation without being an argument."""
     inputs = [] if owner is None else [owner]
-    frozen_args = tuple(_frozen(value, inputs) for value in args)
-    frozen_kwargs = {name: _frozen(value, inputs) for name, value in kwargs.items()}
-    remote = next((term.remote for term in inputs if term.remote), None)
+    frozen_args = tuple([_frozen(value, inputs) for value in args])
+    frozen_kwargs = {name: _frozen(value, inputs) for name, value in kwargs.items()} if kwargs else kwargs
+    remote = None
+    for term in inputs:
+        remote = remote or term.remote
     bodies = _BODIES.outermost_first()
     return OpCall(op, frozen_args, frozen_kwargs, tuple(inputs), remote, bodies[-1] if bodies else None)
 

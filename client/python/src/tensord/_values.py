@@ -1,6 +1,7 @@
 """Values in this process, and their form on the wire."""
 
 import math
+import operator
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -164,6 +165,11 @@ def dtype_name(dtype: DType | None) -> str:
     if np.dtype(dtype).kind in _strings.STRING_KINDS:
         return "string"
     return _PYTHON_DTYPES.get(dtype) or np.dtype(dtype).name
+
+
+def type_message(shape: Sequence[int | None], dtype: DType, sparse: bool) -> v1.TensorInfo:
+    sizes = [-1 if size is None else operator.index(size) for size in shape]
+    return v1.TensorInfo(shape=sizes, dtype=dtype_name(dtype), sparse=sparse)
 
 
 def is_scipy_sparse(value: object) -> bool:

@@ -14,7 +14,7 @@ _sym_db = _symbol_database.Default()
 from tensord.v1 import tensor_pb2 as tensord_dot_v1_dot_tensor__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15tensord/v1/node.proto\x12\ntensord.v1\x1a\x17tensord/v1/tensor.proto\"\xc9\x01\n\x04Node\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\n\n\x02op\x18\x02 \x01(\t\x12\"\n\x04\x61rgs\x18\x03 \x03(\x0b\x32\x14.tensord.v1.Argument\x12,\n\x06kwargs\x18\x04 \x03(\x0b\x32\x1c.tensord.v1.Node.KwargsEntry\x12\x10\n\x08subgraph\x18\x05 \x01(\r\x1a\x43\n\x0bKwargsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.tensord.v1.Argument:\x02\x38\x01\"\xd0\x03\n\x08\x41rgument\x12\x0e\n\x04node\x18\x01 \x01(\rH\x00\x12\x14\n\nexpression\x18\x02 \x01(\tH\x00\x12$\n\x06tensor\x18\x03 \x01(\x0b\x32\x12.tensord.v1.TensorH\x00\x12\x14\n\nbool_value\x18\x04 \x01(\x08H\x00\x12\x13\n\tint_value\x18\x05 \x01(\x03H\x00\x12\x14\n\nuint_value\x18\x06 \x01(\x04H\x00\x12\x15\n\x0b\x66loat_value\x18\x07 \x01(\x01H\x00\x12\x16\n\x0cstring_value\x18\x08 \x01(\tH\x00\x12(\n\x04list\x18\t \x01(\x0b\x32\x18.tensord.v1.ArgumentListH\x00\x12)\n\x05tuple\x18\n \x01(\x0b\x32\x18.tensord.v1.ArgumentListH\x00\x12\"\n\x05slice\x18\x0b \x01(\x0b\x32\x11.tensord.v1.SliceH\x00\x12(\n\x08\x65llipsis\x18\x0c \x01(\x0b\x32\x14.tensord.v1.EllipsisH\x00\x12(\n\x08subgraph\x18\r \x01(\x0b\x32\x14.tensord.v1.SubgraphH\x00\x12\x32\n\tparameter\x18\x0e \x01(\x0b\x32\x1d.tensord.v1.SubgraphParameterH\x00\x42\x07\n\x05value\"U\n\x08Subgraph\x12\n\n\x02id\x18\x01 \x01(\r\x12\x17\n\x0fparameter_count\x18\x02 \x01(\r\x12$\n\x06result\x18\x03 \x01(\x0b\x32\x14.tensord.v1.Argument\"7\n\x11SubgraphParameter\x12\x10\n\x08subgraph\x18\x01 \x01(\r\x12\x10\n\x08position\x18\x02 \x01(\r\"3\n\x0c\x41rgumentList\x12#\n\x05items\x18\x01 \x03(\x0b\x32\x14.tensord.v1.Argument\"t\n\x05Slice\x12#\n\x05start\x18\x01 \x01(\x0b\x32\x14.tensord.v1.Argument\x12\"\n\x04stop\x18\x02 \x01(\x0b\x32\x14.tensord.v1.Argument\x12\"\n\x04step\x18\x03 \x01(\x0b\x32\x14.tensord.v1.Argument\"\n\n\x08\x45llipsisB5\n\x0e\x64\x65v.tensord.v1P\x01Z\x14tensord/v1;tensordv1\xaa\x02\nTensord.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15tensord/v1/node.proto\x12\ntensord.v1\x1a\x17tensord/v1/tensor.proto\"\xc9\x01\n\x04Node\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\n\n\x02op\x18\x02 \x01(\t\x12\"\n\x04\x61rgs\x18\x03 \x03(\x0b\x32\x14.tensord.v1.Argument\x12,\n\x06kwargs\x18\x04 \x03(\x0b\x32\x1c.tensord.v1.Node.KwargsEntry\x12\x10\n\x08subgraph\x18\x05 \x01(\r\x1a\x43\n\x0bKwargsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.tensord.v1.Argument:\x02\x38\x01\"\xfc\x03\n\x08\x41rgument\x12\x0e\n\x04node\x18\x01 \x01(\rH\x00\x12\x14\n\nexpression\x18\x02 \x01(\tH\x00\x12$\n\x06tensor\x18\x03 \x01(\x0b\x32\x12.tensord.v1.TensorH\x00\x12\x14\n\nbool_value\x18\x04 \x01(\x08H\x00\x12\x13\n\tint_value\x18\x05 \x01(\x03H\x00\x12\x14\n\nuint_value\x18\x06 \x01(\x04H\x00\x12\x15\n\x0b\x66loat_value\x18\x07 \x01(\x01H\x00\x12\x16\n\x0cstring_value\x18\x08 \x01(\tH\x00\x12(\n\x04list\x18\t \x01(\x0b\x32\x18.tensord.v1.ArgumentListH\x00\x12)\n\x05tuple\x18\n \x01(\x0b\x32\x18.tensord.v1.ArgumentListH\x00\x12\"\n\x05slice\x18\x0b \x01(\x0b\x32\x11.tensord.v1.SliceH\x00\x12(\n\x08\x65llipsis\x18\x0c \x01(\x0b\x32\x14.tensord.v1.EllipsisH\x00\x12(\n\x08subgraph\x18\r \x01(\x0b\x32\x14.tensord.v1.SubgraphH\x00\x12\x32\n\tparameter\x18\x0e \x01(\x0b\x32\x1d.tensord.v1.SubgraphParameterH\x00\x12*\n\x08stand_in\x18\x0f \x01(\x0b\x32\x16.tensord.v1.TensorInfoH\x00\x42\x07\n\x05value\"U\n\x08Subgraph\x12\n\n\x02id\x18\x01 \x01(\r\x12\x17\n\x0fparameter_count\x18\x02 \x01(\r\x12$\n\x06result\x18\x03 \x01(\x0b\x32\x14.tensord.v1.Argument\"7\n\x11SubgraphParameter\x12\x10\n\x08subgraph\x18\x01 \x01(\r\x12\x10\n\x08position\x18\x02 \x01(\r\"3\n\x0c\x41rgumentList\x12#\n\x05items\x18\x01 \x03(\x0b\x32\x14.tensord.v1.Argument\"t\n\x05Slice\x12#\n\x05start\x18\x01 \x01(\x0b\x32\x14.tensord.v1.Argument\x12\"\n\x04stop\x18\x02 \x01(\x0b\x32\x14.tensord.v1.Argument\x12\"\n\x04step\x18\x03 \x01(\x0b\x32\x14.tensord.v1.Argument\"\n\n\x08\x45llipsisB5\n\x0e\x64\x65v.tensord.v1P\x01Z\x14tensord/v1;tensordv1\xaa\x02\nTensord.V1b\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'tensord.v1.node_pb2', globals())
@@ -29,15 +29,15 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _NODE_KWARGSENTRY._serialized_start=197
   _NODE_KWARGSENTRY._serialized_end=264
   _ARGUMENT._serialized_start=267
-  _ARGUMENT._serialized_end=731
-  _SUBGRAPH._serialized_start=733
-  _SUBGRAPH._serialized_end=818
-  _SUBGRAPHPARAMETER._serialized_start=820
-  _SUBGRAPHPARAMETER._serialized_end=875
-  _ARGUMENTLIST._serialized_start=877
-  _ARGUMENTLIST._serialized_end=928
-  _SLICE._serialized_start=930
-  _SLICE._serialized_end=1046
-  _ELLIPSIS._serialized_start=1048
-  _ELLIPSIS._serialized_end=1058
+  _ARGUMENT._serialized_end=775
+  _SUBGRAPH._serialized_start=777
+  _SUBGRAPH._serialized_end=862
+  _SUBGRAPHPARAMETER._serialized_start=864
+  _SUBGRAPHPARAMETER._serialized_end=919
+  _ARGUMENTLIST._serialized_start=921
+  _ARGUMENTLIST._serialized_end=972
+  _SLICE._serialized_start=974
+  _SLICE._serialized_end=1090
+  _ELLIPSIS._serialized_start=1092
+  _ELLIPSIS._serialized_end=1102
 # @@protoc_insertion_point(module_scope)

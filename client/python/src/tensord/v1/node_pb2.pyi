@@ -7,7 +7,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Argument(_message.Message):
-    __slots__ = ["bool_value", "ellipsis", "expression", "float_value", "int_value", "list", "node", "parameter", "slice", "string_value", "subgraph", "tensor", "tuple", "uint_value"]
+    __slots__ = ["bool_value", "ellipsis", "expression", "float_value", "int_value", "list", "node", "parameter", "slice", "stand_in", "string_value", "subgraph", "tensor", "tuple", "uint_value"]
     BOOL_VALUE_FIELD_NUMBER: _ClassVar[int]
     ELLIPSIS_FIELD_NUMBER: _ClassVar[int]
     EXPRESSION_FIELD_NUMBER: _ClassVar[int]
@@ -17,6 +17,7 @@ class Argument(_message.Message):
     NODE_FIELD_NUMBER: _ClassVar[int]
     PARAMETER_FIELD_NUMBER: _ClassVar[int]
     SLICE_FIELD_NUMBER: _ClassVar[int]
+    STAND_IN_FIELD_NUMBER: _ClassVar[int]
     STRING_VALUE_FIELD_NUMBER: _ClassVar[int]
     SUBGRAPH_FIELD_NUMBER: _ClassVar[int]
     TENSOR_FIELD_NUMBER: _ClassVar[int]
@@ -31,12 +32,13 @@ class Argument(_message.Message):
     node: int
     parameter: SubgraphParameter
     slice: Slice
+    stand_in: _tensor_pb2.TensorInfo
     string_value: str
     subgraph: Subgraph
     tensor: _tensor_pb2.Tensor
     tuple: ArgumentList
     uint_value: int
-    def __init__(self, node: _Optional[int] = ..., expression: _Optional[str] = ..., tensor: _Optional[_Union[_tensor_pb2.Tensor, _Mapping]] = ..., bool_value: bool = ..., int_value: _Optional[int] = ..., uint_value: _Optional[int] = ..., float_value: _Optional[float] = ..., string_value: _Optional[str] = ..., list: _Optional[_Union[ArgumentList, _Mapping]] = ..., tuple: _Optional[_Union[ArgumentList, _Mapping]] = ..., slice: _Optional[_Union[Slice, _Mapping]] = ..., ellipsis: _Optional[_Union[Ellipsis, _Mapping]] = ..., subgraph: _Optional[_Union[Subgraph, _Mapping]] = ..., parameter: _Optional[_Union[SubgraphParameter, _Mapping]] = ...) -> None: ...
+    def __init__(self, node: _Optional[int] = ..., expression: _Optional[str] = ..., tensor: _Optional[_Union[_tensor_pb2.Tensor, _Mapping]] = ..., bool_value: bool = ..., int_value: _Optional[int] = ..., uint_value: _Optional[int] = ..., float_value: _Optional[float] = ..., string_value: _Optional[str] = ..., list: _Optional[_Union[ArgumentList, _Mapping]] = ..., tuple: _Optional[_Union[ArgumentList, _Mapping]] = ..., slice: _Optional[_Union[Slice, _Mapping]] = ..., ellipsis: _Optional[_Union[Ellipsis, _Mapping]] = ..., subgraph: _Optional[_Union[Subgraph, _Mapping]] = ..., parameter: _Optional[_Union[SubgraphParameter, _Mapping]] = ..., stand_in: _Optional[_Union[_tensor_pb2.TensorInfo, _Mapping]] = ...) -> None: ...
 
 class ArgumentList(_message.Message):
     __slots__ = ["items"]

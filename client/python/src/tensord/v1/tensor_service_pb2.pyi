@@ -30,7 +30,7 @@ class AssignResponse(_message.Message):
     def __init__(self) -> None: ...
 
 class CallRequest(_message.Message):
-    __slots__ = ["args", "function", "generation", "kwargs", "max_response_bytes", "raw", "request_id", "session"]
+    __slots__ = ["args", "function", "generation", "keep", "kwargs", "max_response_bytes", "raw", "request_id", "session"]
     class KwargsEntry(_message.Message):
         __slots__ = ["key", "value"]
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -41,6 +41,7 @@ class CallRequest(_message.Message):
     ARGS_FIELD_NUMBER: _ClassVar[int]
     FUNCTION_FIELD_NUMBER: _ClassVar[int]
     GENERATION_FIELD_NUMBER: _ClassVar[int]
+    KEEP_FIELD_NUMBER: _ClassVar[int]
     KWARGS_FIELD_NUMBER: _ClassVar[int]
     MAX_RESPONSE_BYTES_FIELD_NUMBER: _ClassVar[int]
     RAW_FIELD_NUMBER: _ClassVar[int]
@@ -49,12 +50,13 @@ class CallRequest(_message.Message):
     args: _containers.RepeatedCompositeFieldContainer[_tensor_pb2.Tensor]
     function: str
     generation: int
+    keep: Keep
     kwargs: _containers.MessageMap[str, _tensor_pb2.Tensor]
     max_response_bytes: int
     raw: bool
     request_id: str
     session: str
-    def __init__(self, session: _Optional[str] = ..., generation: _Optional[int] = ..., request_id: _Optional[str] = ..., function: _Optional[str] = ..., args: _Optional[_Iterable[_Union[_tensor_pb2.Tensor, _Mapping]]] = ..., kwargs: _Optional[_Mapping[str, _tensor_pb2.Tensor]] = ..., raw: bool = ..., max_response_bytes: _Optional[int] = ...) -> None: ...
+    def __init__(self, session: _Optional[str] = ..., generation: _Optional[int] = ..., request_id: _Optional[str] = ..., function: _Optional[str] = ..., args: _Optional[_Iterable[_Union[_tensor_pb2.Tensor, _Mapping]]] = ..., kwargs: _Optional[_Mapping[str, _tensor_pb2.Tensor]] = ..., raw: bool = ..., max_response_bytes: _Optional[int] = ..., keep: _Optional[_Union[Keep, _Mapping]] = ...) -> None: ...
 
 class CallResponse(_message.Message):
     __slots__ = ["values"]
@@ -307,7 +309,7 @@ class DownloadResponse(_message.Message):
     def __init__(self, header: _Optional[_Union[_tensor_pb2.TensorHeader, _Mapping]] = ..., data: _Optional[bytes] = ...) -> None: ...
 
 class EvalRequest(_message.Message):
-    __slots__ = ["feeds", "generation", "max_response_bytes", "nodes", "outputs", "raw", "request_id", "session", "updates"]
+    __slots__ = ["feeds", "generation", "keep", "max_response_bytes", "nodes", "outputs", "raw", "request_id", "session", "updates"]
     class FeedsEntry(_message.Message):
         __slots__ = ["key", "value"]
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -324,6 +326,7 @@ class EvalRequest(_message.Message):
         def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     FEEDS_FIELD_NUMBER: _ClassVar[int]
     GENERATION_FIELD_NUMBER: _ClassVar[int]
+    KEEP_FIELD_NUMBER: _ClassVar[int]
     MAX_RESPONSE_BYTES_FIELD_NUMBER: _ClassVar[int]
     NODES_FIELD_NUMBER: _ClassVar[int]
     OUTPUTS_FIELD_NUMBER: _ClassVar[int]
@@ -333,6 +336,7 @@ class EvalRequest(_message.Message):
     UPDATES_FIELD_NUMBER: _ClassVar[int]
     feeds: _containers.MessageMap[str, _tensor_pb2.Tensor]
     generation: int
+    keep: Keep
     max_response_bytes: int
     nodes: _containers.RepeatedCompositeFieldContainer[_node_pb2.Node]
     outputs: _containers.RepeatedScalarFieldContainer[str]
@@ -340,7 +344,7 @@ class EvalRequest(_message.Message):
     request_id: str
     session: str
     updates: _containers.ScalarMap[str, str]
-    def __init__(self, session: _Optional[str] = ..., generation: _Optional[int] = ..., request_id: _Optional[str] = ..., outputs: _Optional[_Iterable[str]] = ..., feeds: _Optional[_Mapping[str, _tensor_pb2.Tensor]] = ..., nodes: _Optional[_Iterable[_Union[_node_pb2.Node, _Mapping]]] = ..., updates: _Optional[_Mapping[str, str]] = ..., raw: bool = ..., max_response_bytes: _Optional[int] = ...) -> None: ...
+    def __init__(self, session: _Optional[str] = ..., generation: _Optional[int] = ..., request_id: _Optional[str] = ..., outputs: _Optional[_Iterable[str]] = ..., feeds: _Optional[_Mapping[str, _tensor_pb2.Tensor]] = ..., nodes: _Optional[_Iterable[_Union[_node_pb2.Node, _Mapping]]] = ..., updates: _Optional[_Mapping[str, str]] = ..., raw: bool = ..., max_response_bytes: _Optional[int] = ..., keep: _Optional[_Union[Keep, _Mapping]] = ...) -> None: ...
 
 class EvalResponse(_message.Message):
     __slots__ = ["values"]
@@ -407,22 +411,26 @@ class FunctionInfo(_message.Message):
     def __init__(self, name: _Optional[str] = ..., inputs: _Optional[_Iterable[_Union[_tensor_pb2.TensorInfo, _Mapping]]] = ..., outputs: _Optional[_Iterable[_Union[_tensor_pb2.TensorInfo, _Mapping]]] = ..., updates: _Optional[_Iterable[str]] = ..., generation: _Optional[int] = ...) -> None: ...
 
 class HoldRequest(_message.Message):
-    __slots__ = ["data", "names", "session", "tensor"]
+    __slots__ = ["data", "names", "session", "tensor", "upkeep"]
     DATA_FIELD_NUMBER: _ClassVar[int]
     NAMES_FIELD_NUMBER: _ClassVar[int]
     SESSION_FIELD_NUMBER: _ClassVar[int]
     TENSOR_FIELD_NUMBER: _ClassVar[int]
+    UPKEEP_FIELD_NUMBER: _ClassVar[int]
     data: bytes
     names: _containers.RepeatedScalarFieldContainer[str]
     session: str
     tensor: _tensor_pb2.TensorHeader
-    def __init__(self, session: _Optional[str] = ..., tensor: _Optional[_Union[_tensor_pb2.TensorHeader, _Mapping]] = ..., data: _Optional[bytes] = ..., names: _Optional[_Iterable[str]] = ...) -> None: ...
+    upkeep: Upkeep
+    def __init__(self, session: _Optional[str] = ..., tensor: _Optional[_Union[_tensor_pb2.TensorHeader, _Mapping]] = ..., data: _Optional[bytes] = ..., names: _Optional[_Iterable[str]] = ..., upkeep: _Optional[_Union[Upkeep, _Mapping]] = ...) -> None: ...
 
 class HoldResponse(_message.Message):
-    __slots__ = ["handle"]
+    __slots__ = ["handle", "holder"]
     HANDLE_FIELD_NUMBER: _ClassVar[int]
+    HOLDER_FIELD_NUMBER: _ClassVar[int]
     handle: str
-    def __init__(self, handle: _Optional[str] = ...) -> None: ...
+    holder: str
+    def __init__(self, handle: _Optional[str] = ..., holder: _Optional[str] = ...) -> None: ...
 
 class IsSparseRequest(_message.Message):
     __slots__ = ["generation", "nodes", "session", "x"]
@@ -441,6 +449,16 @@ class IsSparseResponse(_message.Message):
     SPARSE_FIELD_NUMBER: _ClassVar[int]
     sparse: bool
     def __init__(self, sparse: bool = ...) -> None: ...
+
+class Keep(_message.Message):
+    __slots__ = ["holder", "inline_bytes", "release"]
+    HOLDER_FIELD_NUMBER: _ClassVar[int]
+    INLINE_BYTES_FIELD_NUMBER: _ClassVar[int]
+    RELEASE_FIELD_NUMBER: _ClassVar[int]
+    holder: str
+    inline_bytes: int
+    release: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, holder: _Optional[str] = ..., inline_bytes: _Optional[int] = ..., release: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ListOpsRequest(_message.Message):
     __slots__ = []
@@ -513,6 +531,12 @@ class ToDenseResponse(_message.Message):
     TENSOR_FIELD_NUMBER: _ClassVar[int]
     tensor: _tensor_pb2.TensorInfo
     def __init__(self, tensor: _Optional[_Union[_tensor_pb2.TensorInfo, _Mapping]] = ...) -> None: ...
+
+class Upkeep(_message.Message):
+    __slots__ = ["release"]
+    RELEASE_FIELD_NUMBER: _ClassVar[int]
+    release: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, release: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class UploadHeader(_message.Message):
     __slots__ = ["assign", "generation", "name", "request_id", "session", "tensor", "trainable"]
