@@ -1,0 +1,124 @@
+"""Where a variable's value is."""
+
+import weakref
+from typing import Any
+
+import tensord
+from keras_tensord.engine.connection import connection
+from keras_tensord.engine.frames import THREAD, Trace, open_frames
+from keras_tensord.engine.lazy import settle
+from keras_tensord.engine.tensor import Tensor
+
+
+class FunctionTrace(Trace):
+    """The trace of a function that the server keeps, and that reads and updates variables there."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.reads: dict[Cell, Tensor] = {}
+        self.created: set[Cell] = set()
+
+
+class Cell:
+    """At first it only refers to a tensor. Once a traced function uses it, it also has a variable on the server."""
+
+    def __init__(self, value: Tensor, trainable: bool = True) -> None:
+        self.type = value.type
+        self._trainable = trainable
+        self._remote: tensord.Variable | None = None
+        self._value: Tensor | None = value  # None while the server's variable has it.
+        self._fallback: Tensor | None = value  # The same from before the assignments that may yet fail.
+        for frame in open_frames():
+            if isinstance(frame, FunctionTrace):
+                frame.created.add(self)
+        if value.trace:
+            self._initialize_remote(value)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Cell, (self.read(), self._trainable)
+
+    def read(self) -> Tensor:
+        if THREAD.frame is not None:
+            for frame in open_frames():
+                if self in frame.values:
+                    value: Tensor = frame.values[self]
+                    return value
+                if isinstance(frame, FunctionTrace):
+                    if self not in frame.reads:
+                        frame.reads[self] = Tensor(self.type, self.remote(), frame)
+                    return frame.reads[self]
+        self._check()
+        return self._value if self._value is not None else Tensor(self.type, self._remote)
+
+    def write(self, value: Tensor) -> None:
+        for frame in open_frames():
+            if isinstance(frame, Trace):
+                is_new = isinstance(frame, FunctionTrace) and self in frame.created and self not in frame.reads
+                if not (is_new and self._try_to_initialize(value)):
+                    frame.values[self] = value
+                return
+            frame.values.pop(self, None)
+        self._check()
+        self._value = value
+        if value.is_settled:
+            self._fallback = value
+        if self._remote is not None:
+            _ahead_of_server.add(self)
+
+    def remote(self) -> tensord.Variable:
+        """Its variable on the server, which is up to date after `synchronize`."""
+        if self._remote is None:
+            self._check()
+            assert self._value is not None
+            return self._initialize_remote(self._value)
+        return self._remote
+
+    def _initialize_remote(self, value: Tensor) -> tensord.Variable:
+        graph = value.graph()
+        with connection().calling() as session:
+            if self._remote is None:
+                self._remote = session.variable(graph, trainable=self._trainable)
+                connection().release_with(self, self._remote.name)
+            else:
+                self._remote.assign(graph)
+        self._value = self._fallback = None
+        return self._remote
+
+    def _try_to_initialize(self, value: Tensor) -> bool:
+        """Code that builds during a trace, as an optimizer may, gives first values by assigning them."""
+        try:
+            self._initialize_remote(value)
+        except tensord.FailedPreconditionError:  # It depends on the function's inputs.
+            return False
+        return True
+
+    def _check(self) -> None:
+        """An assignment that could not be computed is undone, as if its op had failed at once."""
+        value = self._value
+        if value is None or value is self._fallback:
+            return
+        if value.is_settled:
+            self._fallback = value
+        elif value.failure:
+            self._value = self._fallback
+            if not value.failure.is_reported:
+                raise value.failure.report()
+
+
+_ahead_of_server: weakref.WeakSet[Cell] = weakref.WeakSet()
+
+
+def synchronize() -> None:
+    """Lets a function on the server see all assignments so far, and make its own without changing any tensor."""
+    values = {cell: cell._value for cell in _ahead_of_server} if _ahead_of_server else {}
+    settle({cell.remote(): value for cell, value in values.items() if value is not None and not value.failure})
+    for cell, value in values.items():
+        if value is not None and value.failure:
+            continue
+        if cell._value is value:
+            cell._value = cell._fallback = None
+            _ahead_of_server.discard(cell)
+    if failed := [cell for cell, value in values.items() if value is not None and value.failure]:
+        for cell in failed:
+            cell._check()
+        synchronize()

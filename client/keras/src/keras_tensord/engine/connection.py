@@ -1,0 +1,91 @@
+"""This process's session on a server."""
+
+import atexit
+import math
+import os
+import threading
+import weakref
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import tensord
+
+_IDLE_TIMEOUT = 10  # For the session of a process that was killed. The holder keeps it in use until then.
+
+
+class Connection:
+    """Keras's `clear_session` leaves it alone, since live tensors outlast that."""
+
+    def __init__(self) -> None:
+        self._process = os.getpid()
+        self._client = tensord.connect_from_environment(timeout=math.inf, progress=False)
+        self.session = self._client.create_session(ephemeral=True, idle_timeout=_IDLE_TIMEOUT)
+        self.holder = self.session.holder()
+        self._unused_names: deque[str] = deque()
+        self._loss: str | None = None
+        atexit.register(self._close)
+
+    @contextmanager
+    def calling(self) -> Iterator[tensord.Session]:
+        """For a block that makes calls."""
+        if os.getpid() != self._process:
+            raise RuntimeError(
+                "a forked process cannot use its parent's connection to tensord; "
+                "keep to NumPy in it, or start it with multiprocessing's 'spawn'"
+            )
+        if self._loss is None:
+            try:
+                self._release_unused_names()
+                yield self.session
+                return
+            except (tensord.UnavailableError, tensord.NotFoundError) as error:
+                if not self._is_lost():
+                    raise
+                self._loss = (
+                    f"the tensord server at {self._client.address} was lost, and with it the tensors and variables of "
+                    f"this process; restart the program, and load what you saved ({error})"
+                )
+        raise tensord.UnavailableError(self._loss) from None
+
+    def release_with(self, owner: object, name: str | None) -> None:
+        """Drops a name of the session once `owner` is collected: by the next call, since a finalizer must make none."""
+        finalizer: Any = weakref.finalize(owner, self._unused_names.append, name or "")
+        finalizer.atexit = False
+
+    def _release_unused_names(self) -> None:
+        names = []
+        with suppress(IndexError):
+            while self._unused_names:
+                names.append(self._unused_names.popleft())
+        if names:
+            self.session.release(*names)
+
+    def _is_lost(self) -> bool:
+        try:
+            with tensord.call_options(timeout=1):
+                self.holder.eval([0])
+        except (tensord.UnavailableError, tensord.NotFoundError):
+            return True
+        except tensord.Error:
+            pass
+        return False
+
+    def _close(self) -> None:
+        if os.getpid() == self._process:
+            self.session.close()
+            self._client.close()
+
+
+_connection: Connection | None = None
+_connecting = threading.Lock()
+
+
+def connection() -> Connection:
+    """Connects at the first use, to `TENSORD_SERVER` or else to a private server."""
+    global _connection
+    if _connection is None:
+        with _connecting:
+            _connection = _connection or Connection()
+    return _connection

@@ -1,0 +1,56 @@
+"""The blocks in which a thread builds a graph, and must not have it replaced by values."""
+
+import threading
+import weakref
+from collections.abc import Iterator
+from typing import Any, Self
+
+
+class Frame:
+    """A block whose tensors keep their history until it ends, so that gradients can be taken. They still have values."""
+
+    def __init__(self) -> None:
+        self.parent: Frame | None = None
+        self.trace: Trace | None = None
+        """The innermost, which may be this."""
+        self.is_open = False
+        self.values: dict[Any, Any] = {}
+        """What variables read as within it, by their cells."""
+        self.made: list[weakref.ref[Any]] = []
+
+    def __enter__(self) -> Self:
+        self.parent, THREAD.frame = THREAD.frame, self
+        self.trace = self if isinstance(self, Trace) else self.parent and self.parent.trace
+        self.is_open = True
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        THREAD.frame = self.parent
+        self.is_open = False
+        made, self.made, self.values = self.made, [], {}
+        for reference in made:
+            if (tensor := reference()) is not None:
+                tensor.await_turn()
+
+
+class Trace(Frame):
+    """A block whose inputs have no values yet. What is assigned in it reaches no variable, but stays in `values`."""
+
+
+class _Thread(threading.local):
+    frame: Frame | None = None
+
+
+THREAD = _Thread()
+
+
+def open_frames() -> Iterator[Frame]:
+    """From the innermost out."""
+    frame = THREAD.frame
+    while frame is not None:
+        yield frame
+        frame = frame.parent
+
+
+def current_trace() -> Trace | None:
+    return THREAD.frame and THREAD.frame.trace

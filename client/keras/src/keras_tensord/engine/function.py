@@ -1,0 +1,151 @@
+"""Python functions that are traced once for each kind of input, and then run on the server in one call."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from keras.src import tree
+from keras.src.backend.common import KerasVariable, in_stateless_scope
+
+import tensord
+from keras_tensord.engine.cell import Cell, FunctionTrace, synchronize
+from keras_tensord.engine.connection import connection
+from keras_tensord.engine.conversion import narrow_array
+from keras_tensord.engine.dtypes import TensorType
+from keras_tensord.engine.frames import THREAD
+from keras_tensord.engine.settings import current_settings
+from keras_tensord.engine.tensor import Tensor, as_tensor
+
+_MOST_TRACES = 64
+
+
+@dataclass(eq=False)
+class Traced:
+    """A function on the server, which goes with this."""
+
+    function: tensord.Function
+    result: Any
+    """What the Python function gave, with a `TensorType` in a box for each of the outputs."""
+    reads: list[Cell]
+    writes: list[Cell]
+
+    def run(self, values: Sequence[Any]) -> Any:
+        synchronize()
+        with connection().calling():
+            outputs = iter(self.function.call(values))
+        return _map_leaves(
+            lambda leaf: Tensor.of_array(next(outputs), leaf.type.dtype) if isinstance(leaf, Output) else leaf,
+            self.result,
+        )
+
+
+@dataclass(frozen=True)
+class Output:
+    type: TensorType
+
+
+def _map_leaves(change: Callable[[Any], Any], structure: Any) -> Any:
+    """Visits the keys of a dict in sorted order, but keeps their own."""
+    if type(structure) is dict:
+        changed = {key: _map_leaves(change, structure[key]) for key in sorted(structure)}
+        return {key: changed[key] for key in structure}
+    return tree.map_structure(change, structure) if tree.is_nested(structure) else change(structure)
+
+
+def trace(function: Callable[..., Any], types: Sequence[TensorType]) -> Traced:
+    """Makes a function on the server of what `function` does with tensors of those types, and with variables."""
+    synchronize()
+    current_settings()
+    with connection().calling() as session:
+        inputs = [session.placeholder(*type) for type in types]
+    try:
+        traced = _trace_once(function, inputs, types, may_build=True)
+        return traced or _trace_once(function, inputs, types, may_build=False)
+    finally:
+        for placeholder in inputs:
+            connection().release_with(placeholder, placeholder.name)
+
+
+def _trace_once(
+    function: Callable[..., Any], inputs: list[tensord.Tensor], types: Sequence[TensorType], *, may_build: bool
+) -> Any:
+    """Gives nothing if it made variables, since what it did then is not what it does at every call."""
+    outputs: list[tensord.Tensor] = []
+
+    def take(leaf: Any) -> Any:
+        if not isinstance(leaf, Tensor | KerasVariable):
+            return leaf
+        tensor = as_tensor(leaf)
+        outputs.append(tensor.graph())
+        return Output(tensor.type)
+
+    with FunctionTrace() as frame:
+        result = _map_leaves(take, function(*(Tensor(type, x, frame) for type, x in zip(types, inputs, strict=True))))
+        if frame.created and may_build:
+            return None
+        updates = {cell.remote(): value.graph() for cell, value in frame.values.items()}
+        with connection().calling() as session:
+            remote = session.function(inputs, outputs or [0], updates)
+        traced = Traced(remote, result, list(frame.reads), list(frame.values))
+    connection().release_with(traced, remote.name)
+    return traced
+
+
+def _outline(structure: Any, leaves: list[Any]) -> Any:
+    """Equal for structures that are alike. Collects their leaves, in the order of Keras's `tree`."""
+    if structure is None:
+        return None
+    if type(structure) in (tuple, list):
+        return type(structure), *(_outline(item, leaves) for item in structure)
+    if type(structure) is dict:
+        return dict, *((key, _outline(structure[key], leaves)) for key in sorted(structure))
+    if isinstance(structure, np.ndarray | Tensor) or not tree.is_nested(structure):
+        leaves.append(structure)
+        return ...
+    leaves.extend(leaf for leaf in tree.flatten(structure) if leaf is not None)
+    return repr(tree.map_structure(lambda leaf: leaf is None, structure))
+
+
+def eagerly(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Takes what `Compiled` does, but runs the Python code each time."""
+    return lambda data: function(tree.map_structure(lambda leaf: leaf if leaf is None else as_tensor(leaf), data))
+
+
+class Compiled:
+    """Takes a structure of arrays or tensors."""
+
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        self._function = function
+        self._traces: dict[Any, Traced] = {}
+
+    def __call__(self, data: Any) -> Any:
+        if THREAD.frame is not None or in_stateless_scope():  # Its ops then belong to the graph around it.
+            return eagerly(self._function)(data)
+        leaves: list[Any] = []
+        outline = _outline(data, leaves)
+        values, types = [], []
+        for leaf in leaves:
+            value, dtype = self._value_of(leaf)
+            values.append(value)
+            types.append(TensorType(tuple(leaf.shape if isinstance(leaf, Tensor) else value.shape), dtype))
+        key = (outline, *types)
+        traced = self._traces.pop(key, None) or trace(lambda *tensors: self._call_on(data, tensors), types)
+        self._traces[key] = traced  # Last, as the most recently used.
+        if len(self._traces) > _MOST_TRACES:
+            del self._traces[next(iter(self._traces))]
+        return traced.run(values)
+
+    @staticmethod
+    def _value_of(leaf: Any) -> tuple[Any, str]:
+        if not isinstance(leaf, Tensor | KerasVariable):
+            return narrow_array(leaf)
+        tensor = as_tensor(leaf)
+        synchronize()
+        return tensor.argument(), tensor.type.dtype
+
+    def _call_on(self, data: Any, tensors: Sequence[Tensor]) -> Any:
+        inputs = iter(tensors)
+        return self._function(
+            tree.pack_sequence_as(data, [leaf if leaf is None else next(inputs) for leaf in tree.flatten(data)])
+        )

@@ -1,0 +1,198 @@
+"""The tensor that Keras's users see."""
+
+import functools
+import math
+import operator
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from keras.src.backend.common import KerasTensor, KerasVariable
+from numpy.typing import DTypeLike, NDArray
+
+import tensord
+from keras_tensord.engine.conversion import from_array
+from keras_tensord.engine.dtypes import narrowed, numpy_dtype
+from keras_tensord.engine.lazy import Lazy
+from keras_tensord.engine.op import Op
+
+
+@functools.cache
+def op(name: str) -> Op:
+    """The server's op of that name, such as `add` or `image.resize`."""
+    return Op(operator.attrgetter(name)(tensord.ops), Tensor)
+
+
+def _operator(name: str, *, reflected: bool = False) -> Callable[..., Any]:
+    def apply(self: "Tensor", other: Any) -> Any:
+        if other is None or isinstance(other, KerasTensor) or (isinstance(other, str) and self.dtype != "string"):
+            return NotImplemented
+        return op(name)(other, self) if reflected else op(name)(self, other)
+
+    return apply
+
+
+def _operators(name: str) -> tuple[Callable[..., Any], Callable[..., Any]]:
+    return _operator(name), _operator(name, reflected=True)
+
+
+def _method(name: str) -> Callable[..., Any]:
+    def apply(self: "Tensor", *args: Any, **kwargs: Any) -> Any:
+        # NumPy's functions call the method of their name, with their own `dtype` and `out`.
+        return op(name)(self, *args, **{key: value for key, value in kwargs.items() if value is not None})
+
+    return apply
+
+
+def _one_or_all(sizes: tuple[Any, ...]) -> Any:
+    return sizes[0] if len(sizes) == 1 else sizes
+
+
+class Tensor(Lazy):
+    """A value on a tensord server, with NumPy's operators."""
+
+    __slots__ = ("__dict__",)  # Keras hangs masks on tensors.
+    __array_priority__ = 100
+
+    @property
+    def shape(self) -> tuple[Any, ...]:
+        """A size is None only in a traced function, if it is not known until that is called."""
+        return self.type.shape
+
+    @property
+    def dtype(self) -> Any:
+        return "string" if self.type.dtype == "string" else numpy_dtype(self.type.dtype)
+
+    @property
+    def ndim(self) -> int:
+        return len(self.type.shape)
+
+    @property
+    def size(self) -> Any:
+        return op("size")(self) if None in self.shape else math.prod(self.shape)
+
+    @property
+    def T(self) -> Any:  # noqa: N802
+        return op("transpose")(self)
+
+    def numpy(self) -> NDArray[Any]:
+        array = self.array()
+        return array.copy() if array is self._array else array
+
+    def item(self) -> Any:
+        return self.array().item()
+
+    def tolist(self) -> Any:
+        return self.array().tolist()
+
+    def astype(self, dtype: Any) -> "Tensor":
+        return as_tensor(self, dtype)
+
+    def reshape(self, *shape: Any, order: str = "C") -> Any:
+        if order != "C":
+            raise ValueError(f"order is {order!r}, but a tensor is reshaped only in the order 'C'")
+        return op("reshape")(self, _one_or_all(shape))
+
+    def transpose(self, *axes: Any) -> Any:
+        return op("transpose")(self, _one_or_all(axes) if axes else None)
+
+    all, any, argmax, argmin, max, mean, min, sum = map(
+        _method, ["all", "any", "argmax", "argmin", "max", "mean", "min", "sum"]
+    )
+    squeeze = _method("squeeze")
+    flatten = ravel = _method("ravel")
+
+    __add__, __radd__ = _operators("add")
+    __sub__, __rsub__ = _operators("subtract")
+    __mul__, __rmul__ = _operators("multiply")
+    __truediv__, __rtruediv__ = _operators("true_divide")
+    __floordiv__, __rfloordiv__ = _operators("floor_divide")
+    __mod__, __rmod__ = _operators("mod")
+    __pow__, __rpow__ = _operators("power")
+    __matmul__, __rmatmul__ = _operators("matmul")
+    __and__, __rand__ = _operators("bitwise_and")
+    __or__, __ror__ = _operators("bitwise_or")
+    __xor__, __rxor__ = _operators("bitwise_xor")
+    __lshift__, __rlshift__ = _operators("left_shift")
+    __rshift__, __rrshift__ = _operators("right_shift")
+    __lt__, __gt__ = _operator("less"), _operator("greater")
+    __le__, __ge__ = _operator("less_equal"), _operator("greater_equal")
+    __eq__, __ne__ = _operator("equal"), _operator("not_equal")
+    __hash__ = Lazy.__hash__
+    __neg__ = _method("negative")
+    __abs__ = _method("absolute")
+    __invert__ = _method("bitwise_invert")
+    __getitem__ = _method("get_item")
+
+    def __pos__(self) -> "Tensor":
+        return self
+
+    def __round__(self, ndigits: int | None = None) -> Any:
+        return op("round")(self, ndigits or 0)
+
+    def __len__(self) -> int:
+        if not self.shape or self.shape[0] is None:
+            raise TypeError(f"a tensor of shape {self.shape} has no known length")
+        return int(self.shape[0])
+
+    def __iter__(self) -> Iterator["Tensor"]:
+        return iter(op("unstack")(self, len(self)) if len(self) else [])
+
+    def __bool__(self) -> bool:
+        return bool(self.array())
+
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __float__(self) -> float:
+        return float(self.item())
+
+    def __index__(self) -> int:
+        if self.shape or "int" not in self.type.dtype:
+            raise TypeError(f"only an integer scalar is an index, not a tensor of {self.type}")
+        return int(self)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.asarray(self.numpy(), dtype)
+
+    def __format__(self, spec: str) -> str:
+        return format(self.array(), spec) if spec else str(self)
+
+    def __str__(self) -> str:
+        return repr(self) if self.trace else str(self.array())
+
+    def __repr__(self) -> str:
+        value = "traced" if self.trace else np.array2string(self.array(), separator=", ", prefix="Tensor(")
+        return f"Tensor({value}, shape={self.shape}, dtype={self.type.dtype})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return as_tensor, (self.array(), self.type.dtype)
+
+    def __copy__(self) -> "Tensor":
+        return self
+
+    def __deepcopy__(self, memo: object) -> "Tensor":
+        return self
+
+
+def _has_tensors(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return any(_has_tensors(item) for item in value if type(item) not in (int, float))
+    return isinstance(value, Tensor | KerasVariable)
+
+
+def as_tensor(value: Any, dtype: Any = None) -> Tensor:
+    """A tensor that has the dtype already comes back as it is."""
+    name = None if dtype is None else narrowed(dtype)
+    if isinstance(value, KerasVariable):
+        value = value.value
+    tensor: Tensor
+    if isinstance(value, Tensor):
+        tensor = value if name in (None, value.type.dtype) else op("cast")(value, name)
+    elif _has_tensors(value):
+        tensor = op("array")(value, name)
+    elif isinstance(value, KerasTensor):
+        raise ValueError("a KerasTensor has no value; use it only with layers and keras.ops, as in a Functional model")
+    else:
+        tensor = from_array(Tensor, value, name)
+    return tensor

@@ -1,0 +1,70 @@
+"""The ops for which Keras expects something of Python: another structure, or no tensor at all."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from keras.src.backend.common import KerasVariable
+from keras.src.backend.common.backend_utils import vectorize_impl
+from numpy.typing import NDArray
+
+from keras_tensord.engine.tensor import Tensor, as_tensor, op
+from keras_tensord.src.control_flow import vectorized_map
+
+__all__ = [
+    "array",
+    "cast",
+    "convert_to_numpy",
+    "convert_to_tensor",
+    "is_tensor",
+    "ndim",
+    "shape",
+    "size",
+    "vectorize",
+]
+
+
+def convert_to_tensor(x: Any, dtype: Any = None, sparse: bool | None = None, ragged: bool | None = None) -> Tensor:
+    if sparse or ragged:
+        raise ValueError(f"`{'sparse' if sparse else 'ragged'}=True` is not supported with the tensord backend")
+    return as_tensor(x, dtype)
+
+
+def array(x: Any, dtype: Any = None) -> Tensor:
+    return as_tensor(x, dtype)
+
+
+def cast(x: Any, dtype: Any) -> Tensor:
+    return as_tensor(x, dtype)
+
+
+def convert_to_numpy(x: Any) -> NDArray[Any]:
+    return as_tensor(x).numpy() if isinstance(x, Tensor | KerasVariable) else np.array(x)
+
+
+def is_tensor(x: object) -> bool:
+    return isinstance(x, Tensor)
+
+
+def shape(x: Any) -> tuple[Any, ...]:
+    """A size that is not known until a traced function is called is a scalar tensor."""
+    sizes = tuple(x.shape) if hasattr(x, "shape") else as_tensor(x).shape
+    if None not in sizes:
+        return sizes
+    vector = op("shape")(x)
+    return tuple(vector[axis] if size is None else size for axis, size in enumerate(sizes))
+
+
+def ndim(x: Any) -> int:
+    return len(x.shape) if hasattr(x, "shape") else as_tensor(x).ndim
+
+
+def size(x: Any) -> Any:
+    return as_tensor(x).size
+
+
+def vectorize(pyfunc: Callable[..., Any], *, excluded: Any = None, signature: str | None = None) -> Any:
+    def mapped(function: Callable[..., Any]) -> Callable[..., Any]:
+        return lambda *args: vectorized_map(lambda each: function(*each), args)
+
+    return vectorize_impl(pyfunc, mapped, excluded=excluded, signature=signature)

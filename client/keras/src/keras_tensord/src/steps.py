@@ -1,0 +1,114 @@
+"""What a model does with one batch, and the functions that run that."""
+
+import inspect
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from keras.src import tree
+from keras.src.trainers.data_adapters.data_adapter_utils import unpack_x_y_sample_weight
+from keras.src.trainers.trainer import BaseTrainer
+
+from keras_tensord.engine.frames import THREAD
+from keras_tensord.engine.function import Compiled, eagerly
+from keras_tensord.engine.tape import Tape
+from keras_tensord.engine.tensor import Tensor, as_tensor
+from keras_tensord.src.adapted_ops import convert_to_numpy, shape
+
+_Step = Callable[[Any], Any]
+
+
+def join_batches(batches: list[Any]) -> Any:
+    """Gives arrays."""
+    return tree.map_structure(lambda *parts: np.concatenate([convert_to_numpy(part) for part in parts]), *batches)
+
+
+class Steps(BaseTrainer):
+    def __init__(self) -> None:
+        super().__init__()
+        self.train_function: _Step | None = None
+        self.test_function: _Step | None = None
+        self.predict_function: _Step | None = None
+
+    def train_step(self, data: Any) -> Any:
+        x, y, sample_weight = unpack_x_y_sample_weight(data)
+        variables = self.trainable_weights
+        with Tape() as tape:
+            watched = [tape.watch_variable(variable) for variable in variables]
+            y_pred, loss = self._predict_and_track_loss(x, y, sample_weight, training=True)
+            gradients = tape.gradients(self.optimizer.scale_loss(loss) if self.optimizer else loss, watched)
+        if variables:
+            self.optimizer.apply(gradients, variables)
+        else:
+            warnings.warn("The model does not have any trainable weights.", stacklevel=2)
+        return self.compute_metrics(x, y, y_pred, sample_weight=sample_weight)
+
+    def test_step(self, data: Any) -> Any:
+        x, y, sample_weight = unpack_x_y_sample_weight(data)
+        y_pred, _ = self._predict_and_track_loss(x, y, sample_weight, training=False)
+        return self.compute_metrics(x, y, y_pred, sample_weight=sample_weight)
+
+    def predict_step(self, data: Any) -> Any:
+        return self._forward(unpack_x_y_sample_weight(data)[0], training=False)
+
+    def make_train_function(self, force: bool = False) -> None:
+        if force or self.train_function is None:
+            step = self._runnable("train_step")
+            self.train_function = lambda batches: [step(batch) for batch in batches][-1]
+
+    def make_test_function(self, force: bool = False) -> None:
+        if force or self.test_function is None:
+            step = self._runnable("test_step")
+            self.test_function = lambda batches: [step(batch) for batch in batches][-1]
+
+    def make_predict_function(self, force: bool = False) -> None:
+        if force or self.predict_function is None:
+            step = self._runnable("predict_step")
+            self.predict_function = lambda batches: (
+                step(batches[0]) if len(batches) == 1 else join_batches([step(batch) for batch in batches])
+            )
+
+    def _stateful_step(self, name: str) -> _Step:
+        """That method, as a function of a batch alone. It may be written as for JAX, with its state as an argument."""
+        method: _Step = getattr(self, name)
+        required = [p for p in inspect.signature(method).parameters.values() if p.default is p.empty]
+        takes_state = [p.kind for p in required] == [inspect.Parameter.POSITIONAL_OR_KEYWORD] * 2
+
+        def step(data: Any) -> Any:
+            try:
+                return self._step_with_state(name, data) if takes_state else method(data)
+            finally:
+                if THREAD.frame is not None:
+                    self._clear_losses()  # They have no values outside the trace.
+
+        return step
+
+    def _step_with_state(self, name: str, data: Any) -> Any:
+        groups = [self.trainable_variables, self.non_trainable_variables]
+        if name == "train_step":
+            groups.append(self.optimizer.variables if self.optimizer else [])
+        if name != "predict_step":
+            groups.append(self.metrics_variables)
+        state = tuple([variable.current() for variable in group] for group in groups)
+        results, new_state = getattr(self, name)(state, data)
+        if name == "predict_step":
+            new_state = state[0], new_state
+        for variable, old, new in zip(*map(tree.flatten, (groups, state, new_state)), strict=True):
+            if new is not old and new is not None:
+                variable.assign(new)
+        return results
+
+    def _runnable(self, name: str) -> _Step:
+        step = self._stateful_step(name)
+        return Compiled(step) if self.jit_compile and not self.run_eagerly else eagerly(step)
+
+    def _forward(self, x: Any, training: bool) -> Any:
+        return self(x, training=training) if self._call_has_training_arg else self(x)
+
+    def _predict_and_track_loss(self, x: Any, y: Any, sample_weight: Any, training: bool) -> tuple[Any, Tensor]:
+        y_pred = self._forward(x, training)
+        loss = as_tensor(self._compute_loss(x=x, y=y, y_pred=y_pred, sample_weight=sample_weight, training=training))
+        first_input = next(leaf for leaf in tree.flatten(x) if leaf is not None)
+        self._loss_tracker.update_state(loss, sample_weight=shape(first_input)[0])
+        return y_pred, loss
