@@ -75,13 +75,20 @@ need_python_packages() {
   cp "$requirements" "$environment/requirements.txt"
 }
 
+# need_python_overlay NAME REQUIREMENTS sets `overlay` to a folder for the path of `python`, with just those packages.
+need_python_overlay() {
+  local name=$1 requirements=$2
+  overlay=$TENSORD_DEV_CACHE/$name-$(sha256sum <"$requirements" | cut -c1-16)
+  [[ ! -f $overlay/requirements.txt ]] || return 0
+  say "installing $name in $overlay"
+  "$python" -m pip install --quiet --disable-pip-version-check --no-deps --upgrade --target "$overlay" \
+    --requirement "$requirements"
+  cp "$requirements" "$overlay/requirements.txt"
+}
+
 # Sets `older_keras` to a folder with earlier releases of Keras, which use the backends of `python` from first on its path.
 need_older_keras() {
-  local requirements=tests/end_to_end/interop/random_models/requirements.txt
-  older_keras=$TENSORD_DEV_CACHE/older-keras-$(sha256sum <"$requirements" | cut -c1-16)
-  [[ ! -f $older_keras/requirements.txt ]] || return 0
-  say "installing the older releases of Keras in $older_keras"
-  "$python" -m pip install --quiet --disable-pip-version-check --no-deps --upgrade --target "$older_keras" \
-    --requirement "$requirements"
-  cp "$requirements" "$older_keras/requirements.txt"
+  need_python_overlay older-keras tests/end_to_end/interop/random_models/requirements.txt
+  # shellcheck disable=SC2034 # For the caller.
+  older_keras=$overlay
 }
