@@ -7,6 +7,12 @@
 #include "core/base/random_bits.h"
 
 namespace tensord::core {
+namespace {
+
+// The handles of a group start alike, and so are neighbours in a holder's map.
+std::string PrefixOfGroup(std::string_view group) { return group.empty() ? "" : fmt::format("{}/", group); }
+
+}  // namespace
 
 // Lists things under random keys for as long as they live.
 template <class T>
@@ -14,8 +20,8 @@ class Handles::Table : public std::enable_shared_from_this<Table<T>> {
  public:
   // `rest` follows the key in T's constructor.
   template <class... Rest>
-  std::shared_ptr<T> Add(Rest&&... rest) {
-    const std::string key = fmt::format("{:016x}{:016x}", RandomBits(), RandomBits());
+  std::shared_ptr<T> Add(std::string_view prefix, Rest&&... rest) {
+    const std::string key = fmt::format("{}{:016x}{:016x}", prefix, RandomBits(), RandomBits());
     const auto drop = [table = this->shared_from_this(), key](T* dropped) {
       const std::unique_ptr<T> item(dropped);
       const std::lock_guard lock(table->mutex_);
@@ -44,19 +50,23 @@ void Handles::Holder::Adopt(Owner value) {
   values_.emplace(handle, std::move(value));
 }
 
-void Handles::Holder::Release(std::string_view handle) {
+void Handles::Holder::Release(std::string_view handle_or_group) {
   const std::lock_guard lock(mutex_);
-  values_.erase(handle);
+  if (handle_or_group.empty() || values_.erase(handle_or_group) > 0) return;
+  const std::string prefix = PrefixOfGroup(handle_or_group);
+  for (auto value = values_.lower_bound(prefix); value != values_.end() && value->first.starts_with(prefix);) {
+    value = values_.erase(value);
+  }
 }
 
 Handles::Handles() : entries_(std::make_shared<Table<const Entry>>()), holders_(std::make_shared<Table<Holder>>()) {}
 
-Handles::Owner Handles::Add(AnyTensor value, MemoryBudget& memory) {
-  constexpr int64_t kBytesPerHandle = 512;
-  return entries_->Add(std::move(value), Charge(memory, kBytesPerHandle));
+Handles::Owner Handles::Add(AnyTensor value, MemoryBudget& memory, std::string_view group) {
+  constexpr int64_t kBytesPerHandle = 1024;
+  return entries_->Add(PrefixOfGroup(group), std::move(value), Charge(memory, kBytesPerHandle));
 }
 
-std::shared_ptr<Handles::Holder> Handles::AddHolder() { return holders_->Add(); }
+std::shared_ptr<Handles::Holder> Handles::AddHolder() { return holders_->Add(""); }
 
 Handles::Owner Handles::Find(std::string_view handle) const { return entries_->Find(handle); }
 

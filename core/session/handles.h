@@ -30,8 +30,8 @@ class Handles {
 
     const std::string& id() const { return id_; }
     void Adopt(Owner value);
-    // Ignores a handle that it does not own.
-    void Release(std::string_view handle);
+    // Ignores one that it does not own.
+    void Release(std::string_view handle_or_group);
 
    private:
     std::string id_;
@@ -42,7 +42,7 @@ class Handles {
   Handles();
 
   // Handles and ids are random, so they never come to mean another, on any server.
-  Owner Add(AnyTensor value, MemoryBudget& memory);
+  Owner Add(AnyTensor value, MemoryBudget& memory, std::string_view group = {});
   std::shared_ptr<Holder> AddHolder();
   // Null if there is none.
   Owner Find(std::string_view handle) const;

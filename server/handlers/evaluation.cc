@@ -24,6 +24,18 @@ std::map<std::string_view, const Mapped*> Sorted(const google::protobuf::Map<std
   return sorted;
 }
 
+// ValueEncoder counts only the values that it encodes.
+void CheckSizeWithHandles(const Values& values, uint64_t max_bytes) {
+  constexpr uint64_t kFraming = 2;
+  uint64_t bytes = 0;
+  for (const v1::Tensor& value : values) bytes += value.ByteSizeLong() + kFraming;
+  if (bytes <= max_bytes) return;
+  throw core::ResourceExhausted(
+      "the response would take {}, above its limit of {}, so the call changed nothing; keep fewer results in one call, "
+      "or raise max_response_bytes",
+      core::FormatBytes(static_cast<int64_t>(bytes)), core::FormatBytes(static_cast<int64_t>(max_bytes)));
+}
+
 }  // namespace
 
 core::AnyTensor DecodeFeed(const core::Scope& scope, std::string_view name, const v1::Tensor& message,
@@ -75,11 +87,12 @@ void Respond(core::Scope& scope, core::Editor* editor, const core::Computation& 
   // A client that cannot receive the answer to a write could not tell whether it was made.
   const uint64_t max_bytes = form.max_bytes == 0 && editor != nullptr ? kStockClientLimit : form.max_bytes;
   ValueEncoder encoder(form.raw, max_bytes, scope.resources());
-  if (!form.keeper.keeps()) encoder.Foresee(computation.outputs);
+  form.keeper.keeps() ? form.keeper.DropEarlierAttempt() : encoder.Foresee(computation.outputs);
   for (const core::AnyTensor& output : RunComputation(computation, scope, editor)) {
     v1::Tensor& message = *values.Add();
-    if (!form.keeper.Keep(output, scope.resources().memory, message)) encoder.Encode(output, message);
+    if (!form.keeper.Keep(output, scope.resources(), message)) encoder.Encode(output, message);
   }
+  if (form.keeper.keeps() && max_bytes != 0) CheckSizeWithHandles(values, max_bytes);
 }
 
 void CheckDeliverable(const google::protobuf::MessageLite& response) {

@@ -12,6 +12,7 @@
 
 #include "core/base/borrower.h"
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/session/models/states.h"
 #include "core/session/run_computation.h"
 #include "server/handlers/call.h"
@@ -172,6 +173,16 @@ void KeepUp(core::Handles::Holder& holder, const v1::HoldRequest& request) {
   for (const std::string& handle : request.upkeep().release()) holder.Release(handle);
 }
 
+// No call can reach the values of a deleted session, so their stream must not keep them in memory.
+void CheckNotDeleted(const Call& call, const std::string& name, const core::Session& session) {
+  try {
+    if (call.Acquire(name).get() == &session) return;
+  } catch (const core::Error& error) {
+    if (error.code() != core::Code::kNotFound) return;  // The values outlast an outage of the store.
+  }
+  throw core::NotFound("the session {} was deleted, and its values with it", core::Quoted(name));
+}
+
 // The names that one stream holds.
 struct HeldByStream {
   HeldByStream(const Call& call, const std::string& session_name, const v1::HoldRequest& request)
@@ -205,6 +216,7 @@ void Hold(const Call& call, Receiver<v1::HoldRequest> receive, Sender<v1::HoldRe
       }
       v1::HoldResponse response;
       if (request.has_upkeep()) {
+        CheckNotDeleted(call, name, *session);
         KeepUp(*holder, request);
         response.set_holder(holder->id());
       } else {

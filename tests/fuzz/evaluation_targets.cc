@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <memory>
 #include <set>
 
 #include "core/ops/registry.h"
+#include "server/handlers/call.h"
 #include "server/handlers/function_handlers.h"
 #include "server/handlers/tensor_handlers.h"
 #include "tests/fuzz/mutator.h"
@@ -54,6 +56,10 @@ void ExplainAndCall(const Sandbox& sandbox, const v1::EvalRequest& request, cons
   *explain.mutable_feeds() = request.feeds();
   sandbox.Try(server::Explain, explain);
 
+  v1::DescribeRequest describe;
+  *describe.mutable_nodes() = request.nodes();
+  sandbox.Try(server::Describe, describe);
+
   v1::CreateFunctionRequest function = with_graph(v1::CreateFunctionRequest());
   function.set_name("f");
   function.mutable_inputs()->Add(placeholders.begin(), placeholders.end());
@@ -61,7 +67,15 @@ void ExplainAndCall(const Sandbox& sandbox, const v1::EvalRequest& request, cons
   v1::CallRequest call;
   call.set_function("f");
   *call.mutable_kwargs() = request.feeds();
+  if (request.has_keep()) *call.mutable_keep() = request.keep();
   sandbox.Try(server::CallFunction, call);
+}
+
+// Gives `keep` a holder, since no mutation could guess the id of one.
+std::shared_ptr<core::Handles::Holder> OpenHolder(const Sandbox& sandbox, v1::Keep& keep) {
+  std::shared_ptr<core::Handles::Holder> holder;
+  if (Succeeds([&] { holder = sandbox.call().Acquire("")->handles().AddHolder(); })) keep.set_holder(holder->id());
+  return holder;
 }
 
 void Evaluate(std::string_view input) {
@@ -69,17 +83,41 @@ void Evaluate(std::string_view input) {
   if (!request.ParseFromString(std::string(input))) return;
   const Sandbox sandbox;
   const Strings placeholders = Declare(sandbox, *request.mutable_feeds());
+  const auto holder = request.has_keep() ? OpenHolder(sandbox, *request.mutable_keep()) : nullptr;
   sandbox.Try(server::Eval, request);
   if (request.raw()) ExplainAndCall(sandbox, request, placeholders);  // For some inputs only, as it takes longer.
+}
+
+// The arguments that name a feed become stand-ins of its type.
+v1::EvalRequest WithStandIns(v1::EvalRequest request) {
+  for (v1::Node& node : *request.mutable_nodes()) {
+    for (v1::Argument& argument : *node.mutable_args()) {
+      const auto feed = request.feeds().find(argument.expression());
+      if (feed == request.feeds().end()) continue;
+      v1::TensorInfo& type = *argument.mutable_stand_in();
+      type.set_dtype(feed->second.dtype());
+      type.set_sparse(feed->second.sparse());
+      for (const int64_t size : feed->second.shape()) type.add_shape(std::max<int64_t>(size, -1));
+    }
+  }
+  return request;
 }
 
 template <v1::EvalRequest (*kConvert)(v1::EvalRequest)>
 Strings Seeds() {
   constexpr size_t kRawOneIn = 8;
+  constexpr size_t kKeptOneIn = 5;
   Strings seeds;
-  for (v1::EvalRequest& request : ConformanceRequests()) {
-    request.set_raw(seeds.size() % kRawOneIn == 0);
-    seeds.push_back(kConvert(std::move(request)).SerializeAsString());
+  for (size_t count = 0; v1::EvalRequest & request : ConformanceRequests()) {
+    request.set_raw(count % kRawOneIn == 0);
+    if (count++ % kKeptOneIn == 0) {
+      request.mutable_keep()->set_inline_bytes(4);
+      request.mutable_keep()->set_group("a");
+      request.mutable_keep()->add_release("a");
+    }
+    const v1::EvalRequest seed = kConvert(std::move(request));
+    seeds.push_back(seed.SerializeAsString());
+    if (seed.raw() && !seed.nodes().empty()) seeds.push_back(WithStandIns(seed).SerializeAsString());
   }
   return seeds;
 }

@@ -19,7 +19,7 @@ using google::protobuf::UnknownField;
 using google::protobuf::UnknownFieldSet;
 
 constexpr size_t kMostGrowth = 64;
-constexpr size_t kHighestFieldNumber = 12;
+constexpr size_t kHighestFieldNumber = 15;
 
 bool IsWordCharacter(unsigned char c) { return std::isalnum(c) || c == '_' || c == '.'; }
 

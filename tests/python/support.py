@@ -4,6 +4,7 @@ import os
 import re
 import runpy
 import subprocess
+import sys
 import time
 import urllib.request
 from contextlib import contextmanager
@@ -11,6 +12,8 @@ from pathlib import Path
 from signal import SIGKILL
 
 from running_server import running_server
+
+from tensord import v1
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = os.environ.get("TENSORD_TEST_SERVER", ROOT / "build/bin/tensord")
@@ -55,3 +58,23 @@ def metric(server, series):
     """The sum of the series that start so."""
     with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"http://{server.metrics}/metrics") as page:
         return sum(map(float, re.findall(rf"^{re.escape(series)}.* (\S+)$", page.read().decode(), re.MULTILINE)))
+
+
+def size_of(folder):
+    return sum(file.stat().st_size for file in folder.iterdir())
+
+
+@contextmanager
+def doomed_client(server, program):
+    """Runs a program until it prints a line, and kills it after the block."""
+    program = f"import time, numpy as np, tensord\ns = tensord.connect('{server.grpc}')\n{program}"
+    with subprocess.Popen([sys.executable, "-uc", program], stdout=subprocess.PIPE) as client:
+        try:
+            assert client.stdout.readline()
+            yield
+        finally:
+            client.kill()
+
+
+def hold(s):
+    return s._remote.transport.channel.converse(v1.HoldResponse, s.name, 60)

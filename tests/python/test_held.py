@@ -2,14 +2,12 @@
 
 import os
 import signal
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 
 import numpy as np
 import pytest
-from support import eventually, metric, serve, serve_folder
+from support import doomed_client, eventually, hold, metric, serve, serve_folder, size_of
 
 import tensord
 from tensord import v1
@@ -33,26 +31,6 @@ def hidden(s):
     described = s.describe()
     names = [*described.objects, *(info.name for info in described.tensors), *s.list_files()]
     return [name for name in names if name.startswith(("_tensord", ".tmp"))]
-
-
-def size_of(folder):
-    return sum(file.stat().st_size for file in folder.iterdir())
-
-
-@contextmanager
-def doomed_client(server, program):
-    """Runs a program until it prints a line, and kills it after the block."""
-    program = f"import time, numpy as np, tensord\ns = tensord.connect('{server.grpc}')\n{program}"
-    with subprocess.Popen([sys.executable, "-uc", program], stdout=subprocess.PIPE) as client:
-        try:
-            assert client.stdout.readline()
-            yield
-        finally:
-            client.kill()
-
-
-def hold(s):
-    return s._remote.transport.channel.converse(v1.HoldResponse, s.name, 60)
 
 
 def test_a_client_that_is_killed_in_fit_leaves_nothing(tmp_path):
@@ -128,6 +106,9 @@ def test_a_reader_may_stage_and_sees_no_other_tenants_values(tmp_path):
         ([{"tensor": {"dtype": "int16"}, "data": b"1"}, {"tensor": {}}], "1 bytes early"),
         ([{"tensor": {"shape": [-1]}}], "unknown size"),
         ([{"tensor": {}, "names": ["_tensord_held_a"]}], "send them apart"),
+        ([{"upkeep": {}, "tensor": {}}], "send them apart"),
+        ([{"upkeep": {}, "names": ["_tensord_held_a"]}], "send them apart"),
+        ([{"tensor": {"dtype": "int16"}, "data": b"1"}, {"upkeep": {}}], "1 bytes early"),
     ],
 )
 def test_a_bad_hold_says_why(s, requests, complaint):

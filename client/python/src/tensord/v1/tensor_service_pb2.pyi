@@ -451,14 +451,16 @@ class IsSparseResponse(_message.Message):
     def __init__(self, sparse: bool = ...) -> None: ...
 
 class Keep(_message.Message):
-    __slots__ = ["holder", "inline_bytes", "release"]
+    __slots__ = ["group", "holder", "inline_bytes", "release"]
+    GROUP_FIELD_NUMBER: _ClassVar[int]
     HOLDER_FIELD_NUMBER: _ClassVar[int]
     INLINE_BYTES_FIELD_NUMBER: _ClassVar[int]
     RELEASE_FIELD_NUMBER: _ClassVar[int]
+    group: str
     holder: str
     inline_bytes: int
     release: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, holder: _Optional[str] = ..., inline_bytes: _Optional[int] = ..., release: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, holder: _Optional[str] = ..., inline_bytes: _Optional[int] = ..., release: _Optional[_Iterable[str]] = ..., group: _Optional[str] = ...) -> None: ...
 
 class ListOpsRequest(_message.Message):
     __slots__ = []
