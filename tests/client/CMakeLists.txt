@@ -29,6 +29,7 @@ tensord_add_test(
 target_compile_definitions(tensorctl_test PRIVATE TENSORCTL_PATH="$<TARGET_FILE:tensorctl>")
 add_dependencies(tensorctl_test tensorctl)
 
+tensord_add_test(client_holder_test SOURCES holder_test.cc LIBRARIES tensord::client tensord_test_support)
 tensord_add_test(client_retry_test SOURCES retry_test.cc LIBRARIES tensord::client tensord_test_support)
 
 tensord_add_test(op_text_test SOURCES op_text_test.cc LIBRARIES tensord_op_text)

@@ -73,6 +73,7 @@ class Function {
 
  private:
   friend class CallStream;
+  friend class Holder;
   friend class Session;
 
   // Uses `stream` unless it is null.

@@ -17,6 +17,7 @@
 #include "tensord/expression.h"
 #include "tensord/files.h"
 #include "tensord/function.h"
+#include "tensord/holder.h"
 #include "tensord/keras_config.h"
 #include "tensord/layer.h"
 #include "tensord/model.h"
@@ -155,6 +156,8 @@ class Session {
   std::vector<Array> EvalAll(const std::vector<Expression>& outputs, const Feeds& feeds = {},
                              const Updates& updates = {}) const;
   Array CastToFloatx(const Array& value) const;
+  // For results that stay on the server.
+  Holder CreateHolder() const;
 
   // Show how the evaluation would be done. They run it for its timings, and commit no update.
   Explanation Explain(const Expression& output, const Feeds& feeds = {}, const Updates& updates = {}) const;

@@ -19,6 +19,7 @@
 #include "tensord/expression.h"
 #include "tensord/files.h"
 #include "tensord/function.h"
+#include "tensord/holder.h"
 #include "tensord/initializer.h"
 #include "tensord/keras_config.h"
 #include "tensord/layer.h"

@@ -156,7 +156,7 @@ void Courier::Send(v1::AssignRequest& request, v1::AssignResponse& response) {
 // The server refuses a response for its size before it computes, wherever the shapes tell that size.
 template <class Request, class Response, class Exchange>
 void Courier::Compute(Request& request, Response& response, const CallRoute& route, const Exchange& exchange) {
-  const bool can_download = request.raw() && !route.has_updates;
+  const bool can_download = request.raw() && !route.has_updates && !request.has_keep();
   request.set_max_response_bytes(can_download ? kLargestInlineResponse : kLargestMessage);
   Deliver([&] {
     try {

@@ -43,7 +43,7 @@ class Courier {
   void Send(v1::CreateVariableRequest& request, v1::CreateVariableResponse& response);
   void Send(v1::AssignRequest& request, v1::AssignResponse& response);
 
-  // Large results are downloaded, if they are asked for raw and nothing is updated.
+  // Large results are downloaded, if they are asked for raw and nothing is updated or kept.
   void Send(v1::EvalRequest& request, v1::EvalResponse& response);
   void Send(v1::CallRequest& request, v1::CallResponse& response, const CallRoute& route);
 

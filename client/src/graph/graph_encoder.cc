@@ -57,6 +57,14 @@ std::string GraphEncoder::NameOf(const Term& term, std::string_view to_be) {
   return name->text;
 }
 
+void GraphEncoder::PlaceHeldOrConstant(const Term& term, v1::Tensor& slot) {
+  if (const auto* constant = std::get_if<Array>(&term.value)) return courier_.Place(*constant, slot);
+  const auto* held = std::get_if<Term::Held>(&term.value);
+  if (held == nullptr) Refuse("an argument must be an Array or a held tensor; Eval it in the holder first");
+  Admit(term);
+  slot.set_handle(*held->handle);
+}
+
 void GraphEncoder::Admit(const Term& term) {
   if (const RemoteSession* home = term.session.get(); home != nullptr && !IsSameSession(*home, session_)) {
     const bool looks_alike = home->name == session_.name && home->transport->address() == session_.transport->address();
@@ -124,6 +132,7 @@ void GraphEncoder::EncodeArgument(const Term& term, v1::Argument& argument, int 
                  [&](double number) { argument.set_float_value(number); },
                  [&](const std::string& text) { argument.set_string_value(text); },
                  [&](const Array& constant) { courier_.Place(constant, *argument.mutable_tensor()); },
+                 [&](const Term::Held& held) { argument.mutable_tensor()->set_handle(*held.handle); },
                  [&](const Term::Text& expression) { argument.set_expression(expression.text); },
                  [&](const Term::OpCall&) { argument.set_node(positions_.at(&term)); },
                  [&](Term::Sequence kind) { EncodeSequence(term, kind, argument, Deeper(depth)); },

@@ -28,6 +28,9 @@ class GraphEncoder {
   // The name that `term` is. Throws InvalidArgumentError, mentioning what it was `to_be`, if it is anything else.
   std::string NameOf(const Term& term, std::string_view to_be);
 
+  // Makes `slot`, a part of the request, stand for `term`. Throws InvalidArgumentError unless that is a value.
+  void PlaceHeldOrConstant(const Term& term, v1::Tensor& slot);
+
   google::protobuf::RepeatedPtrField<v1::Node>& nodes() { return nodes_; }
   // Zero if no term is tied to one.
   std::uint64_t generation() const { return generation_; }

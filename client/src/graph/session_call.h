@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "client/src/base/refuse.h"
 #include "client/src/graph/codec.h"
 #include "client/src/graph/courier.h"
 #include "client/src/graph/graph_encoder.h"
@@ -39,6 +40,7 @@ class SessionCall {
 
   // Makes `slot`, a part of the request, stand for `value`.
   void Place(const Array& value, v1::Tensor& slot) { courier_.Place(value, slot); }
+  void PlaceHeldOrConstant(const Expression& x, v1::Tensor& slot) { graph_.PlaceHeldOrConstant(*TermOf(x), slot); }
   // For a request that takes a `value`, or else an `expression`.
   void SetValue(const Array& value) { Place(value, *request_.mutable_value()); }
   void SetValue(const Expression& x) {
@@ -98,6 +100,14 @@ template <class Response, class Request>
 Response CallSession(const RemoteSession& session, Request request, std::optional<Timeout> timeout = {}) {
   request.set_session(session.name);
   return session.transport->Call<Response>(request, OptionsFor(session, timeout));
+}
+
+template <class T>
+T TheOnly(std::vector<T> results, std::string_view method) {
+  if (results.size() != 1) {
+    Refuse("the expression is a list of {} tensors; pick one with [0], or use {}All", results.size(), method);
+  }
+  return std::move(results.front());
 }
 
 // Names and their meanings, as SessionCall::Let takes them.

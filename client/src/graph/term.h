@@ -51,9 +51,13 @@ struct Term {
     std::uint64_t body;
     std::uint32_t position;
   };
+  // A value on the server, which is let go with the last copy of the pointer.
+  struct Held {
+    std::shared_ptr<const std::string> handle;
+  };
 
   using Value = std::variant<NoneType, EllipsisType, bool, std::int64_t, std::uint64_t, double, std::string, Array,
-                             Text, OpCall, Sequence, Subgraph, Parameter>;
+                             Text, OpCall, Sequence, Subgraph, Parameter, Held>;
 
   // Without a `home`, the term belongs to the session of its first child that has one.
   explicit Term(Value content, std::vector<TermPtr> parts = {}, std::shared_ptr<const RemoteSession> home = nullptr,

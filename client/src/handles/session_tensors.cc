@@ -13,6 +13,7 @@ namespace {
 using internal::Refuse;
 using internal::RemoteSession;
 using internal::Term;
+using internal::TheOnly;
 
 // `info` describes a tensor or a function.
 Tensor Named(const auto& info, const std::shared_ptr<const RemoteSession>& session) {
@@ -23,14 +24,6 @@ Tensor Named(const auto& info, const std::shared_ptr<const RemoteSession>& sessi
 Function NamedFunction(const v1::FunctionInfo& info, const std::shared_ptr<const RemoteSession>& session) {
   return Function(std::make_shared<internal::RemoteFunction>(
       internal::RemoteFunction{TermOf(Named(info, session)), internal::Decode(info)}));
-}
-
-template <class T>
-T TheOnly(std::vector<T> results, std::string_view method) {
-  if (results.size() != 1) {
-    Refuse("the expression is a list of {} tensors; pick one with [0], or use {}All", results.size(), method);
-  }
-  return std::move(results.front());
 }
 
 }  // namespace

@@ -81,6 +81,8 @@ void Stream::CloseQuietly(Timeout timeout) noexcept {
   }
 }
 
+void Stream::Cancel() const { rpc_->context.TryCancel(); }
+
 bool Stream::Await() {
   void* tag = nullptr;
   bool succeeded = false;

@@ -33,6 +33,9 @@ class Stream {
   void Finish();
   // For a two-way stream that has had all its answers, in place of cancelling it. It waits no longer than `timeout`.
   void CloseQuietly(Timeout timeout) noexcept;
+  // Makes the call fail. Any thread may do this.
+  void Cancel() const;
+  void set_timeout(Timeout timeout) { timeout_ = timeout; }
 
  private:
   struct Rpc;
