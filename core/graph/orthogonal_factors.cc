@@ -9,6 +9,7 @@
 #include "core/graph/linear_algebra.h"
 #include "core/graph/matmul.h"
 #include "core/graph/primitive.h"
+#include "core/graph/reduce.h"
 #include "core/graph/views.h"
 #include "core/kernels/orthogonal_factors.h"
 
@@ -137,7 +138,36 @@ constexpr Primitive kEigenpairs{
         [](const KernelCall& call) { FindEigenpairs(call.context, call.inputs[0], call.results[0], call.results[1]); },
 };
 
+std::vector<Value> RealEigenpairsGradients(const Node& node, std::span<const Value> dys,
+                                           FunctionRef<bool(Value)> /*wanted*/) {
+  const Factor w(node, dys, 0);
+  const Factor v(node, dys, 1);
+  Value inner = IdentityLike(v.value) * AsRows(w.gradient);
+  if (dys[1]) {
+    // A vector keeps its length, so the part of its gradient that lies along it does not count.
+    const Value across = v.gradient - v.value * Reduce(ScalarOp::kAdd, v.value * v.gradient, {v.value.rank() - 2});
+    inner = inner + InverseGaps(w.value) * ColumnProducts(v.value, across);
+  }
+  return {Solve(MatrixTranspose(v.value), RowProducts(inner, v.value))};
+}
+
+constexpr Primitive kRealEigenpairs{
+    .name = "real_eigenpairs",
+    .gradients = RealEigenpairsGradients,
+    .kernel =
+        [](const KernelCall& call) {
+          FindRealEigenpairs(call.context, call.inputs[0], call.results[0], call.results[1]);
+        },
+};
+
 Value ZerosOf(Value a, const Shape& each) { return Full(a.graph(), StackShape(a, each), 0, a.dtype()); }
+
+Eigenpairs EigenpairsBy(const Primitive& primitive, Value a) {
+  const Value values = ZerosOf(a, {a.size(-1)});
+  if (a.count() == 0) return {values, a};
+  const Node& node = a.graph().Add(primitive, {a}, {{a.dtype(), values.shape()}, {a.dtype(), a.shape()}});
+  return {a.graph().Project(node, 0), a.graph().Project(node, 1)};
+}
 
 }  // namespace
 
@@ -185,11 +215,17 @@ Eigenpairs SymmetricEigenpairs(Value a) {
         "gives the same for positive semidefinite ones",
         a.size(-1), kLargestEigenproblem);
   }
-  const Value values = ZerosOf(a, {a.size(-1)});
-  if (a.count() == 0) return {values, a};
-  const Node& node = a.graph().Add(kEigenpairs, {0.5 * a + 0.5 * MatrixTranspose(a)},
-                                   {{a.dtype(), values.shape()}, {a.dtype(), a.shape()}});
-  return {a.graph().Project(node, 0), a.graph().Project(node, 1)};
+  return EigenpairsBy(kEigenpairs, 0.5 * a + 0.5 * MatrixTranspose(a));
+}
+
+Eigenpairs RealEigenpairs(Value a) {
+  if (a.size(-1) > kLargestGeneralEigenproblem) {
+    throw InvalidArgument(
+        "matrices of {} rows are above the limit of {}, since this work cannot be cancelled; eigh takes larger ones, "
+        "if they are symmetric",
+        a.size(-1), kLargestGeneralEigenproblem);
+  }
+  return EigenpairsBy(kRealEigenpairs, a);
 }
 
 }  // namespace tensord::core

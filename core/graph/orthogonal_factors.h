@@ -25,10 +25,12 @@ Value SingularValues(Value a);
 Value PseudoInverse(Value a, Value cutoff);
 
 struct Eigenpairs {
-  Value values;   // Ascending.
+  Value values;
   Value vectors;  // As columns.
 };
-// Of the symmetric part of square `a`. Throws Error(kInvalidArgument) above kLargestEigenproblem.
+// Of the symmetric part of square `a`. The values ascend. Throws Error(kInvalidArgument) above kLargestEigenproblem.
 Eigenpairs SymmetricEigenpairs(Value a);
+// Of square `a`, whose values must be real. Throws Error(kInvalidArgument) above kLargestGeneralEigenproblem.
+Eigenpairs RealEigenpairs(Value a);
 
 }  // namespace tensord::core

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/error.h"
 #include "core/kernels/bidiagonal.h"
 #include "core/kernels/matrix_worker.h"
 
@@ -264,6 +265,24 @@ void FindEigenpairs(const Context& context, const Tensor& a, Tensor& values, Ten
     if (solver.info() != Eigen::Success) return;
     MutableVectorOf(values, i) = solver.eigenvalues();
     MutableMatrixOf(vectors, i) = solver.eigenvectors();
+  });
+}
+
+void FindRealEigenpairs(const Context& context, const Tensor& a, Tensor& values, Tensor& vectors) {
+  constexpr double kNoise = 1e-7;  // Rounding can split a repeated value into a pair that is barely complex.
+  const Index n = RowsOf(a);
+  ForEachMatrix(context, a, {4 * kPassesPerColumn * n, 8 * n * n}, [&](const MatrixWorker&, int64_t i) {
+    MutableVectorOf(values, i).setConstant(kNan);
+    MutableMatrixOf(vectors, i).setConstant(kNan);
+    if (!MatrixOf(a, i).allFinite()) return;
+    const double magnitude = MagnitudeOf(MatrixOf(a, i));
+    const Eigen::EigenSolver<Eigen::MatrixXd> solver(Eigen::MatrixXd(MatrixOf(a, i) / magnitude));
+    if (solver.info() != Eigen::Success) return;
+    if (solver.eigenvalues().imag().maxCoeff() > kNoise) {
+      throw InvalidArgument("the matrix has complex eigenvalues, and there are no complex dtypes to hold them");
+    }
+    MutableVectorOf(values, i) = solver.eigenvalues().real() * magnitude;
+    MutableMatrixOf(vectors, i) = solver.pseudoEigenvectors().colwise().normalized();
   });
 }
 

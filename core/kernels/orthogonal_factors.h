@@ -21,4 +21,8 @@ inline constexpr int64_t kLargestEigenproblem = 2048;
 // For symmetric `a`. The values ascend.
 void FindEigenpairs(const Context& context, const Tensor& a, Tensor& values, Tensor& vectors);
 
+inline constexpr int64_t kLargestGeneralEigenproblem = 512;
+// For any square `a`. The vectors have length 1. Throws Error(kInvalidArgument) if a value is not real.
+void FindRealEigenpairs(const Context& context, const Tensor& a, Tensor& values, Tensor& vectors);
+
 }  // namespace tensord::core

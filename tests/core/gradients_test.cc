@@ -86,6 +86,7 @@ const std::set<std::string_view> kFlat{"all",
                                        "random.randint",
                                        "right_shift",
                                        "round",
+                                       "round_to_float8",
                                        "searchsorted",
                                        "shape",
                                        "sign",
@@ -107,6 +108,7 @@ const std::set<std::string_view> kDrawnByRejection{"random.beta", "random.gamma"
 // For the ops that the conformance cases do not call on floats. `a` is (3, 4).
 const std::vector<std::string> kMoreExpressions{
     "cholesky_inverse(a[:, :3])",
+    "abs(eig(sin(a[:, :3]) / 4 + diag([1, 3, 5]))[1]) * eig(sin(a[:, 1:]) / 4 + diag([1, 3, 5]))[0]",
     "eigh(a[:, :3])",
     "logdet(a[:, :3]) * slogdet(a[:, 1:])[1]",
     "lstsq(transpose(a), cos(a[0]))",
@@ -128,6 +130,7 @@ const std::vector<std::string> kMoreExpressions{
     "rfft(a, 17)",
     "stft(a, 3, 1, 4, a[:, 0])",
     "image.affine_transform(reshape(a, (3, 4, 1)), ravel(sin(a))[:8] / 3, fill_mode='wrap')",
+    "image.compute_homography_matrix(transpose(a[:2]), transpose(a[:2] + sin(a[1:]) / 9))",
     "image.crop_images(image.pad_images(reshape(a, (3, 4, 1)), 1, 1, 0, 0), 0, 0, 1, 1)",
     "image.elastic_transform(reshape(a, (3, 4, 1)), a[0, 0], 1.0, seed=1)",
     "image.extract_patches_3d(reshape(a, (2, 3, 2, 1)), 2, 1)",

@@ -80,6 +80,31 @@ def test_eigh_diagonalizes(s, a):
     assert_near(vectors * values[..., None, :] @ transposed(vectors), a)
 
 
+@pytest.mark.parametrize("scale", [1, 1e300, 1e-300])
+def test_eig_finds_real_eigenpairs_of_matrices_that_are_not_symmetric(s, scale):
+    basis = np.eye(6) + normal((3, 6, 6)) / 6
+    wanted = np.array([-2, 0, 1, 1, 3, 7.0])
+    a = basis * wanted @ np.linalg.inv(basis) * scale
+    values, vectors = evaluate(s, "eig(a)", a=a)
+    assert_near(np.sort(values), np.tile(wanted * scale, (3, 1)))
+    assert_near(a @ vectors, vectors * values[..., None, :])
+    assert_near(np.linalg.norm(vectors, axis=-2), np.ones((3, 6)))
+
+
+@pytest.mark.parametrize(("a", "reason"), [("[[0, 1], [-1, 0]]", "complex eigenvalues"), ("eye(513)", "limit of 512")])
+def test_eig_refuses(s, a, reason):
+    with pytest.raises(tensord.InvalidArgumentError, match=reason):
+        s.eval(f"eig({a})")
+
+
+def test_a_homography_takes_the_end_points_to_the_start_points(s):
+    start = np.array([[0, 0], [9, 0], [9, 7], [0, 7.0]])
+    end = start + normal((4, 2))
+    matrix = np.append(evaluate(s, "image.compute_homography_matrix(a, b)", a=start, b=end), 1).reshape(3, 3)
+    moved = np.column_stack([end, np.ones(4)]) @ matrix.T
+    assert_near(moved[:, :2] / moved[:, 2:], start)
+
+
 @pytest.mark.parametrize("name", ["square", "tall", "wide", "column"])
 def test_factors_of_several_blocks_are_lapacks(s, name):
     a = MATRICES[name]

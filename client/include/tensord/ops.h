@@ -482,6 +482,11 @@ Tensor AffineTransform(const Argument& images, const Argument& transform, const 
 }  // namespace image
 
 namespace image {
+// The rows of 8 with which `image.affine_transform` warps as `image.perspective_transform` does.
+Tensor ComputeHomographyMatrix(const Argument& start_points, const Argument& end_points);
+}  // namespace image
+
+namespace image {
 // Cuts margins off. Each axis takes two of its margins and its target size.
 Tensor CropImages(const Argument& images, const Argument& top_cropping = kNone, const Argument& left_cropping = kNone,
                   const Argument& bottom_cropping = kNone, const Argument& right_cropping = kNone,
@@ -667,6 +672,9 @@ Tensor CholeskyInverse(const Argument& x, const Argument& upper = false);
 
 // The determinant of each matrix.
 Tensor Det(const Argument& x);
+
+// The eigenvalues of matrices of up to 512 rows, in any order, and their vectors as columns. Complex ones fail.
+TensorList Eig(const Argument& x);
 
 // The eigenvalues of symmetric matrices of up to 2048 rows, ascending, and their vectors as columns.
 TensorList Eigh(const Argument& x);
@@ -879,6 +887,9 @@ Tensor Nextafter(const Argument& x1, const Argument& x2);
 
 // The real part, which is x: there are no complex dtypes.
 Tensor Real(const Argument& x);
+
+// The nearest number that 'float8_e4m3fn' or 'float8_e5m2' holds, still in a wider dtype. Gradients pass unchanged.
+Tensor RoundToFloat8(const Argument& x, const Argument& format);
 
 // Whether the sign is negative, as that of -0.0 is.
 Tensor Signbit(const Argument& x);

@@ -396,6 +396,10 @@ Tensor Dstack(const Argument& xs) {
   return Apply("dstack", {xs});
 }
 
+TensorList Eig(const Argument& x) {
+  return TensorList(Apply("eig", {x}));
+}
+
 TensorList Eigh(const Argument& x) {
   return TensorList(Apply("eigh", {x}));
 }
@@ -639,6 +643,10 @@ Tensor Imag(const Argument& x) {
 Tensor image::AffineTransform(const Argument& images, const Argument& transform, const Argument& interpolation,
                               const Argument& fill_mode, const Argument& fill_value, const Argument& data_format) {
   return Apply("image.affine_transform", {images, transform, interpolation, fill_mode, fill_value, data_format});
+}
+
+Tensor image::ComputeHomographyMatrix(const Argument& start_points, const Argument& end_points) {
+  return Apply("image.compute_homography_matrix", {start_points, end_points});
 }
 
 Tensor image::CropImages(const Argument& images, const Argument& top_cropping, const Argument& left_cropping,
@@ -1273,6 +1281,10 @@ Tensor Rot90(const Argument& array, const Argument& k, const Argument& axes) {
 
 Tensor Round(const Argument& x, const Argument& decimals) {
   return Apply("round", {x, decimals});
+}
+
+Tensor RoundToFloat8(const Argument& x, const Argument& format) {
+  return Apply("round_to_float8", {x, format});
 }
 
 Tensor Rsqrt(const Argument& x) {

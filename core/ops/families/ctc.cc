@@ -109,12 +109,11 @@ std::vector<Value> DecodeGreedily(Value frames, Value steps, bool merge_repeated
 
 std::vector<Value> CtcDecode(Value inputs, Value sequence_lengths, const Arg& strategy, int64_t beam_width,
                              int64_t top_paths, bool merge_repeated, std::optional<int64_t> mask_index) {
+  const bool is_greedy = strategy.OneOf({"greedy", "beam_search"}) == "greedy";
   const Value frames = ReadFrames(inputs);
   const Value steps = ReadSequenceLengths("sequence_lengths", sequence_lengths, frames);
   const int64_t blank = ReadBlank(mask_index, frames);
-  if (strategy.OneOf({"greedy", "beam_search"}) == "greedy") {
-    return DecodeGreedily(frames, steps, merge_repeated, blank);
-  }
+  if (is_greedy) return DecodeGreedily(frames, steps, merge_repeated, blank);
   const auto [paths, scores] = BeamSearch(LogSoftmax(frames, {2}), Flatten(steps), beam_width, top_paths, blank);
   return {paths, scores};
 }

@@ -31,16 +31,17 @@ Range DiagonalRange(Dim rows, Dim columns, int64_t offset) {
   return {offset < 0 ? columns * -offset : offset, length, (columns + 1).value()};
 }
 
+// While `k` is unknown only the type of the result is wanted, so any diagonal will do.
 template <ScalarOp kCompare>
-Value Pattern(Graph& graph, Dim n, std::optional<Dim> m, int64_t k, std::optional<DType> dtype) {
-  return Cast(Apply(kCompare, {Offsets(graph, n, m.value_or(n)), k}), OrFloatx(graph, dtype));
+Value Pattern(Graph& graph, Dim n, std::optional<Dim> m, Dim k, std::optional<DType> dtype) {
+  return Cast(Apply(kCompare, {Offsets(graph, n, m.value_or(n)), k.value_or(0)}), OrFloatx(graph, dtype));
 }
 
 template <bool kLower>
-Value TriangularPart(Value x, int64_t k) {
+Value TriangularPart(Value x, Dim k) {
   CheckMatrices(x);
   const Value offsets = Offsets(x.graph(), x.size(-2), x.size(-1));
-  return Where(kLower ? offsets <= k : offsets >= k, x, false);
+  return Where(kLower ? offsets <= k.value_or(0) : offsets >= k.value_or(0), x, false);
 }
 
 Value Diag(Value x, int64_t k) {

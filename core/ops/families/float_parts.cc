@@ -1,4 +1,5 @@
 #include <cmath>
+#include <cstdint>
 #include <optional>
 
 #include "core/base/error.h"
@@ -38,6 +39,26 @@ Value ScaleByPowerOfTwo(Value x1, Value x2) {
   return Cast(Apply(ScalarOp::kLdexp, {Widen(x), x2}), x.dtype());
 }
 
+struct Float8Format {
+  double epsilon;
+  double smallest_normal;
+  double largest;
+  double overflow;
+};
+
+Value RoundToFloat8(Value x, const Arg& format) {
+  constexpr Float8Format kE4M3{0x1p-3, 0x1p-6, 448, NAN};
+  constexpr Float8Format kE5M2{0x1p-2, 0x1p-14, 57344, INFINITY};
+  constexpr int32_t kExponentBits = 0x7f800000;
+  const Float8Format& to = format.OneOf({"float8_e4m3fn", "float8_e5m2"}) == "float8_e5m2" ? kE5M2 : kE4M3;
+  x = ToFloat(x);
+  const Value wide = Cast(StopGradient(x), DType::kFloat32);
+  const Value power = Bitcast(Apply(ScalarOp::kBitwiseAnd, {SignedBits(wide), kExponentBits}), DType::kFloat32);
+  const Value spacing = Minimum(Maximum(power, to.smallest_normal), 2 * to.largest) * to.epsilon;
+  const Value rounded = Apply(ScalarOp::kRound, {wide / spacing}) * spacing;
+  return WithGradientOf(x, Cast(Where(Abs(rounded) > to.largest, rounded * to.overflow, rounded), x.dtype()));
+}
+
 }  // namespace
 
 void DefineFloatPartsOps(OpTable& table) {
@@ -48,6 +69,10 @@ void DefineFloatPartsOps(OpTable& table) {
   table.Define("ldexp(x1, x2)", "x1 * 2 ** x2, for integers x2.", ScaleByPowerOfTwo);
   table.Define("view(x, dtype=None)", "The same bytes as another dtype. The last axis grows or shrinks to fit.",
                [](Value x, std::optional<DType> dtype) { return Bitcast(x, dtype.value_or(x.dtype())); });
+  table.Define("round_to_float8(x, format)",
+               "The nearest number that 'float8_e4m3fn' or 'float8_e5m2' holds, still in a wider dtype. Gradients pass "
+               "unchanged.",
+               RoundToFloat8);
 
   table.Define("real(x)", "The real part, which is x: there are no complex dtypes.", [](AnyValue x) { return x; });
   table.Define("imag(x)", "The imaginary part, which is 0.", [](Value x) { return FullLike(x, 0); });

@@ -171,9 +171,7 @@ Value Homographies(Value from, Value to) {
   return RemoveAxes(Solve(Concatenate(equations, 1), Concatenate(std::array{u, v}, 1)), {2});
 }
 
-Value PerspectiveTransform(Value images, Value start_points, Value end_points, const Arg& interpolation,
-                           const Arg& fill_value, const Arg& data_format) {
-  const ImageBatch batch(images, data_format);
+Value HomographyMatrix(Value start_points, Value end_points) {
   const Shape shape{start_points.rank() == 3 ? start_points.size(0) : 1, 4, 2};
   if (!MayEqual(start_points.shape(), end_points.shape()) ||
       !MayEqual(start_points.shape(), SubShape(shape, start_points.rank() == 3 ? 0 : 1, 3))) {
@@ -181,8 +179,13 @@ Value PerspectiveTransform(Value images, Value start_points, Value end_points, c
                           start_points.shape(), end_points.shape());
   }
   const auto corners = [&](Value points) { return Reshape(Cast(points, DType::kFloat64), shape); };
-  const Value transforms = Homographies(corners(end_points), corners(start_points));
-  return WarpProjectively(batch, Cast(transforms, ToBlendable(start_points).dtype()),
+  return Cast(Homographies(corners(end_points), corners(start_points)), ToBlendable(start_points).dtype());
+}
+
+Value PerspectiveTransform(Value images, Value start_points, Value end_points, const Arg& interpolation,
+                           const Arg& fill_value, const Arg& data_format) {
+  const ImageBatch batch(images, data_format);
+  return WarpProjectively(batch, HomographyMatrix(start_points, end_points),
                           {IsBilinear(interpolation), "constant", fill_value});
 }
 
@@ -230,6 +233,9 @@ void DefineImageWarpOps(OpTable& table) {
       "image.perspective_transform(images, start_points, end_points, interpolation='bilinear', fill_value=0, "
       "data_format=None)",
       "Warps so that four points (x, y) move from start_points to end_points.", PerspectiveTransform);
+  table.Define("image.compute_homography_matrix(start_points, end_points)",
+               "The rows of 8 with which `image.affine_transform` warps as `image.perspective_transform` does.",
+               HomographyMatrix);
   table
       .Define(
           "image.elastic_transform(images, alpha=20.0, sigma=5.0, interpolation='bilinear', fill_mode='reflect', "

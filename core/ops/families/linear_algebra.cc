@@ -92,8 +92,9 @@ Results SingularValueDecomposition(Value x, bool full_matrices, bool compute_uv)
   return AsFloatsOf(x, {u, s, MatrixTranspose(v)});
 }
 
-std::vector<Value> Eigh(Value x) {
-  const auto [values, vectors] = SymmetricEigenpairs(SquareMatrices(x));
+template <auto kFind>
+std::vector<Value> ValuesAndVectors(Value x) {
+  const auto [values, vectors] = kFind(SquareMatrices(x));
   return AsFloatsOf(x, {values, vectors});
 }
 
@@ -214,7 +215,11 @@ void DefineLinearAlgebraOps(OpTable& table) {
                SingularValueDecomposition);
   table.Define("eigh(x)",
                "The eigenvalues of symmetric matrices of up to 2048 rows, ascending, and their vectors as columns.",
-               Eigh);
+               ValuesAndVectors<SymmetricEigenpairs>);
+  table.Define("eig(x)",
+               "The eigenvalues of matrices of up to 512 rows, in any order, and their vectors as columns. Complex "
+               "ones fail.",
+               ValuesAndVectors<RealEigenpairs>);
   table.Define("pinv(x, rcond=None)",
                "The pseudo-inverse. Singular values up to rcond times the largest count as zero.", Pinv);
   table.Define("lstsq(a, b, rcond=None)", "The shortest x that brings `a @ x` nearest to b.", LeastSquares);

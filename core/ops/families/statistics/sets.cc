@@ -60,10 +60,10 @@ Results UniqueSlices(Value x, bool /*sorted*/, bool return_index, bool return_in
   const Value runs = NumberRuns(Gather(columns, order, 1));
   if (!size) size = count == 0 ? count : graph.ResolveDim(Reduce(ScalarOp::kMaximum, runs, {0})) + 1;
 
-  // A run that does not exist begins and ends after the last slice, where the filling is put.
+  // A run that does not exist has the filling, which is put after the last slice, and the index of the first run.
   const Value begins = SearchSorted(runs, Iota(graph, *size), Side::kLeft);
   const Value counts = SearchSorted(runs, Iota(graph, *size), Side::kRight) - begins;
-  const Value firsts = Gather(Embed(order, {count + 1}, {{0, count}}), begins, 0);
+  const Value firsts = Gather(Embed(order, {count + 1}, {{0, count}}), Where(counts > 0, begins, 0), 0);
   const Value fill = fill_value.is_none() ? graph.Constant(0, x.dtype()) : fill_value.AsTensorOf(x.dtype());
   const Value filling = InsertAxis(BroadcastTo(fill, Splice(one_slice, along, along + 1, {})), along);
   std::vector results{Gather(Concatenate(std::array{slices, filling}, along), Where(counts > 0, firsts, -1), along)};

@@ -30,12 +30,12 @@ __all__ = ['abs', 'absolute', 'activation', 'adaptive_average_pool', 'adaptive_m
            'conv_transpose', 'convert_to_tensor', 'copy', 'copysign', 'corrcoef', 'correlate', 'cos', 'cosh',
            'count_nonzero', 'count_tokens', 'cov', 'cross', 'ctc_decode', 'ctc_loss', 'cumprod', 'cumsum',
            'custom_gradient', 'deg2rad', 'depth_to_space', 'depthwise_conv', 'det', 'diag', 'diagflat', 'diagonal',
-           'diff', 'digitize', 'divide', 'divide_no_nan', 'dot', 'dot_product_attention', 'dsplit', 'dstack', 'eigh',
-           'einsum', 'elu', 'empty', 'empty_like', 'equal', 'erf', 'erfc', 'erfinv', 'exp', 'exp2', 'expand_dims',
-           'expm1', 'extract_sequences', 'eye', 'fabs', 'fft', 'fft2', 'flip', 'fliplr', 'flipud', 'float_power',
-           'floor', 'floor_divide', 'fmax', 'fmin', 'fmod', 'fold', 'fori_loop', 'full', 'full_like', 'gammainc',
-           'gather', 'gcd', 'gelu', 'geomspace', 'get_item', 'glu', 'gradients', 'greater', 'greater_equal', 'hamming',
-           'hanning', 'hard_shrink', 'hard_sigmoid', 'hard_silu', 'hard_swish', 'hard_tanh', 'hash_bucket',
+           'diff', 'digitize', 'divide', 'divide_no_nan', 'dot', 'dot_product_attention', 'dsplit', 'dstack', 'eig',
+           'eigh', 'einsum', 'elu', 'empty', 'empty_like', 'equal', 'erf', 'erfc', 'erfinv', 'exp', 'exp2',
+           'expand_dims', 'expm1', 'extract_sequences', 'eye', 'fabs', 'fft', 'fft2', 'flip', 'fliplr', 'flipud',
+           'float_power', 'floor', 'floor_divide', 'fmax', 'fmin', 'fmod', 'fold', 'fori_loop', 'full', 'full_like',
+           'gammainc', 'gather', 'gcd', 'gelu', 'geomspace', 'get_item', 'glu', 'gradients', 'greater', 'greater_equal',
+           'hamming', 'hanning', 'hard_shrink', 'hard_sigmoid', 'hard_silu', 'hard_swish', 'hard_tanh', 'hash_bucket',
            'hash_crossing', 'heaviside', 'histogram', 'hsplit', 'hstack', 'hypot', 'i0', 'identity', 'ifft2', 'imag',
            'image', 'in_top_k', 'index_in', 'inner', 'inv', 'irfft', 'isclose', 'isfinite', 'isin', 'isinf', 'isnan',
            'isneginf', 'isposinf', 'isreal', 'istft', 'kaiser', 'kron', 'l2_normalize', 'layer_normalization', 'lcm',
@@ -48,11 +48,11 @@ __all__ = ['abs', 'absolute', 'activation', 'adaptive_average_pool', 'adaptive_m
            'nansum', 'nanvar', 'ndim', 'negative', 'nextafter', 'nonzero', 'norm', 'normalize', 'not_equal', 'one_hot',
            'ones', 'ones_like', 'outer', 'pad', 'percentile', 'permute_dimensions', 'pinv', 'power', 'prod', 'psnr',
            'ptp', 'qr', 'quantile', 'rad2deg', 'random', 'ravel', 'real', 'rearrange', 'reciprocal', 'relu', 'relu6',
-           'repeat', 'reshape', 'rfft', 'right_shift', 'rms_normalization', 'rnn', 'roll', 'rot90', 'round', 'rsqrt',
-           'saturate_cast', 'scan', 'scatter', 'scatter_update', 'searchsorted', 'segment_max', 'segment_min',
-           'segment_prod', 'segment_sum', 'select', 'selu', 'separable_conv', 'shape', 'sigmoid', 'sign', 'signbit',
-           'silu', 'sin', 'sinc', 'sinh', 'size', 'slice', 'slice_update', 'slogdet', 'soft_shrink', 'softmax',
-           'softplus', 'softsign', 'solve', 'solve_triangular', 'sort', 'space_to_depth',
+           'repeat', 'reshape', 'rfft', 'right_shift', 'rms_normalization', 'rnn', 'roll', 'rot90', 'round',
+           'round_to_float8', 'rsqrt', 'saturate_cast', 'scan', 'scatter', 'scatter_update', 'searchsorted',
+           'segment_max', 'segment_min', 'segment_prod', 'segment_sum', 'select', 'selu', 'separable_conv', 'shape',
+           'sigmoid', 'sign', 'signbit', 'silu', 'sin', 'sinc', 'sinh', 'size', 'slice', 'slice_update', 'slogdet',
+           'soft_shrink', 'softmax', 'softplus', 'softsign', 'solve', 'solve_triangular', 'sort', 'space_to_depth',
            'sparse_categorical_crossentropy', 'sparse_plus', 'sparse_sigmoid', 'sparsemax', 'split', 'sqrt', 'square',
            'squareplus', 'squeeze', 'stack', 'standardize_text', 'std', 'stft', 'stop_gradient', 'subtract', 'sum',
            'svd', 'swapaxes', 'swish', 'switch', 'take', 'take_along_axis', 'tan', 'tanh', 'tanh_shrink', 'tensordot',
@@ -521,6 +521,11 @@ def dsplit(x: Argument, indices_or_sections: Argument) -> TensorList:
 def dstack(xs: Argument) -> Tensor:
     """Joins tensors along the third axis. Vectors are rows, and matrices have a depth of 1."""
     return Tensor(op_call('dstack', xs))
+
+
+def eig(x: Argument) -> TensorList:
+    """The eigenvalues of matrices of up to 512 rows, in any order, and their vectors as columns. Complex ones fail."""
+    return TensorList(op_call('eig', x))
 
 
 def eigh(x: Argument) -> TensorList:
@@ -1376,6 +1381,12 @@ def rot90(array: Argument, k: Argument = 1, axes: Argument = None) -> Tensor:
 def round(x: Argument, decimals: Argument = 0) -> Tensor:
     """Rounds to that many decimal places, and a tie to the even digit."""
     return Tensor(op_call('round', x, decimals))
+
+
+def round_to_float8(x: Argument, format: Argument) -> Tensor:
+    """The nearest number that 'float8_e4m3fn' or 'float8_e5m2' holds, still in a wider dtype. Gradients pass
+    unchanged."""
+    return Tensor(op_call('round_to_float8', x, format))
 
 
 def rsqrt(x: Argument) -> Tensor:

@@ -7,10 +7,10 @@ from tensord._tensor import Tensor, TensorList
 from tensord._terms import Argument, op_call
 from tensord._values import DType
 
-__all__ = ['affine_transform', 'crop_images', 'elastic_transform', 'extract_patches', 'extract_patches_3d',
-           'gaussian_blur', 'hsv_to_rgb', 'map_coordinates', 'pad_images', 'perspective_transform',
-           'reconstruct_patches', 'resize', 'rgb_to_grayscale', 'rgb_to_hsv', 'scale_and_translate', 'sobel_edges',
-           'ssim']
+__all__ = ['affine_transform', 'compute_homography_matrix', 'crop_images', 'elastic_transform', 'extract_patches',
+           'extract_patches_3d', 'gaussian_blur', 'hsv_to_rgb', 'map_coordinates', 'pad_images',
+           'perspective_transform', 'reconstruct_patches', 'resize', 'rgb_to_grayscale', 'rgb_to_hsv',
+           'scale_and_translate', 'sobel_edges', 'ssim']
 
 
 def affine_transform(images: Argument, transform: Argument, interpolation: Argument = 'bilinear',
@@ -20,6 +20,11 @@ def affine_transform(images: Argument, transform: Argument, interpolation: Argum
     1)."""
     return Tensor(op_call('image.affine_transform', images, transform, interpolation, fill_mode, fill_value,
                           data_format))
+
+
+def compute_homography_matrix(start_points: Argument, end_points: Argument) -> Tensor:
+    """The rows of 8 with which `image.affine_transform` warps as `image.perspective_transform` does."""
+    return Tensor(op_call('image.compute_homography_matrix', start_points, end_points))
 
 
 def crop_images(images: Argument, top_cropping: Argument = None, left_cropping: Argument = None,
