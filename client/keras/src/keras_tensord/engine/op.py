@@ -14,39 +14,21 @@ from keras_tensord.engine.connection import connection
 from keras_tensord.engine.conversion import from_array
 from keras_tensord.engine.dtypes import TensorType, narrowed
 from keras_tensord.engine.frames import THREAD, Trace
-from keras_tensord.engine.lazy import Lazy, outside_functions, without_place
+from keras_tensord.engine.lazy import Lazy, outside_functions
+from keras_tensord.engine.parameters import as_plain, bare_signature, conversions_for
+from keras_tensord.engine.refusals import as_keras_says
 from keras_tensord.engine.settings import current_settings
 
 _PLAIN_TYPES = frozenset([NoneType, bool, int, float, str, EllipsisType])
 _LONGEST_LIST = 256  # More numbers than this are data.
 _MOST_KNOWN_CALLS = 100_000
 
-# Parameters that shape the result. A tensor there gives its value, so that sizes stay known and plans cached.
-_SIZES = frozenset(
-    """
-    axes axis axis1 axis2 decimals destination fft_length indices_or_sections k kth length M minlength N n newshape
-    noise_shape num num_classes num_samples num_segments output_shape output_size pad_width pool_size repeats
-    sequence_length sequence_stride shape size source strides
-    """.split()  # noqa: SIM905
-)
+# Keras's other ops with several results give tuples.
+_GIVE_LISTS = frozenset(["array_split", "dsplit", "hsplit", "meshgrid", "split", "unstack", "vsplit"])
 # A float's value does not change the type of these, and may differ at every call.
 _ARITHMETIC = frozenset(["add", "subtract", "multiply", "divide", "true_divide", "power", "maximum", "minimum"])
 
 _known_types: dict[tuple[Any, ...], list[TensorType]] = {}
-
-
-def _as_dtype(dtype: Any) -> str | None:
-    return None if dtype is None else narrowed(dtype)
-
-
-def _as_sizes(value: Any) -> Any:
-    if isinstance(value, list | tuple):
-        return [item if type(item) is int else _as_sizes(item) for item in value]
-    if isinstance(value, KerasVariable):
-        value = value.value
-    if isinstance(value, Lazy) and not value.trace:
-        value = value.array()
-    return value.tolist() if isinstance(value, np.ndarray) else value
 
 
 class _Arguments:
@@ -73,7 +55,7 @@ class _Arguments:
             return tuple(items) if isinstance(value, tuple) else items
         if kind is slice:
             self.key.append(slice)
-            return slice(*self.take(_as_sizes((value.start, value.stop, value.step))))
+            return slice(*self.take(as_plain((value.start, value.stop, value.step))))
         return self.take(_simpler(value))
 
 
@@ -148,11 +130,11 @@ class Op:
 
     @functools.cached_property
     def _conversions(self) -> list[tuple[int, str, Callable[[Any], Any]]]:
-        return [
-            (position, name, _as_dtype if name == "dtype" else _as_sizes)
-            for position, name in enumerate(inspect.signature(self._function).parameters)
-            if name == "dtype" or name in _SIZES
-        ]
+        return conversions_for(self._function)
+
+    @functools.cached_property
+    def __signature__(self) -> inspect.Signature:
+        return bare_signature(self._function)
 
     def _infer(self, operands: list[Any], keywords: dict[str, Any], tensors: list[Lazy]) -> list[TensorType]:
         args, kwargs = _with_stand_ins((operands, keywords), iter(tensors))
@@ -160,13 +142,14 @@ class Op:
             with connection().calling() as session:
                 return [TensorType.of(info) for info in session.infer(self._function(*args, **kwargs))]
         except tensord.InvalidArgumentError as error:
-            raise without_place(error) from None
+            raise as_keras_says(error) from None
 
     def _results(self, operands: list[Any], keywords: dict[str, Any], types: list[TensorType], trace: Any) -> Any:
         graph = self._function(*operands, **keywords)
         if isinstance(graph, tensord.Tensor):
             return self._result(graph, types[0], trace)
-        return [self._result(graph[position], type, trace) for position, type in enumerate(types)]
+        results = [self._result(graph[position], type, trace) for position, type in enumerate(types)]
+        return results if self._function.__name__ in _GIVE_LISTS else tuple(results)
 
     def _result(self, graph: tensord.Tensor, type: TensorType, trace: Trace | None) -> Lazy:
         if type.dtype.endswith("64"):

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from keras.src.backend.common import KerasTensor, KerasVariable
+from keras.src.backend.common.dtypes import FLOAT8_TYPES
 from numpy.typing import DTypeLike, NDArray
 
 import tensord
@@ -175,6 +176,32 @@ class Tensor(Lazy):
         return self
 
 
+class Float8Tensor(Tensor):
+    """The server has no dtype of 8-bit floats. It holds these numbers in float32, and computes with them as that."""
+
+    __slots__ = ("format",)
+    format: str
+
+    @property
+    def dtype(self) -> Any:
+        return numpy_dtype(self.format)
+
+    def numpy(self) -> NDArray[Any]:
+        return self.array().astype(self.dtype)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return as_tensor, (self.array(), self.format)
+
+
+_round_to_float8 = Op(tensord.ops.round_to_float8, Float8Tensor)
+
+
+def _as_float8(value: Any, format: str) -> Tensor:
+    tensor: Float8Tensor = _round_to_float8(as_tensor(value, "float32"), format)
+    tensor.format = format
+    return tensor
+
+
 def _has_tensors(value: Any) -> bool:
     if isinstance(value, list | tuple):
         return any(_has_tensors(item) for item in value if type(item) not in (int, float))
@@ -187,12 +214,17 @@ def as_tensor(value: Any, dtype: Any = None) -> Tensor:
     if isinstance(value, KerasVariable):
         value = value.value
     tensor: Tensor
-    if isinstance(value, Tensor):
-        tensor = value if name in (None, value.type.dtype) else op("cast")(value, name)
+    if name is not None and name in FLOAT8_TYPES:
+        tensor = _as_float8(value, name)
+    elif isinstance(value, Tensor):
+        is_right = name is None or (name == value.type.dtype and type(value) is Tensor)
+        tensor = value if is_right else op("cast")(value, name)
     elif _has_tensors(value):
         tensor = op("array")(value, name)
     elif isinstance(value, KerasTensor):
         raise ValueError("a KerasTensor has no value; use it only with layers and keras.ops, as in a Functional model")
+    elif name is None and isinstance(value, np.ndarray) and narrowed(value.dtype) in FLOAT8_TYPES:
+        tensor = _as_float8(value, value.dtype.name)
     else:
         tensor = from_array(Tensor, value, name)
     return tensor

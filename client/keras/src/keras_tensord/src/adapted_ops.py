@@ -8,16 +8,27 @@ from keras.src.backend.common import KerasVariable
 from keras.src.backend.common.backend_utils import vectorize_impl
 from numpy.typing import NDArray
 
+from keras_tensord.engine.lazy import settle
+from keras_tensord.engine.parameters import as_plain
 from keras_tensord.engine.tensor import Tensor, as_tensor, op
 from keras_tensord.src.control_flow import vectorized_map
 
 __all__ = [
+    "_get_complex_tensor_from_tuple",
     "array",
+    "bartlett",
+    "blackman",
     "cast",
+    "cholesky",
     "convert_to_numpy",
     "convert_to_tensor",
+    "einsum",
+    "hamming",
+    "hanning",
     "is_tensor",
+    "kaiser",
     "ndim",
+    "rot90",
     "shape",
     "size",
     "vectorize",
@@ -68,3 +79,41 @@ def vectorize(pyfunc: Callable[..., Any], *, excluded: Any = None, signature: st
         return lambda *args: vectorized_map(lambda each: function(*each), args)
 
     return vectorize_impl(pyfunc, mapped, excluded=excluded, signature=signature)
+
+
+def cholesky(x: Any, upper: bool = False) -> Any:
+    """It does not wait, since programs catch its error to learn that a matrix is not positive definite."""
+    factor = op("cholesky")(x, upper)
+    if not factor.trace:
+        settle()
+        factor.graph()
+    return factor
+
+
+def einsum(subscripts: str, *operands: Any, **kwargs: Any) -> Any:
+    """The options are hints on the order and the precision of products, except for the dtype of the result."""
+    return as_tensor(op("einsum")(subscripts, *operands), kwargs.get("preferred_element_type"))
+
+
+def rot90(array: Any, k: int = 1, axes: Any = (0, 1)) -> Any:
+    return op("rot90")(array, k, axes)
+
+
+def _length(x: Any) -> Any:
+    """Keras takes that of a window in any dtype."""
+    return as_plain(as_tensor(x, "int32"))
+
+
+def _window(name: str) -> Callable[[Any], Any]:
+    return lambda x: op(name)(_length(x))
+
+
+bartlett, blackman, hamming, hanning = map(_window, ["bartlett", "blackman", "hamming", "hanning"])
+
+
+def kaiser(x: Any, beta: Any) -> Any:
+    return op("kaiser")(_length(x), beta)
+
+
+def _get_complex_tensor_from_tuple(x: Any) -> Any:
+    raise NotImplementedError("the tensord backend has no complex dtypes; keep the two parts apart, as ops.fft does")

@@ -6,8 +6,9 @@ from types import ModuleType, SimpleNamespace
 from typing import Any
 
 import tensord
+from keras_tensord.engine.parameters import bare_signature
 from keras_tensord.engine.tensor import op
-from keras_tensord.src import adapted_ops, control_flow, differentiation, random
+from keras_tensord.src import adapted_image_ops, adapted_ops, control_flow, differentiation
 
 
 def _served(module: ModuleType, prefix: str = "") -> dict[str, Any]:
@@ -15,11 +16,13 @@ def _served(module: ModuleType, prefix: str = "") -> dict[str, Any]:
 
 
 def _own(module: ModuleType) -> dict[str, Any]:
-    return {name: getattr(module, name) for name in module.__all__}
+    functions = {name: getattr(module, name) for name in module.__all__}
+    for function in functions.values():
+        function.__signature__ = bare_signature(function)
+    return functions
 
 
-image = SimpleNamespace(**_served(tensord.ops.image, "image."))
-image.elastic_transform = random.seeded("image.elastic_transform")
+image = SimpleNamespace(**_served(tensord.ops.image, "image.") | _own(adapted_image_ops))
 
 globals().update(_served(tensord.ops) | _own(adapted_ops) | _own(control_flow) | _own(differentiation))
 core = linalg = math = nn = numpy = sys.modules[__name__]  # No two of Keras's families share a name.

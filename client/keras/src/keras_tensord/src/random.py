@@ -16,6 +16,10 @@ def seed_dtype() -> str:
     return "uint32"
 
 
+def _drawn(seed: Any) -> Any:
+    return seed if isinstance(seed, Tensor) else draw_seed(seed)
+
+
 def seeded(name: str) -> Callable[..., Any]:
     """The op of that name, for any seed that Keras allows."""
     draw = op(name)
@@ -24,8 +28,8 @@ def seeded(name: str) -> Callable[..., Any]:
     @functools.wraps(draw, updated=())
     def apply(*args: Any, seed: Any = None, **kwargs: Any) -> Any:
         if len(args) > position:
-            seed = args[position]
-        return draw(*args[:position], **kwargs, seed=seed if isinstance(seed, Tensor) else draw_seed(seed))
+            return draw(*args[:position], _drawn(args[position]), *args[position + 1 :], **kwargs)
+        return draw(*args, **kwargs, seed=_drawn(seed))
 
     return apply
 
