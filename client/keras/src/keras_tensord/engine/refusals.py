@@ -12,6 +12,7 @@ _KERAS_WORDS = {
     r"coordinates has shape": (
         "Invalid coordinates: expected at least rank 2, and the first size must be the same as the rank of `inputs`"
     ),
+    r"^(binary|categorical)_crossentropy: target has": "`target` and `output` must have the same shape",
     r"ctc_decode: strategy must be": "Invalid strategy",
     r"fft_length is \d+, but must be at least": "`fft_length` must equal or exceed `sequence_length`",
     r"images is \w+, but must be a float": "Invalid images dtype: expected float dtype.",

@@ -22,7 +22,7 @@ def _specs_for(size: int, function: Callable[..., Any], arguments: Any) -> Any:
         type = TensorType(tuple(size if known is None else known for known in x.shape), narrowed(x.dtype))
         return Tensor(type, connection().session.stand_in(*type), frame)
 
-    with Trace() as frame:
+    with Trace() as frame, StatelessScope():  # What one trial assigns must not reach the next.
         args, kwargs = tree.map_structure(stand_in, arguments)
         results = function(*args, **kwargs)
         return tree.map_structure(lambda y: KerasTensor(*y.type) if isinstance(y, Tensor) else y, results)
