@@ -154,7 +154,7 @@ class Tensor(Lazy):
         return int(self)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        return np.asarray(self.numpy(), dtype)
+        return np.array(self.array(), dtype)
 
     def __format__(self, spec: str) -> str:
         return format(self.array(), spec) if spec else str(self)
