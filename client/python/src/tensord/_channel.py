@@ -1,5 +1,6 @@
 """Single attempts at RPCs. This is where gRPC's calls and failures become ours."""
 
+import os
 import queue
 import re
 import threading
@@ -22,6 +23,7 @@ from tensord._errors import (
     UnavailableError,
     make_error,
 )
+from tensord._forks import ask_parent, serve_forks
 from tensord._retry import RetryableError
 
 Response = TypeVar("Response", bound=Message)
@@ -117,12 +119,26 @@ class Channel:
         self.access = Access(credentials, address)
         self._channel = self.access.open_channel(_CHANNEL_OPTIONS | (options or {}))
         self.closed = False
+        self._process = os.getpid()
+        serve_forks(self)
+
+    @property
+    def is_inherited(self) -> bool:
+        """Whether this process is a fork of the one that connected."""
+        return os.getpid() != self._process
 
     def close(self) -> None:
         self.closed = True
-        self._channel.close()
+        if not self.is_inherited:
+            self._channel.close()
 
     def call(self, request: Message, response_type: type[Response], session: str, timeout: float) -> Response:
+        if self.is_inherited and not self.closed:
+            try:
+                response: Response = ask_parent(self.call, request, response_type, session, timeout)
+            except (EOFError, ConnectionError, KeyError):
+                raise UnavailableError(f"the parent of this process has left {self.address}; connect anew") from None
+            return response
         metadata = self._metadata(session)
         rpc: Any = self._channel.unary_unary(_path_of(response_type))
         try:
@@ -193,9 +209,10 @@ class Channel:
     def pause(self, seconds: float) -> None:
         """Sleeps, and lets gRPC reconnect meanwhile, which it does promptly only while a call waits for that."""
         end = time.monotonic() + seconds
-        check: Any = self._channel.unary_unary("/grpc.health.v1.Health/Check")
-        with suppress(grpc.RpcError):
-            check(b"", timeout=seconds, wait_for_ready=True)
+        if not self.is_inherited:
+            check: Any = self._channel.unary_unary("/grpc.health.v1.Health/Check")
+            with suppress(grpc.RpcError):
+                check(b"", timeout=seconds, wait_for_ready=True)
         time.sleep(max(end - time.monotonic(), 0))
 
     def _next_response(self, call: Iterator[bytes], timeout: float) -> bytes | None:
@@ -219,6 +236,10 @@ class Channel:
     def _metadata(self, session: str) -> tuple[tuple[str, str], ...]:
         if self.closed:
             raise FailedPreconditionError(f"the connection to {self.address} is closed; get values before it closes")
+        if self.is_inherited:
+            raise FailedPreconditionError(
+                "a forked process cannot stream on its parent's connection; start it with multiprocessing's 'spawn'"
+            )
         entries = self.access.metadata()
         # Metadata must be printable. No session has another name, and the server will say so.
         if re.fullmatch(r"[!-~]{1,128}", session):

@@ -12,6 +12,7 @@ from typing import Any
 
 import tensord
 
+INLINE_BYTES = 256  # A value this small travels with each call, and needs no handle.
 _IDLE_TIMEOUT = 10  # For the session of a process that was killed. The holder keeps it in use until then.
 
 
@@ -22,19 +23,19 @@ class Connection:
         self._process = os.getpid()
         self._client = tensord.connect_from_environment(timeout=math.inf, progress=False)
         self.session = self._client.create_session(ephemeral=True, idle_timeout=_IDLE_TIMEOUT)
-        self.holder = self.session.holder()
+        self._holder = self.session.holder()
         self._unused_names: deque[str] = deque()
         self._loss: str | None = None
         atexit.register(self._close)
 
+    @property
+    def is_inherited(self) -> bool:
+        """A forked process, such as a worker of a dataset, computes in its parent's session but leaves nothing there."""
+        return os.getpid() != self._process
+
     @contextmanager
     def calling(self) -> Iterator[tensord.Session]:
         """For a block that makes calls."""
-        if os.getpid() != self._process:
-            raise RuntimeError(
-                "a forked process cannot use its parent's connection to tensord; "
-                "keep to NumPy in it, or start it with multiprocessing's 'spawn'"
-            )
         if self._loss is None:
             try:
                 self._release_unused_names()
@@ -49,23 +50,33 @@ class Connection:
                 )
         raise tensord.UnavailableError(self._loss) from None
 
+    def keep(self, outputs: list[Any], updates: dict[Any, Any] | None = None) -> list[Any]:
+        """Computes, and gives an array for each small result and a held tensor for each other."""
+        with self.calling():
+            return self._compute(outputs, updates)
+
     def release_with(self, owner: object, name: str | None) -> None:
         """Drops a name of the session once `owner` is collected: by the next call, since a finalizer must make none."""
         finalizer: Any = weakref.finalize(owner, self._unused_names.append, name or "")
         finalizer.atexit = False
+
+    def _compute(self, outputs: list[Any], updates: dict[Any, Any] | None) -> list[Any]:
+        if self.is_inherited:
+            return list(self.session.eval(outputs))
+        return self._holder.eval(outputs, updates=updates, inline_bytes=INLINE_BYTES)
 
     def _release_unused_names(self) -> None:
         names = []
         with suppress(IndexError):
             while self._unused_names:
                 names.append(self._unused_names.popleft())
-        if names:
+        if names and not self.is_inherited:
             self.session.release(*names)
 
     def _is_lost(self) -> bool:
         try:
             with tensord.call_options(timeout=1):
-                self.holder.eval([0])
+                self._compute([0], None)
         except (tensord.UnavailableError, tensord.NotFoundError):
             return True
         except tensord.Error:
@@ -73,7 +84,7 @@ class Connection:
         return False
 
     def _close(self) -> None:
-        if os.getpid() == self._process:
+        if not self.is_inherited:
             self.session.close()
             self._client.close()
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 
 class Frame:
-    """A block whose tensors keep their history until it ends, so that gradients can be taken. They still have values."""
+    """A block whose tensors keep their history until it ends, for gradients. They still have values."""
 
     def __init__(self) -> None:
         self.parent: Frame | None = None

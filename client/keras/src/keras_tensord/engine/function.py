@@ -26,7 +26,7 @@ class Traced:
 
     function: tensord.Function
     result: Any
-    """What the Python function gave, with a `TensorType` in a box for each of the outputs."""
+    """What the Python function gave, with an `Output` in place of each tensor."""
     reads: list[Cell]
     writes: list[Cell]
 
@@ -120,7 +120,8 @@ class Compiled:
         self._traces: dict[Any, Traced] = {}
 
     def __call__(self, data: Any) -> Any:
-        if THREAD.frame is not None or in_stateless_scope():  # Its ops then belong to the graph around it.
+        # In none of these may the variables on the server change.
+        if THREAD.frame is not None or in_stateless_scope() or connection().is_inherited:
             return eagerly(self._function)(data)
         leaves: list[Any] = []
         outline = _outline(data, leaves)

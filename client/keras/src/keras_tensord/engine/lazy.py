@@ -1,6 +1,7 @@
 """Values that are computed once one of them is needed, all in one call."""
 
 import contextvars
+import os
 import re
 import threading
 import weakref
@@ -12,11 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 import tensord
-from keras_tensord.engine.connection import connection
+from keras_tensord.engine.connection import INLINE_BYTES, connection
 from keras_tensord.engine.dtypes import TensorType, numpy_dtype
 from keras_tensord.engine.frames import THREAD, Trace
 
-_INLINE_BYTES = 256  # A value this small travels with each call, and needs no handle.
 LARGEST_WAITING_ARRAY = 64 << 10
 _MOST_WAITING = 4096
 _BAD_WORK = (tensord.InvalidArgumentError, tensord.ResourceExhaustedError)
@@ -123,12 +123,11 @@ class Lazy:
     def _send_array(self) -> tensord.Tensor:
         array = self._array
         assert array is not None
-        if array.nbytes > LARGEST_WAITING_ARRAY:
-            with connection().calling():
-                self._become(*outside_functions(connection().holder.eval, [array]))
+        if array.nbytes > LARGEST_WAITING_ARRAY and not connection().is_inherited:
+            self._become(*outside_functions(connection().keep, [array]))
         else:
             self._graph = outside_functions(connection().session.constant, array)
-            if array.nbytes > _INLINE_BYTES:
+            if array.nbytes > INLINE_BYTES:
                 self.await_turn()
         return self.graph()
 
@@ -144,6 +143,14 @@ class Lazy:
 
 _waiting: list[weakref.ref[Lazy]] = []
 _settling = threading.RLock()
+
+
+def _unlock_in_fork() -> None:
+    global _settling
+    _settling = threading.RLock()
+
+
+os.register_at_fork(after_in_child=_unlock_in_fork)
 
 
 def outside_functions(make: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -165,8 +172,7 @@ def settle(updates: Mapping[tensord.Variable, Lazy] | None = None) -> None:
         taken = _waiting[:]
         tensors = [tensor for reference in taken if (tensor := reference()) is not None and tensor._is_waiting]
         if tensors or updates:
-            with connection().calling():
-                _compute_all(tensors, updates or {})
+            _compute_all(tensors, updates or {})
         del _waiting[: len(taken)]
 
 
@@ -179,10 +185,8 @@ def _compute_all(tensors: list[Lazy], updates: Mapping[tensord.Variable, Lazy]) 
 
 
 def _compute(tensors: list[Lazy], updates: Mapping[tensord.Variable, Lazy]) -> None:
-    results = connection().holder.eval(
-        [tensor.graph() for tensor in tensors],
-        updates={variable: value.graph() for variable, value in updates.items()},
-        inline_bytes=_INLINE_BYTES,
+    results = connection().keep(
+        [tensor.graph() for tensor in tensors], {variable: value.graph() for variable, value in updates.items()}
     )
     for tensor, result in zip(tensors, results, strict=True):
         tensor._become(result)
@@ -190,11 +194,8 @@ def _compute(tensors: list[Lazy], updates: Mapping[tensord.Variable, Lazy]) -> N
 
 def _compute_apart(tensors: list[Lazy], failures: dict[str, Failure]) -> None:
     """Finds by halves those that fail, so that the others keep their values."""
-    if len(tensors) > 1:
-        halves = tensors[: len(tensors) // 2], tensors[len(tensors) // 2 :]
-    else:
-        halves = tensors, []
-    for half in filter(None, halves):
+    middle = len(tensors) // 2
+    for half in filter(None, (tensors[:middle], tensors[middle:])):
         try:
             _compute(half, {})
         except _BAD_WORK as error:

@@ -1,8 +1,10 @@
 """What a model does with one batch, and the functions that run that."""
 
 import inspect
+import operator
 import warnings
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,7 @@ from keras.src.trainers.trainer import BaseTrainer
 
 from keras_tensord.engine.frames import THREAD
 from keras_tensord.engine.function import Compiled, eagerly
-from keras_tensord.engine.tape import Tape
+from keras_tensord.engine.tape import value_and_gradients
 from keras_tensord.engine.tensor import Tensor, as_tensor
 from keras_tensord.src.adapted_ops import convert_to_numpy, shape
 
@@ -22,6 +24,20 @@ _Step = Callable[[Any], Any]
 def join_batches(batches: list[Any]) -> Any:
     """Gives arrays."""
     return tree.map_structure(lambda *parts: np.concatenate([convert_to_numpy(part) for part in parts]), *batches)
+
+
+@dataclass(frozen=True, eq=False)
+class _Execution:
+    """Runs a step on each of `steps_per_execution` batches."""
+
+    step: _Step
+    combine: Callable[[list[Any]], Any]
+    variables: list[Any]
+    """Those that the model had when this was made."""
+
+    def __call__(self, batches: list[Any]) -> Any:
+        results = [self.step(batch) for batch in batches]
+        return results[0] if len(results) == 1 else self.combine(results)
 
 
 class Steps(BaseTrainer):
@@ -34,10 +50,12 @@ class Steps(BaseTrainer):
     def train_step(self, data: Any) -> Any:
         x, y, sample_weight = unpack_x_y_sample_weight(data)
         variables = self.trainable_weights
-        with Tape() as tape:
-            watched = [tape.watch_variable(variable) for variable in variables]
+
+        def objective() -> tuple[Any, Any]:
             y_pred, loss = self._predict_and_track_loss(x, y, sample_weight, training=True)
-            gradients = tape.gradients(self.optimizer.scale_loss(loss) if self.optimizer else loss, watched)
+            return self.optimizer.scale_loss(loss) if self.optimizer else loss, y_pred
+
+        (_, y_pred), gradients = value_and_gradients(objective, variables)
         if variables:
             self.optimizer.apply(gradients, variables)
         else:
@@ -53,21 +71,26 @@ class Steps(BaseTrainer):
         return self._forward(unpack_x_y_sample_weight(data)[0], training=False)
 
     def make_train_function(self, force: bool = False) -> None:
-        if force or self.train_function is None:
-            step = self._runnable("train_step")
-            self.train_function = lambda batches: [step(batch) for batch in batches][-1]
+        self._make_function("train", force, operator.itemgetter(-1))
 
     def make_test_function(self, force: bool = False) -> None:
-        if force or self.test_function is None:
-            step = self._runnable("test_step")
-            self.test_function = lambda batches: [step(batch) for batch in batches][-1]
+        self._make_function("test", force, operator.itemgetter(-1))
 
     def make_predict_function(self, force: bool = False) -> None:
-        if force or self.predict_function is None:
-            step = self._runnable("predict_step")
-            self.predict_function = lambda batches: (
-                step(batches[0]) if len(batches) == 1 else join_batches([step(batch) for batch in batches])
-            )
+        self._make_function("predict", force, join_batches)
+
+    def _make_function(self, mode: str, force: bool, combine: Callable[[list[Any]], Any]) -> None:
+        """As on JAX, it is made anew if the model has gained, lost or frozen a variable."""
+        variables = [
+            (variable.cell, variable.trainable)
+            for layer in self._flatten_layers()
+            for variable in (*layer._trainable_variables, *layer._non_trainable_variables)
+        ]
+        function = getattr(self, f"{mode}_function")
+        if force or function is None or (isinstance(function, _Execution) and function.variables != variables):
+            step = self._stateful_step(f"{mode}_step")
+            step = Compiled(step) if self.jit_compile and not self.run_eagerly else eagerly(step)
+            setattr(self, f"{mode}_function", _Execution(step, combine, variables))
 
     def _stateful_step(self, name: str) -> _Step:
         """That method, as a function of a batch alone. It may be written as for JAX, with its state as an argument."""
@@ -98,10 +121,6 @@ class Steps(BaseTrainer):
             if new is not old and new is not None:
                 variable.assign(new)
         return results
-
-    def _runnable(self, name: str) -> _Step:
-        step = self._stateful_step(name)
-        return Compiled(step) if self.jit_compile and not self.run_eagerly else eagerly(step)
 
     def _forward(self, x: Any, training: bool) -> Any:
         return self(x, training=training) if self._call_has_training_arg else self(x)

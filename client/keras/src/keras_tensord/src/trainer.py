@@ -141,12 +141,10 @@ class Trainer(Steps):
             if sample_weight is not None:
                 raise ValueError("Arguments `sample_weight` and `class_weight` cannot be specified at the same time.")
             sample_weight = data_adapter_utils.class_weight_to_sample_weights(y, class_weight)
-        self.make_train_function()
         return self._on_batch("train", (x, y, sample_weight), return_dict)
 
     def test_on_batch(self, x: Any, y: Any = None, sample_weight: Any = None, return_dict: bool = False) -> Any:
         self._assert_compile_called("test_on_batch")
-        self.make_test_function()
         return self._on_batch("test", (x, y, sample_weight), return_dict)
 
     def predict_on_batch(self, x: Any) -> Any:
@@ -159,6 +157,7 @@ class Trainer(Steps):
     def _on_batch(self, mode: str, data: Any, return_dict: bool) -> Any:
         batch = _as_batch(data)
         self._symbolic_build(data_batch=batch)
+        getattr(self, f"make_{mode}_function")()
         self.reset_metrics()
         logs = pythonify_logs(self._run(mode, [batch]))
         return logs if return_dict else self._flatten_metrics_in_order(logs)
