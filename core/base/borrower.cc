@@ -113,6 +113,10 @@ void Borrower::Run(MemoryBudget& budget, int64_t bytes, FunctionRef<void()> work
   }
 }
 
+void Borrower::NoteHandedOver(int64_t bytes) {
+  if (current_borrower != nullptr) current_borrower->OnGivenBack(bytes);
+}
+
 void Borrower::NoteCommit() {
   if (current_borrower != nullptr) ++current_borrower->commits_;
 }

@@ -27,6 +27,8 @@ class Borrower final : private MemoryBudget::Observer {
   static void WithRoom(MemoryBudget& budget, int64_t bytes, FunctionRef<void()> work);
   // The call may have changed something for good, so no work that is under way is run again.
   static void NoteCommit();
+  // The call has handed `bytes` to an owner that outlasts it, so nobody should wait for them to come back with it.
+  static void NoteHandedOver(int64_t bytes);
 
   // Waits until a request of `size` bytes can be received, parsed and decoded, and leave room for the work. It counts
   // as in the server until ReleaseRequest or the next request.

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <utility>
 
+#include "core/base/borrower.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 
@@ -44,9 +45,15 @@ bool ResultKeeper::Keep(const core::AnyTensor& value, const core::Resources& res
   message.set_sparse(sparse);
   core::Handles::Owner kept = session_->handles().Add(value, resources.memory, keep_.group());
   message.set_handle(uncommitted_.emplace_back(kept->handle));
+  uncommitted_bytes_ += BytesOf(value);
   FindHolder()->Adopt(std::move(kept));
   resources.cancellation.Check();  // A client that has given up may have released the group already.
   return true;
+}
+
+void ResultKeeper::Commit() {
+  uncommitted_.clear();
+  core::Borrower::NoteHandedOver(std::exchange(uncommitted_bytes_, 0));
 }
 
 }  // namespace tensord::server

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
@@ -29,7 +30,7 @@ class ResultKeeper {
   void DropEarlierAttempt() const;
   // Fills `message` with a handle, or returns false if `value` is to be answered as usual.
   bool Keep(const core::AnyTensor& value, const core::Resources& resources, v1::Tensor& message);
-  void Commit() { uncommitted_.clear(); }
+  void Commit();
 
  private:
   void Open(const Call& call, const std::string& session);
@@ -39,6 +40,7 @@ class ResultKeeper {
   const v1::Keep& keep_;
   std::shared_ptr<core::Session> session_;
   std::vector<std::string> uncommitted_;  // Handles.
+  int64_t uncommitted_bytes_ = 0;
 };
 
 }  // namespace tensord::server

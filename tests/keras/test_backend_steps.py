@@ -138,6 +138,8 @@ class Batches(keras.utils.PyDataset):
 @pytest.mark.parametrize("use_multiprocessing", [False, True])
 def test_the_workers_of_a_dataset_may_use_ops(use_multiprocessing):
     from_workers, from_arrays = small_model("sgd"), small_model("sgd")
+    for model in from_workers, from_arrays:
+        model.train_on_batch(X, Y)  # To build a model, Keras would take batches from the workers out of their order.
     from_workers.fit(Batches(workers=2, use_multiprocessing=use_multiprocessing), epochs=2, shuffle=False, verbose=0)
     from_arrays.fit(X, Y, 10, epochs=2, shuffle=False, verbose=0)
     assert_same_weights(from_workers, from_arrays)

@@ -146,6 +146,18 @@ def test_a_call_has_the_room_of_what_was_dropped_and_does_not_wait_for_the_rest(
             holder.eval([held + 1])
 
 
+def test_nothing_waits_for_what_an_open_stream_of_calls_has_kept(small):
+    function = small.function([], f"ones((5, {MIB}))")
+    calls = small._remote.transport.channel.converse(v1.CallStreamResponse, small.name, 60)
+    with bare_holder(small) as holder, calls as stream:
+        stream.write(
+            v1.CallStreamRequest(call={"session": small.name, "function": function.name, "keep": {"holder": holder}})
+        )
+        assert stream.read().result.values[0].handle
+        with pytest.raises(tensord.ResourceExhaustedError, match="out of memory"):
+            small.eval("sum(x)", {"x": np.ones(4 * MIB, "float32")})
+
+
 def test_calls_that_wait_for_memory_keep_each_result_once(small_server, small):
     def largest(start):
         (held,) = holder.eval([f"sort(-arange({start}, {start + MIB // 4}))"])

@@ -119,6 +119,7 @@ class Channel:
         self.access = Access(credentials, address)
         self._channel = self.access.open_channel(_CHANNEL_OPTIONS | (options or {}))
         self.closed = False
+        self._unary_rpcs: dict[type, Any] = {}
         self._process = os.getpid()
         serve_forks(self)
 
@@ -140,7 +141,9 @@ class Channel:
                 raise UnavailableError(f"the parent of this process has left {self.address}; connect anew") from None
             return response
         metadata = self._metadata(session)
-        rpc: Any = self._channel.unary_unary(_path_of(response_type))
+        rpc = self._unary_rpcs.get(response_type)
+        if rpc is None:
+            rpc = self._unary_rpcs[response_type] = self._channel.unary_unary(_path_of(response_type))
         try:
             return response_type.FromString(rpc(_serialize(request), timeout=_limit(timeout), metadata=metadata))
         except grpc.RpcError as failure:

@@ -1,5 +1,6 @@
 """Values in this process, and their form on the wire."""
 
+import functools
 import math
 import operator
 import sys
@@ -148,8 +149,14 @@ class Payload:
         return SparseArray(indices, numbers, self.shape)
 
 
+@functools.lru_cache(maxsize=64)
 def _storage(dtype: str) -> np.dtype[Any]:
     return np.dtype({"bfloat16": "uint16", "string": "uint8"}.get(dtype, dtype)).newbyteorder("<")
+
+
+@functools.lru_cache(maxsize=64)
+def _name_of(dtype: np.dtype[Any]) -> str:
+    return dtype.name  # NumPy spells it anew each time, which takes longer than copying a small array.
 
 
 def _round_to_bfloat16(numbers: NDArray[Any]) -> NDArray[Any]:
@@ -204,7 +211,7 @@ def payload_of(value: Value) -> Payload:
     if array.dtype.kind in _strings.STRING_KINDS:
         # From a list, NumPy would spell the numbers that are among the strings.
         return Payload("string", array.shape, _strings.encode(array if is_array(value) else np.asarray(value, object)))
-    dtype = array.dtype.name
+    dtype = _name_of(array.dtype)
     if dtype not in _DTYPES:
         raise TypeError(
             f"a tensor holds bools, integers, real floats or strings, but this {type(value).__name__} holds {dtype}; "

@@ -3,16 +3,18 @@
 import atexit
 import math
 import os
+import queue
+import sys
 import threading
 import weakref
-from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
 import tensord
 
 INLINE_BYTES = 256  # A value this small travels with each call, and needs no handle.
+_MOST_RELEASED_AT_ONCE = 256
 _IDLE_TIMEOUT = 10  # For the session of a process that was killed. The holder keeps it in use until then.
 
 
@@ -24,13 +26,14 @@ class Connection:
         self._client = tensord.connect_from_environment(timeout=math.inf, progress=False)
         self.session = self._client.create_session(ephemeral=True, idle_timeout=_IDLE_TIMEOUT)
         self._holder = self.session.holder()
-        self._unused_names: deque[str] = deque()
+        self._unused_names: queue.SimpleQueue[str] = queue.SimpleQueue()
+        threading.Thread(target=self._release_unused_names, name="tensord releases", daemon=True).start()
         self._loss: str | None = None
         atexit.register(self._close)
 
     @property
     def is_inherited(self) -> bool:
-        """A forked process, such as a worker of a dataset, computes in its parent's session but leaves nothing there."""
+        """A forked process, such as a worker of a dataset, computes in its parent's session, but changes nothing."""
         return os.getpid() != self._process
 
     @contextmanager
@@ -38,7 +41,6 @@ class Connection:
         """For a block that makes calls."""
         if self._loss is None:
             try:
-                self._release_unused_names()
                 yield self.session
                 return
             except (tensord.UnavailableError, tensord.NotFoundError) as error:
@@ -55,9 +57,14 @@ class Connection:
         with self.calling():
             return self._compute(outputs, updates)
 
+    def call(self, function: tensord.Function, args: Sequence[Any]) -> list[Any]:
+        """Gives arrays. Going by the holder, it first frees the values that nothing refers to."""
+        with self.calling():
+            return self._holder.call(function, *args, inline_bytes=sys.maxsize)
+
     def release_with(self, owner: object, name: str | None) -> None:
-        """Drops a name of the session once `owner` is collected: by the next call, since a finalizer must make none."""
-        finalizer: Any = weakref.finalize(owner, self._unused_names.append, name or "")
+        """Drops a name of the session once `owner` is collected: from another thread, as a finalizer must not call."""
+        finalizer: Any = weakref.finalize(owner, self._unused_names.put, name or "")
         finalizer.atexit = False
 
     def _compute(self, outputs: list[Any], updates: dict[Any, Any] | None) -> list[Any]:
@@ -66,12 +73,13 @@ class Connection:
         return self._holder.eval(outputs, updates=updates, inline_bytes=INLINE_BYTES)
 
     def _release_unused_names(self) -> None:
-        names = []
-        with suppress(IndexError):
-            while self._unused_names:
-                names.append(self._unused_names.popleft())
-        if names and not self.is_inherited:
-            self.session.release(*names)
+        with suppress(ValueError):  # gRPC's, for a channel that has been closed.
+            while True:
+                names = [self._unused_names.get()]
+                while not self._unused_names.empty() and len(names) < _MOST_RELEASED_AT_ONCE:
+                    names.append(self._unused_names.get())
+                with suppress(tensord.Error):  # The program's next call will tell of a lost server.
+                    self.session.release(*names)
 
     def _is_lost(self) -> bool:
         try:

@@ -14,6 +14,7 @@ from keras_tensord.engine.connection import connection
 from keras_tensord.engine.conversion import narrow_array
 from keras_tensord.engine.dtypes import TensorType
 from keras_tensord.engine.frames import THREAD
+from keras_tensord.engine.lazy import settle
 from keras_tensord.engine.settings import current_settings
 from keras_tensord.engine.tensor import Tensor, as_tensor
 
@@ -32,8 +33,7 @@ class Traced:
 
     def run(self, values: Sequence[Any]) -> Any:
         synchronize()
-        with connection().calling():
-            outputs = iter(self.function.call(values))
+        outputs = iter(connection().call(self.function, values))
         return _map_leaves(
             lambda leaf: Tensor.of_array(next(outputs), leaf.type.dtype) if isinstance(leaf, Output) else leaf,
             self.result,
@@ -50,7 +50,7 @@ def _map_leaves(change: Callable[[Any], Any], structure: Any) -> Any:
     if type(structure) is dict:
         changed = {key: _map_leaves(change, structure[key]) for key in sorted(structure)}
         return {key: changed[key] for key in structure}
-    return tree.map_structure(change, structure) if tree.is_nested(structure) else change(structure)
+    return change(structure) if isinstance(structure, Output) else tree.map_structure(change, structure)
 
 
 def trace(function: Callable[..., Any], types: Sequence[TensorType]) -> Traced:
@@ -109,7 +109,17 @@ def _outline(structure: Any, leaves: list[Any]) -> Any:
 
 def eagerly(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
     """Takes what `Compiled` does, but runs the Python code each time."""
-    return lambda data: function(tree.map_structure(lambda leaf: leaf if leaf is None else as_tensor(leaf), data))
+
+    def run(data: Any) -> Any:
+        results = function(tree.map_structure(lambda leaf: leaf if leaf is None else as_tensor(leaf), data))
+        if THREAD.frame is None:
+            settle()
+            for leaf in tree.flatten(results):
+                if isinstance(leaf, Tensor) and leaf.failure:  # Keras would swallow it, in converting the logs.
+                    raise leaf.failure.report()
+        return results
+
+    return run
 
 
 class Compiled:
