@@ -3,6 +3,7 @@
 import threading
 import weakref
 from collections.abc import Iterator
+from types import FrameType
 from typing import Any, Self
 
 
@@ -37,8 +38,31 @@ class Trace(Frame):
     """A block whose inputs have no values yet. What is assigned in it reaches no variable, but stays in `values`."""
 
 
+class SizeHooks:
+    """A block in which an export has a say in what Python code learns of unknown sizes."""
+
+    def __enter__(self) -> Self:
+        THREAD.size_hooks = self
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        THREAD.size_hooks = None
+
+    def shape(self, x: Any, reader: FrameType) -> tuple[Any, ...]:
+        """What that code reads as a shape that has unknown sizes."""
+        return tuple(x.type.shape)
+
+    def truth(self, reader: FrameType) -> bool | None:
+        """What it may take a traced condition to be, if anything."""
+        return None
+
+    def reshaped(self, result: Any, sizes: Any) -> Any:
+        return result
+
+
 class _Thread(threading.local):
     frame: Frame | None = None
+    size_hooks: SizeHooks | None = None
 
 
 THREAD = _Thread()

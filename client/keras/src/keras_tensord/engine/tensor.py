@@ -3,6 +3,7 @@
 import functools
 import math
 import operator
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -14,14 +15,21 @@ from numpy.typing import DTypeLike, NDArray
 import tensord
 from keras_tensord.engine.conversion import from_array
 from keras_tensord.engine.dtypes import narrowed, numpy_dtype
+from keras_tensord.engine.frames import THREAD
 from keras_tensord.engine.lazy import Lazy
 from keras_tensord.engine.op import Op
+
+
+class _Reshape(Op):
+    def __call__(self, x: Any, newshape: Any) -> Any:
+        result = super().__call__(x, newshape)
+        return THREAD.size_hooks.reshaped(result, newshape) if THREAD.size_hooks else result
 
 
 @functools.cache
 def op(name: str) -> Op:
     """The server's op of that name, such as `add` or `image.resize`."""
-    return Op(operator.attrgetter(name)(tensord.ops), Tensor)
+    return (_Reshape if name == "reshape" else Op)(operator.attrgetter(name)(tensord.ops), Tensor)
 
 
 def _operator(name: str, *, reflected: bool = False) -> Callable[..., Any]:
@@ -58,6 +66,8 @@ class Tensor(Lazy):
     @property
     def shape(self) -> tuple[Any, ...]:
         """A size is None only in a traced function, if it is not known until that is called."""
+        if None in self.type.shape and THREAD.size_hooks:
+            return THREAD.size_hooks.shape(self, sys._getframe(1))
         return self.type.shape
 
     @property
@@ -140,6 +150,8 @@ class Tensor(Lazy):
         return iter(op("unstack")(self, len(self)) if len(self) else [])
 
     def __bool__(self) -> bool:
+        if self.trace and THREAD.size_hooks and (truth := THREAD.size_hooks.truth(sys._getframe(1))) is not None:
+            return truth
         return bool(self.array())
 
     def __int__(self) -> int:
@@ -218,7 +230,8 @@ def as_tensor(value: Any, dtype: Any = None) -> Tensor:
         tensor = _as_float8(value, name)
     elif isinstance(value, Tensor):
         is_right = name is None or (name == value.type.dtype and type(value) is Tensor)
-        tensor = value if is_right else op("cast")(value, name)
+        is_wide_id = value.type.dtype == "int64" and dtype == "int64"  # See `Op.__call__`.
+        tensor = value if is_right or is_wide_id else op("cast")(value, name)
     elif _has_tensors(value):
         tensor = op("array")(value, name)
     elif isinstance(value, KerasTensor):

@@ -95,8 +95,7 @@ class Steps(BaseTrainer):
     def _stateful_step(self, name: str) -> _Step:
         """That method, as a function of a batch alone. It may be written as for JAX, with its state as an argument."""
         method: _Step = getattr(self, name)
-        required = [p for p in inspect.signature(method).parameters.values() if p.default is p.empty]
-        takes_state = [p.kind for p in required] == [inspect.Parameter.POSITIONAL_OR_KEYWORD] * 2
+        takes_state = self._takes_state(name)
 
         def step(data: Any) -> Any:
             try:
@@ -106,6 +105,10 @@ class Steps(BaseTrainer):
                     self._clear_losses()  # They have no values outside the trace.
 
         return step
+
+    def _takes_state(self, name: str) -> bool:
+        required = [p for p in inspect.signature(getattr(self, name)).parameters.values() if p.default is p.empty]
+        return [p.kind for p in required] == [inspect.Parameter.POSITIONAL_OR_KEYWORD] * 2
 
     def _step_with_state(self, name: str, data: Any) -> Any:
         groups = [self.trainable_variables, self.non_trainable_variables]
