@@ -35,5 +35,26 @@ def default_settings():
     keras.backend.clear_session(free_memory=False)
 
 
+@pytest.fixture(scope="module")
+def session():
+    """On another server than the backend's."""
+    import tensord
+
+    with tensord.start_server() as client:
+        yield client.session()
+
+
+@pytest.fixture
+def exported(session, tmp_path):
+    """Exports a model, and loads the file there."""
+    import keras_tensord
+
+    def export(model, *args, **kwargs):
+        keras_tensord.export(model, tmp_path / "m.tensord", *args, **kwargs)
+        return session.load_model(tmp_path / "m.tensord")
+
+    return export
+
+
 def pytest_unconfigure():
     KERAS_HOME.cleanup()

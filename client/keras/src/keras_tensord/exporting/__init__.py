@@ -1,0 +1,1 @@
+"""Keras models as `.tensord` files. Keras imports the package, so `api` and `errors` must not import Keras."""

@@ -1,0 +1,83 @@
+"""Runs of the live model, at known sizes, that leave it as it is."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from numpy.typing import NDArray
+
+import tensord
+from keras_tensord.engine.cell import Cell, synchronize
+from keras_tensord.engine.connection import connection
+from keras_tensord.engine.dtypes import TensorType
+from keras_tensord.engine.frames import current_trace
+from keras_tensord.engine.function import Traced, trace
+from keras_tensord.engine.tensor import Tensor, as_tensor
+from keras_tensord.exporting.signature import leaves, packed
+from keras_tensord.exporting.sizes import ReshapeLog
+
+Shape = tuple[int, ...]
+
+
+@dataclass
+class Trial:
+    """What the live model makes of some inputs."""
+
+    inputs: list[NDArray[Any]]
+    outputs: dict[str, NDArray[Any]]
+    changes: dict[Cell, float]
+    """For each variable that it would assign, its `distance`."""
+    reshapes: ReshapeLog
+
+
+@dataclass
+class Entry:
+    """A function of the file."""
+
+    inputs: Any
+    """A structure of `Spec`."""
+    run: Callable[[Any], dict[str, Any]]
+    """From such a structure of tensors to the outputs by name."""
+    trials: list[Trial] = field(default_factory=list)
+
+    def trace(self, shapes: Sequence[tuple[int | None, ...]], *, is_dry: bool = False) -> tuple[Traced, list[str]]:
+        """Also gives the names of the outputs. A dry one updates nothing, and gives the distances after those."""
+        names: list[str] = []
+        assigned: list[Cell] = []
+
+        def function(*tensors: Tensor) -> list[Tensor]:
+            outputs = self.run(packed(self.inputs, tensors))
+            names[:] = outputs
+            results = [as_tensor(output) for output in outputs.values()]
+            frame = current_trace()
+            if is_dry and frame:
+                assigned[:] = frame.values
+                for cell, value in frame.values.items():
+                    results.append(Tensor(TensorType((), "float32"), distance(value.graph(), cell.remote()), frame))
+                frame.values.clear()
+            return results
+
+        specs = leaves(self.inputs)
+        traced = trace(function, [TensorType(shape, spec.dtype) for shape, spec in zip(shapes, specs, strict=True)])
+        traced.writes = traced.writes or assigned
+        return traced, names
+
+    def rehearse(self, inputs: list[NDArray[Any]]) -> Trial:
+        with ReshapeLog() as reshapes:
+            traced, names = self.trace([x.shape for x in inputs], is_dry=True)
+        results = call(traced.function, inputs)
+        changes = dict(zip(traced.writes, map(float, results[len(names) :]), strict=True))
+        return Trial(inputs, dict(zip(names, results, strict=False)), changes, reshapes)
+
+
+def distance(new: tensord.Tensor, old: tensord.Tensor) -> tensord.Tensor:
+    """How far a variable has moved. One number spares copying all weights to compare them."""
+    ops = tensord.ops
+    return ops.cast(ops.sum(ops.absolute(ops.cast(new, "float32") - ops.cast(old, "float32"))), "float32")
+
+
+def call(function: tensord.Function, inputs: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
+    synchronize()
+    with connection().calling():
+        results = function.call(inputs)
+    return results if isinstance(results, list) else [results]
