@@ -1,8 +1,10 @@
 """Eager tensors and variables are values, however late they are computed."""
 
 import copy
+import gc
 import pickle
 import threading
+import time
 
 import keras
 import numpy as np
@@ -54,6 +56,16 @@ def test_a_training_step_changes_no_tensor_and_sees_each_assignment():
     assert model.train_on_batch(x, y) == 4.0
 
 
+def test_a_tensor_outlives_the_variable_that_it_read():
+    model = linear_model()
+    model.train_on_batch(np.eye(3)[:1], np.zeros((1, 1)))
+    doubled = model.weights[0] * 2
+    del model
+    gc.collect()
+    time.sleep(0.1)  # For a release that is wrong to arrive.
+    assert doubled.tolist() == [[1], [2], [2]]
+
+
 def test_a_failure_spares_other_tensors():
     good = ops.arange(100) + 1
     bad = ops.take(ops.arange(3), ops.array([7])) * 2
@@ -65,7 +77,7 @@ def test_a_failure_spares_other_tensors():
 
 @pytest.mark.parametrize("run_eagerly", [False, True])
 def test_a_bad_batch_costs_no_weights(run_eagerly):
-    model = keras.Sequential([keras.Input((2,), dtype="int32"), layers.Embedding(50, 4), layers.Dense(1)])
+    model = keras.Sequential([layers.Embedding(50, 4), layers.BatchNormalization(), layers.Dense(1)])
     model.compile("adam", "mse", run_eagerly=run_eagerly)
     y = np.ones((1, 2, 1))
     model.train_on_batch(np.array([[1, 2]]), y)

@@ -1,5 +1,6 @@
 """The graph that handles build in this process. Terms never change, and share their inputs."""
 
+import weakref
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from types import EllipsisType
@@ -16,7 +17,7 @@ _DEEPEST_LIST = 32
 _PLAIN_TYPES = frozenset([type(None), bool, float, str, EllipsisType, Payload])
 
 
-@dataclass(frozen=True, eq=False, repr=False, slots=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Reference:
     """Text for the server to parse: most often a name, or a path from one."""
 
@@ -105,6 +106,11 @@ class Handle:
 
     __slots__ = ("__weakref__", "_term")
     _term: Term
+
+    def when_unused(self, callback: Callable[[], object]) -> None:
+        """For a handle with a name: has a finalizer call back once neither it nor any graph in this process is left."""
+        finalizer: Any = weakref.finalize(self._term, callback)
+        finalizer.atexit = False
 
 
 class _HasArray(Protocol):

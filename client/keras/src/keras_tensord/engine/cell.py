@@ -63,7 +63,7 @@ class Cell:
         if value.is_settled:
             self._fallback = value
         if self._remote is not None:
-            _ahead_of_server.add(self)
+            _ahead_of_server[id(self)] = self
 
     def remote(self) -> tensord.Variable:
         """Its variable on the server, which is up to date after `synchronize`."""
@@ -78,7 +78,7 @@ class Cell:
         with connection().calling() as session:
             if self._remote is None:
                 self._remote = session.variable(graph, trainable=self._trainable)
-                connection().release_with(self, self._remote.name)
+                connection().release_when_unused(self._remote)
             else:
                 self._remote.assign(graph)
         self._value = self._fallback = None
@@ -105,20 +105,20 @@ class Cell:
                 raise value.failure.report()
 
 
-_ahead_of_server: weakref.WeakSet[Cell] = weakref.WeakSet()
+_ahead_of_server: weakref.WeakValueDictionary[int, Cell] = weakref.WeakValueDictionary()
 
 
 def synchronize() -> None:
     """Lets a function on the server see all assignments so far, and make its own without changing any tensor."""
-    values = {cell: cell._value for cell in _ahead_of_server} if _ahead_of_server else {}
-    settle({cell.remote(): value for cell, value in values.items() if value is not None and not value.failure})
-    for cell, value in values.items():
-        if value is not None and value.failure:
-            continue
-        if cell._value is value:
-            cell._value = cell._fallback = None
-            _ahead_of_server.discard(cell)
-    if failed := [cell for cell, value in values.items() if value is not None and value.failure]:
-        for cell in failed:
+    while True:
+        cells = [cell for reference in _ahead_of_server.valuerefs() if (cell := reference())]
+        for cell in cells:
             cell._check()
-        synchronize()
+        values = {cell: cell._value for cell in cells}
+        settle({cell.remote(): value for cell, value in values.items() if value is not None})
+        for cell, value in values.items():
+            if cell._value is value and (value is None or not value.failure):
+                cell._value = cell._fallback = None
+                _ahead_of_server.pop(id(cell), None)
+        if not any(value is not None and value.failure for value in values.values()):
+            return

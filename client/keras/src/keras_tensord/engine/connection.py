@@ -1,12 +1,12 @@
 """This process's session on a server."""
 
 import atexit
+import functools
 import math
 import os
 import queue
 import sys
 import threading
-import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -62,10 +62,9 @@ class Connection:
         with self.calling():
             return self._holder.call(function, *args, inline_bytes=sys.maxsize)
 
-    def release_with(self, owner: object, name: str | None) -> None:
-        """Drops a name of the session once `owner` is collected: from another thread, as a finalizer must not call."""
-        finalizer: Any = weakref.finalize(owner, self._unused_names.put, name or "")
-        finalizer.atexit = False
+    def release_when_unused(self, named: tensord.Tensor | tensord.Function) -> None:
+        """Another thread does it, since a finalizer must make no call."""
+        named.when_unused(functools.partial(self._unused_names.put, named.name or ""))
 
     def _compute(self, outputs: list[Any], updates: dict[Any, Any] | None) -> list[Any]:
         if self.is_inherited:

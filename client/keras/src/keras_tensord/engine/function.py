@@ -59,12 +59,9 @@ def trace(function: Callable[..., Any], types: Sequence[TensorType]) -> Traced:
     current_settings()
     with connection().calling() as session:
         inputs = [session.placeholder(*type) for type in types]
-    try:
-        traced = _trace_once(function, inputs, types, may_build=True)
-        return traced or _trace_once(function, inputs, types, may_build=False)
-    finally:
-        for placeholder in inputs:
-            connection().release_with(placeholder, placeholder.name)
+    for placeholder in inputs:
+        connection().release_when_unused(placeholder)
+    return _trace_once(function, inputs, types, may_build=True) or _trace_once(function, inputs, types, may_build=False)
 
 
 def _trace_once(
@@ -87,9 +84,8 @@ def _trace_once(
         updates = {cell.remote(): value.graph() for cell, value in frame.values.items()}
         with connection().calling() as session:
             remote = session.function(inputs, outputs or [0], updates)
-        traced = Traced(remote, result, list(frame.reads), list(frame.values))
-    connection().release_with(traced, remote.name)
-    return traced
+        connection().release_when_unused(remote)
+        return Traced(remote, result, list(frame.reads), list(frame.values))
 
 
 def _outline(structure: Any, leaves: list[Any]) -> Any:

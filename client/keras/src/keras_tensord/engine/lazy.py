@@ -94,6 +94,8 @@ class Lazy:
             graph = self.graph()
             with connection().calling() as session:
                 array = np.asarray(session.eval(graph), numpy_dtype(self.type.dtype))
+            if self._is_waiting:  # In a frame, where it has to keep its graph as well.
+                self._array = array
         return array
 
     def argument(self) -> Any:
@@ -106,16 +108,15 @@ class Lazy:
         if self._is_waiting:
             settle()
         if None in self.type.shape:
-            self._array = self.array()
-            self.type = TensorType(self._array.shape, self.type.dtype)
+            self.type = TensorType(self.array().shape, self.type.dtype)
 
     def await_turn(self) -> None:
         """Has it computed with the next batch, if it is still alive by then."""
+        self._is_waiting = True
         frame = THREAD.frame
         if frame is not None:
             frame.made.append(weakref.ref(self))
             return
-        self._is_waiting = True
         _waiting.append(weakref.ref(self))
         if len(_waiting) >= _MOST_WAITING:
             settle()
@@ -169,6 +170,8 @@ def settle(updates: Mapping[tensord.Variable, Lazy] | None = None) -> None:
     Afterwards no graph outside a frame reads a variable of the server, which is therefore free to change.
     """
     with _settling:
+        for value in (updates or {}).values():
+            value.graph()  # This may add to those that wait.
         taken = _waiting[:]
         tensors = [tensor for reference in taken if (tensor := reference()) is not None and tensor._is_waiting]
         if tensors or updates:
