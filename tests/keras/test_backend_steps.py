@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from keras import layers, ops
 
-from keras_tensord.engine.tape import value_and_gradients
+from keras_tensord import value_and_gradients
 from tensord._channel import Channel
 
 RANDOM = np.random.default_rng(0)

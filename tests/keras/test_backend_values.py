@@ -12,7 +12,7 @@ import pytest
 from keras import layers, ops
 
 import tensord
-from keras_tensord.engine.tape import value_and_gradients
+from keras_tensord import value_and_gradients
 
 SIZES = [2, 100, 100_000]  # Sent with each call, sent once with the next, and sent at once.
 

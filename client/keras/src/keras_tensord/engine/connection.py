@@ -62,7 +62,7 @@ class Connection:
         with self.calling():
             return self._holder.call(function, *args, inline_bytes=sys.maxsize)
 
-    def release_when_unused(self, named: tensord.Tensor | tensord.Function) -> None:
+    def release_when_unused(self, named: tensord.Tensor | tensord.Function | tensord.Layer) -> None:
         """Another thread does it, since a finalizer must make no call."""
         named.when_unused(functools.partial(self._unused_names.put, named.name or ""))
 

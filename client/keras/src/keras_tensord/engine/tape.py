@@ -1,6 +1,5 @@
 """Gradients."""
 
-from collections.abc import Callable, Sequence
 from typing import Any
 
 from keras.src import tree
@@ -47,14 +46,3 @@ class Tape(Frame):
         return tree.pack_sequence_as(
             watched, [next(found) if "float" in x.type.dtype else op("zeros_like")(x) for x in xs]
         )
-
-
-def value_and_gradients(function: Callable[[], Any], variables: Sequence[KerasVariable]) -> tuple[Any, list[Tensor]]:
-    """Calls `function`, and gives its result and the gradient of that for each variable.
-
-    If the result is a tuple, its first item is what is differentiated.
-    """
-    with Tape() as tape:
-        watched = [tape.watch_variable(variable) for variable in variables]
-        result = function()
-        return result, tape.gradients(result[0] if isinstance(result, tuple) else result, watched)

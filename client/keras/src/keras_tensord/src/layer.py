@@ -76,9 +76,8 @@ def _served(class_name: str, config: str) -> Op:
     def apply(inputs: Any) -> Any:
         return layer(inputs)
 
-    served = Op(apply, Tensor)
-    connection().release_with(served, layer.name)
-    return served
+    connection().release_when_unused(layer)
+    return Op(apply, Tensor)
 
 
 def _call_served(kind: Any, layer: Any, inputs: Any) -> Any:

@@ -14,8 +14,8 @@ from keras.src.trainers.trainer import BaseTrainer
 
 from keras_tensord.engine.frames import THREAD
 from keras_tensord.engine.function import Compiled, eagerly
-from keras_tensord.engine.tape import value_and_gradients
 from keras_tensord.engine.tensor import Tensor, as_tensor
+from keras_tensord.gradients import value_and_gradients
 from keras_tensord.src.adapted_ops import convert_to_numpy, shape
 
 _Step = Callable[[Any], Any]
