@@ -6,6 +6,7 @@
 #include "core/graph/indexing.h"
 #include "core/ops/families/along_axis.h"
 #include "core/ops/families/reductions.h"
+#include "core/ops/families/subscripts.h"
 #include "core/ops/op_table.h"
 
 namespace tensord::core {
@@ -31,17 +32,20 @@ Range DiagonalRange(Dim rows, Dim columns, int64_t offset) {
   return {offset < 0 ? columns * -offset : offset, length, (columns + 1).value()};
 }
 
-// While `k` is unknown only the type of the result is wanted, so any diagonal will do.
 template <ScalarOp kCompare>
-Value Pattern(Graph& graph, Dim n, std::optional<Dim> m, Dim k, std::optional<DType> dtype) {
-  return Cast(Apply(kCompare, {Offsets(graph, n, m.value_or(n)), k.value_or(0)}), OrFloatx(graph, dtype));
+Value Pattern(Graph& graph, Dim n, std::optional<Dim> m, const Arg& k, std::optional<DType> dtype) {
+  return Cast(Apply(kCompare, {Offsets(graph, n, m.value_or(n)), ReadOffset(k)}), OrFloatx(graph, dtype));
 }
 
 template <bool kLower>
-Value TriangularPart(Value x, Dim k) {
+Value TriangularPart(Value x, const Arg& k) {
   CheckMatrices(x);
   const Value offsets = Offsets(x.graph(), x.size(-2), x.size(-1));
-  return Where(kLower ? offsets <= k.value_or(0) : offsets >= k.value_or(0), x, false);
+  return Where(kLower ? offsets <= ReadOffset(k) : offsets >= ReadOffset(k), x, false);
+}
+
+Value IdentityMatrix(Graph& graph, Dim n, std::optional<DType> dtype) {
+  return Cast(Equal(Offsets(graph, n, n), 0), OrFloatx(graph, dtype));
 }
 
 Value Diag(Value x, int64_t k) {
@@ -77,8 +81,7 @@ void DefineDiagonalOps(OpTable& table) {
   table.Define("diag(x, k=0)", "Diagonal k of a matrix, or the matrix that has a vector there.", Diag);
   table.Define("diagonal(x, offset=0, axis1=0, axis2=1)", "A diagonal over two axes, as the new last axis.", Diagonal);
   table.Define("trace(x, offset=0, axis1=0, axis2=1)", "The sum of a diagonal over two axes.", Trace);
-  table.Define("identity(n, dtype=None)", "The identity matrix of n rows.",
-               [](Graph& graph, Dim n, std::optional<DType> dtype) { return Pattern<kEqual>(graph, n, n, 0, dtype); });
+  table.Define("identity(n, dtype=None)", "The identity matrix of n rows.", IdentityMatrix);
   table.Define("diagflat(x, k=0)", "The matrix that has the flattened x on diagonal k.",
                [](Value x, int64_t k) { return Diag(Flatten(x), k); });
 }

@@ -199,16 +199,28 @@ Value NormalDraws(const Shape& shape, DType dtype, const Arg& seed) {
   return Reshape(std::get<Value>(FindOp("random.normal").expand(seed.graph(), arguments).values.front()), shape);
 }
 
-Value ElasticTransform(Value images, const Arg& alpha, double sigma, const Arg& interpolation, const Arg& fill_mode,
+// How many pixels a blur reads on either side.
+Dim BlurReach(const Arg& sigma) {
+  if (const auto* number = sigma.argument().get<Scalar>()) {
+    if (!std::isfinite(number->ToDouble()) || number->ToDouble() <= 0) sigma.Refuse("positive");
+    return Scalar(3 * number->ToDouble()).ToInt64();
+  }
+  const Value width = BroadcastTo(sigma.AsTensorOf(DType::kFloat64), {});
+  const Dim reach = sigma.graph().ResolveDim(Cast(Where(width > 0, 3 * width, -1), DType::kInt64));
+  if (reach < 0) throw InvalidArgument("sigma must be positive, but this tensor is not");
+  return reach;
+}
+
+Value ElasticTransform(Value images, const Arg& alpha, const Arg& sigma, const Arg& interpolation, const Arg& fill_mode,
                        const Arg& fill_value, const Arg& seed, const Arg& data_format) {
-  if (!std::isfinite(sigma) || sigma <= 0) throw InvalidArgument("sigma must be positive, but is {}", sigma);
+  const Dim reach = BlurReach(sigma);
   const ImageBatch batch(images, data_format);
   const DType dtype = ToBlendable(images).dtype();
   const Value noise = NormalDraws(Splice(batch.pixels().shape(), 3, 4, {2}), dtype, seed);
-  const int64_t reach = Scalar(3 * sigma).ToInt64();
-  const Value taps = GaussianTaps((Dim(reach) * 2 + 1).value(), images.graph().Constant(sigma, dtype));
+  const Value width = sigma.AsTensorOf(dtype);
+  const Value taps = GaussianTaps((reach * 2 + 1).value_or(1), width);
   const Value shifts =
-      FilterSeparably(noise, taps, taps, Padding::kSame) * (sigma * BroadcastTo(alpha.AsTensorOf(dtype), {}));
+      FilterSeparably(noise, taps, taps, Padding::kSame) * (width * BroadcastTo(alpha.AsTensorOf(dtype), {}));
   const auto shift = [&](int64_t i) { return RemoveAxes(SliceAxis(shifts, 3, {i, 1}), {3}); };
   const PixelPlaces own = OwnPlaces(batch, dtype);
   return Warp(batch, {own.y + shift(0), own.x + shift(1)},

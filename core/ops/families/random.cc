@@ -70,17 +70,30 @@ Value Uniform(const Shape& shape, const Arg& minval, const Arg& maxval, std::opt
   return Where(Equal(sample, Cast(high, result)), Cast(low, result), sample);
 }
 
-Value Randint(const Shape& shape, Dim minval, Dim maxval, DType dtype, const Arg& seed) {
-  if (!IsInteger(dtype)) throw InvalidArgument("dtype must be an integer, but is {}", dtype);
+void CheckIntegerRange(Dim minval, Dim maxval, DType dtype) {
   if (minval >= maxval) throw InvalidArgument("minval must be below maxval, but they are {} and {}", minval, maxval);
-  const int64_t lowest = minval.value_or(0);
-  const int64_t highest = (maxval - 1).value_or(0);
-  if (!Scalar(lowest).FitsIn(dtype) || !Scalar(highest).FitsIn(dtype)) {
+  if (!Scalar(minval.value_or(0)).FitsIn(dtype) || !Scalar((maxval - 1).value_or(0)).FitsIn(dtype)) {
     throw InvalidArgument("{} does not hold every integer from {} to {}; use a wider dtype", dtype, minval, maxval - 1);
   }
+}
+
+Value IntegerBound(const Arg& bound) {
+  if (bound.argument().is<Scalar>()) return bound.graph().Constant(bound.As<int64_t>(), DType::kInt64);
+  const auto tensor = bound.As<Value>();
+  if (!IsInteger(tensor.dtype())) bound.Refuse("an integer, or a tensor of them");
+  return AsIndices(tensor.count() == 1 ? Reshape(tensor, {}) : tensor);
+}
+
+// Bounds that differ by element, or by the step of a loop, are not checked. An empty range of those gives minval.
+Value Randint(const Shape& shape, const Arg& minval, const Arg& maxval, DType dtype, const Arg& seed) {
+  if (!IsInteger(dtype)) throw InvalidArgument("dtype must be an integer, but is {}", dtype);
+  const Value low = IntegerBound(minval);
+  const Value high = IntegerBound(maxval);
+  const auto is_fixed = [](Value bound) { return bound.rank() == 0 && bound.node().origin != Origin::kBody; };
+  if (is_fixed(low) && is_fixed(high)) CheckIntegerRange(minval.As<Dim>(), maxval.As<Dim>(), dtype);
   // Unsigned arithmetic wraps, so even the widest range is exact.
-  const auto start = static_cast<uint64_t>(lowest);
-  const uint64_t count = static_cast<uint64_t>(highest) - start + 1;
+  const Value start = Cast(low, DType::kUInt64);
+  const Value count = BroadcastTo(Where(high > low, Cast(high, DType::kUInt64) - start, 1), shape);
   return Cast(SourceFor(seed).Bits(shape) % count + start, dtype);
 }
 
@@ -161,7 +174,7 @@ void DefineRandomOps(OpTable& table) {
   define("random.uniform(shape, minval=0.0, maxval=1.0, dtype=None, seed=None)",
          "Floats drawn evenly from minval up to, but not including, maxval.", Uniform);
   define("random.randint(shape, minval, maxval, dtype='int32', seed=None)",
-         "Integers drawn evenly from minval up to, but not including, maxval.", Randint);
+         "Integers drawn evenly from minval up to, but not including, maxval. Both broadcast to the shape.", Randint);
   define("random.categorical(logits, num_samples, dtype='int32', seed=None)",
          "For each row of logits, classes drawn with the probabilities of its softmax.", Categorical);
   define("random.dropout(inputs, rate, noise_shape=None, seed=None)",

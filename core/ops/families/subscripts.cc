@@ -14,13 +14,6 @@
 namespace tensord::core {
 namespace {
 
-Value ReadOffset(const Arg& offset) {
-  if (!offset.argument().is<Symbol>()) return offset.graph().Constant(offset.As<int64_t>(), DType::kInt64);
-  const auto tensor = offset.As<Value>();
-  if (!IsInteger(tensor.dtype()) || Differ(tensor.count(), 1)) offset.Refuse("a single integer");
-  return AsIndices(Reshape(tensor, {}));
-}
-
 // One item of a key.
 struct Item {
   enum class Kind : uint8_t { kNewAxis, kEllipsis, kSlice, kInteger, kIndices, kMask };
@@ -234,6 +227,13 @@ Range ResolveSlice(Dim size, std::optional<Dim> start, std::optional<Dim> stop, 
   const Dim first = start ? clamp(*start) : (step > 0 ? lowest : highest);
   const Dim end = stop ? clamp(*stop) : (step > 0 ? highest : lowest);
   return {first, Max(CeilDivide(end - first, step), 0), step};
+}
+
+Value ReadOffset(const Arg& offset) {
+  if (!offset.argument().is<Symbol>()) return offset.graph().Constant(offset.As<int64_t>(), DType::kInt64);
+  const auto tensor = offset.As<Value>();
+  if (!IsInteger(tensor.dtype()) || Differ(tensor.count(), 1)) offset.Refuse("a single integer");
+  return AsIndices(Reshape(tensor, {}));
 }
 
 std::vector<Value> ReadOffsets(const Arg& offsets) {
