@@ -1000,7 +1000,7 @@ Tensor Normal(const Argument& shape, const Argument& mean = 0.0, const Argument&
 }  // namespace random
 
 namespace random {
-// Integers drawn evenly from minval up to, but not including, maxval.
+// Integers drawn evenly from minval up to, but not including, maxval. Both broadcast to the shape.
 Tensor Randint(const Argument& shape, const Argument& minval, const Argument& maxval, const Argument& dtype = "int32",
                const Argument& seed = kNone);
 }  // namespace random

@@ -51,7 +51,7 @@ class _Arguments:
             return value.graph()
         if isinstance(value, list | tuple) and not _is_data(value):
             self.key += isinstance(value, tuple), len(value)
-            items = [self.take(item) for item in value]
+            items = [self.take(item.item() if isinstance(item, np.number) else item) for item in value]
             return tuple(items) if isinstance(value, tuple) else items
         if kind is slice:
             self.key.append(slice)
@@ -66,6 +66,8 @@ def _is_data(items: list[Any] | tuple[Any, ...]) -> bool:
 def _simpler(value: Any) -> Any:
     if isinstance(value, KerasVariable):
         return value.value
+    if isinstance(value, np.number):  # Unlike one of Python's, it has a dtype to promote with.
+        return from_array(Lazy, value)
     if isinstance(value, np.generic) and not isinstance(value, bytes):
         return value.item()
     if isinstance(value, range):

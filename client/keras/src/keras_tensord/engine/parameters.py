@@ -32,13 +32,13 @@ _PLAIN_BY_OP = {
 
 
 def as_plain(value: Any) -> Any:
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | range):
         return [item if type(item) is int else as_plain(item) for item in value]
     if isinstance(value, KerasVariable):
         value = value.value
     if isinstance(value, Lazy) and not value.trace:
         value = value.array()
-    return value.tolist() if isinstance(value, np.ndarray) else value
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
 
 
 def _as_plain_quickly(value: Any) -> Any:

@@ -46,9 +46,10 @@ def _operators(name: str) -> tuple[Callable[..., Any], Callable[..., Any]]:
 
 
 def _method(name: str) -> Callable[..., Any]:
-    def apply(self: "Tensor", *args: Any, **kwargs: Any) -> Any:
+    def apply(self: "Tensor", *args: Any, dtype: Any = None, **kwargs: Any) -> Any:
         # NumPy's functions call the method of their name, with their own `dtype` and `out`.
-        return op(name)(self, *args, **{key: value for key, value in kwargs.items() if value is not None})
+        x = self if dtype is None else as_tensor(self, dtype)
+        return op(name)(x, *args, **{key: value for key, value in kwargs.items() if value is not None})
 
     return apply
 
@@ -107,10 +108,10 @@ class Tensor(Lazy):
     def transpose(self, *axes: Any) -> Any:
         return op("transpose")(self, _one_or_all(axes) if axes else None)
 
-    all, any, argmax, argmin, max, mean, min, sum = map(
-        _method, ["all", "any", "argmax", "argmin", "max", "mean", "min", "sum"]
+    all, any, argmax, argmin, cumsum, max, mean, min, prod, sum = map(
+        _method, ["all", "any", "argmax", "argmin", "cumsum", "max", "mean", "min", "prod", "sum"]
     )
-    squeeze = _method("squeeze")
+    copy, dot, round, squeeze, swapaxes = map(_method, ["copy", "dot", "round", "squeeze", "swapaxes"])
     flatten = ravel = _method("ravel")
 
     __add__, __radd__ = _operators("add")
@@ -139,7 +140,10 @@ class Tensor(Lazy):
         return self
 
     def __round__(self, ndigits: int | None = None) -> Any:
-        return op("round")(self, ndigits or 0)
+        return self.round().astype("int32") if ndigits is None else self.round(ndigits)
+
+    def __divmod__(self, other: Any) -> Any:
+        return self // other, self % other
 
     def __len__(self) -> int:
         if not self.shape or self.shape[0] is None:
@@ -198,11 +202,11 @@ class Float8Tensor(Tensor):
     def dtype(self) -> Any:
         return numpy_dtype(self.format)
 
-    def numpy(self) -> NDArray[Any]:
-        return self.array().astype(self.dtype)
+    def array(self) -> NDArray[Any]:
+        return super().array().astype(self.dtype)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return as_tensor, (self.array(), self.format)
+        return as_tensor, (super().array(), self.format)
 
 
 _round_to_float8 = Op(tensord.ops.round_to_float8, Float8Tensor)

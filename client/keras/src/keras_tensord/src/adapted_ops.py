@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from keras.src import tree
 from keras.src.backend.common import KerasVariable
 from keras.src.backend.common.backend_utils import vectorize_impl
 from numpy.typing import NDArray
@@ -31,6 +32,7 @@ __all__ = [
     "rot90",
     "shape",
     "size",
+    "stop_gradient",
     "vectorize",
 ]
 
@@ -74,11 +76,22 @@ def size(x: Any) -> Any:
     return as_tensor(x).size
 
 
-def vectorize(pyfunc: Callable[..., Any], *, excluded: Any = None, signature: str | None = None) -> Any:
-    def mapped(function: Callable[..., Any]) -> Callable[..., Any]:
-        return lambda *args: vectorized_map(lambda each: function(*each), args)
+def stop_gradient(variable: Any) -> Any:
+    return tree.map_structure(lambda x: x if x is None else op("stop_gradient")(x), variable)
 
-    return vectorize_impl(pyfunc, mapped, excluded=excluded, signature=signature)
+
+def _mapped(function: Callable[..., Any], axes: tuple[int | None, ...]) -> Callable[..., Any]:
+    """An argument whose axis is None goes whole to each call."""
+
+    def apply(*args: Any) -> Any:
+        sequences = {place: args[place] for place, axis in enumerate(axes) if axis is not None}
+        return vectorized_map(lambda each: function(*(each.get(place, x) for place, x in enumerate(args))), sequences)
+
+    return apply
+
+
+def vectorize(pyfunc: Callable[..., Any], *, excluded: Any = None, signature: str | None = None) -> Any:
+    return vectorize_impl(pyfunc, _mapped, excluded=excluded, signature=signature)
 
 
 def cholesky(x: Any, upper: bool = False) -> Any:

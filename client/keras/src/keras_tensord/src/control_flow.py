@@ -129,17 +129,21 @@ def _branch(choose: Callable[[list[_Function]], _Graphs], branches: Sequence[_Fu
     return _packed(results.structure, tensors)
 
 
+def _as_if_traced(results: Any) -> Any:
+    return tree.map_structure(lambda x: as_tensor(x) if isinstance(x, int | float) else x, results)
+
+
 def cond(pred: Any, true_fn: _Function, false_fn: _Function) -> Any:
     condition = as_tensor(pred)
     if not condition.trace:
-        return true_fn() if condition else false_fn()
+        return _as_if_traced(true_fn() if condition else false_fn())
     return _branch(lambda branches: tensord.ops.cond(condition.graph(), *branches), [true_fn, false_fn])
 
 
 def switch(index: Any, branches: Sequence[_Function], *operands: Any) -> Any:
     position = as_tensor(index, "int32")
     if not position.trace:
-        return branches[min(max(int(position), 0), len(branches) - 1)](*operands)
+        return _as_if_traced(branches[min(max(int(position), 0), len(branches) - 1)](*operands))
     calls: list[_Function] = [lambda branch=branch: branch(*operands) for branch in branches]
     return _branch(lambda traced: tensord.ops.case(position.graph(), traced), calls)
 

@@ -46,7 +46,7 @@ def normal(shape: Argument, mean: Argument = 0.0, stddev: Argument = 1.0, dtype:
 
 def randint(shape: Argument, minval: Argument, maxval: Argument, dtype: DType | None = 'int32',
             seed: Argument = None) -> Tensor:
-    """Integers drawn evenly from minval up to, but not including, maxval."""
+    """Integers drawn evenly from minval up to, but not including, maxval. Both broadcast to the shape."""
     return Tensor(op_call('random.randint', shape, minval, maxval, dtype, seed))
 
 
