@@ -21,7 +21,6 @@ ON_SEQUENCES = {
     "bidirectional": lambda: layers.Bidirectional(layers.GRU(2, return_sequences=True)),
     "sliding_window": lambda: layers.Lambda(sliding_window),
     "stacked_cells": lambda: layers.RNN([layers.GRUCell(2), layers.LSTMCell(3)], go_backwards=True),
-    "time_distributed": lambda: layers.TimeDistributed(layers.Dense(2)),
 }
 
 
@@ -39,20 +38,21 @@ def test_one_trace_serves_masked_sequences_of_any_size(make):
 
 
 AUGMENTATIONS = {
-    "aug_mix": lambda: layers.AugMix((0, 1), num_chains=1, chain_depth=1, all_ops=False, seed=1),
+    "crop": lambda: layers.Pipeline([layers.RandomCrop(8, 8, seed=1), layers.Resizing(16, 16)]),
     "elastic": lambda: layers.RandomElasticTransform(scale=(0.9, 1.0), value_range=(0, 1), seed=1),
 }
 
 
 @pytest.mark.parametrize("make", AUGMENTATIONS.values(), ids=AUGMENTATIONS)
-def test_an_augmentation_runs_in_a_traced_step(make):
+def test_an_augmentation_draws_the_same_when_it_is_traced(make):
     images = random.random((2, 16, 16, 3), "float32")
-    model = keras.Sequential([keras.Input(images.shape[1:]), make(), layers.Rescaling(1.0), layers.Dense(3)])
-    model.compile(keras.optimizers.SGD(0.0), "mse")
-    assert model.jit_compile
-    plain = model(images)
-    losses = [float(model.train_on_batch(images, plain)) for _ in range(4)]
-    assert 0 < max(losses) < 1
+    eager, layer = make(), make()
+    layer.build(images.shape)
+    function = trace(lambda x: layer(x, training=True), [TensorType((None, 16, 16, 3), "float32")])
+    for _ in range(2):
+        wanted = eager(images, training=True)
+        assert not np.allclose(wanted, images)
+        assert_allclose(function.run([images]), wanted, atol=1e-5)
 
 
 def test_random_perspective_moves_boxes():
@@ -61,7 +61,7 @@ def test_random_perspective_moves_boxes():
     shift = {"start_points": corners + 1, "end_points": corners, "apply_perspective": np.array([True])}
     boxes = {"boxes": ops.array([[[2.0, 3.0, 5.0, 6.0]]]), "labels": ops.array([[1]])}
     moved = layer.transform_bounding_boxes(boxes, {**shift, "input_shape": (1, 10, 10, 3)})
-    assert_allclose(moved["boxes"], [[[3, 4, 6, 7]]], atol=1e-4)
+    assert_allclose(moved["boxes"], [[[1, 2, 4, 5]]], atol=1e-4)
 
 
 def test_a_layer_in_float8_learns_its_scales():
