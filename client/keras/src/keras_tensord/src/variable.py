@@ -6,9 +6,8 @@ from keras.src.backend.common import KerasVariable, get_stateless_scope
 
 from keras_tensord.engine.body import Body
 from keras_tensord.engine.cell import Cell
-from keras_tensord.engine.frames import current_trace, open_frames
-from keras_tensord.engine.tape import Tape
-from keras_tensord.engine.tensor import Tensor, as_tensor, op
+from keras_tensord.engine.frames import current_trace
+from keras_tensord.engine.tensor import Tensor, as_tensor
 
 
 class Variable(KerasVariable):
@@ -42,8 +41,6 @@ class Variable(KerasVariable):
         self._value = value
 
     def _direct_assign(self, value: Tensor) -> None:
-        if "float" in value.type.dtype and any(isinstance(frame, Tape) for frame in open_frames()):
-            value = op("stop_gradient")(value)
         if self.cell is None:
             self._initialize(value)
         else:
