@@ -1,5 +1,6 @@
 """What a model does with one batch, and the functions that run that."""
 
+import functools
 import inspect
 import operator
 import warnings
@@ -9,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from keras.src import tree
+from keras.src.backend.common import StatelessScope
 from keras.src.trainers.data_adapters.data_adapter_utils import unpack_x_y_sample_weight
 from keras.src.trainers.trainer import BaseTrainer
 
@@ -40,6 +42,36 @@ class _Execution:
         return results[0] if len(results) == 1 else self.combine(results)
 
 
+def _state_of(model: Any, step_name: str) -> list[list[Any]]:
+    """The groups of variables that JAX passes to that step."""
+    groups = [model.trainable_variables, model.non_trainable_variables]
+    if step_name == "train_step":
+        groups.append(model.optimizer.variables if model.optimizer else [])
+    if step_name != "predict_step":
+        groups.append(model.metrics_variables)
+    return groups
+
+
+def _also_with_state(step: Callable[[Any, Any], Any]) -> Callable[..., Any]:
+    """Lets an override that is written for JAX call it with `(state, data)`."""
+
+    @functools.wraps(step)
+    def either(model: Any, *arguments: Any, **keywords: Any) -> Any:
+        if len(arguments) + len(keywords) < 2:
+            return step(model, *arguments, **keywords)
+        return with_state(model, *arguments, **keywords)
+
+    def with_state(model: Any, state: Any, data: Any) -> Any:
+        groups = _state_of(model, step.__name__)
+        mapping = list(zip(tree.flatten(groups), tree.flatten(state), strict=True))
+        with StatelessScope(mapping, collect_losses=True) as scope:
+            results = step(model, data)
+        new_state = tuple([scope.get_current_value(variable) for variable in group] for group in groups)
+        return results, new_state[1] if step.__name__ == "predict_step" else new_state
+
+    return either
+
+
 class Steps(BaseTrainer):
     def __init__(self) -> None:
         super().__init__()
@@ -47,6 +79,7 @@ class Steps(BaseTrainer):
         self.test_function: _Step | None = None
         self.predict_function: _Step | None = None
 
+    @_also_with_state
     def train_step(self, data: Any) -> Any:
         x, y, sample_weight = unpack_x_y_sample_weight(data)
         variables = self.trainable_weights
@@ -62,11 +95,13 @@ class Steps(BaseTrainer):
             warnings.warn("The model does not have any trainable weights.", stacklevel=2)
         return self.compute_metrics(x, y, y_pred, sample_weight=sample_weight)
 
+    @_also_with_state
     def test_step(self, data: Any) -> Any:
         x, y, sample_weight = unpack_x_y_sample_weight(data)
         y_pred, _ = self._predict_and_track_loss(x, y, sample_weight, training=False)
         return self.compute_metrics(x, y, y_pred, sample_weight=sample_weight)
 
+    @_also_with_state
     def predict_step(self, data: Any) -> Any:
         return self._forward(unpack_x_y_sample_weight(data)[0], training=False)
 
@@ -111,11 +146,7 @@ class Steps(BaseTrainer):
         return [p.kind for p in required] == [inspect.Parameter.POSITIONAL_OR_KEYWORD] * 2
 
     def _step_with_state(self, name: str, data: Any) -> Any:
-        groups = [self.trainable_variables, self.non_trainable_variables]
-        if name == "train_step":
-            groups.append(self.optimizer.variables if self.optimizer else [])
-        if name != "predict_step":
-            groups.append(self.metrics_variables)
+        groups = _state_of(self, name)
         state = tuple([variable.current() for variable in group] for group in groups)
         results, new_state = getattr(self, name)(state, data)
         if name == "predict_step":
