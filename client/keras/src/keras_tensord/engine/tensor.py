@@ -112,6 +112,7 @@ class Tensor(Lazy):
         _method, ["all", "any", "argmax", "argmin", "cumsum", "max", "mean", "min", "prod", "sum"]
     )
     copy, dot, round, squeeze, swapaxes = map(_method, ["copy", "dot", "round", "squeeze", "swapaxes"])
+    argsort, clip, repeat, take = map(_method, ["argsort", "clip", "repeat", "take"])
     flatten = ravel = _method("ravel")
 
     __add__, __radd__ = _operators("add")
