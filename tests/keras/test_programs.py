@@ -5,17 +5,26 @@ import pytest
 from keras_hub import samplers
 from programs import PROGRAMS, RECORDS, custom_steps, hub
 
+# Two units in the last place of 1, since JAX and the server round to 16 bits at different points.
+TOLERANCES = {"mixed_float16": 2**-9, "mixed_bfloat16": 2**-6}
+
 
 def assert_as_recorded(name, results):
+    tolerance = TOLERANCES.get(name, 2e-5)
     with np.load(RECORDS / f"{name}.npz") as recorded:
         assert sorted(results) == sorted(recorded)
         for key, value in results.items():
-            np.testing.assert_allclose(value, recorded[key], rtol=1e-4, atol=2e-5, err_msg=key, strict=True)
+            np.testing.assert_allclose(value, recorded[key], rtol=1e-4, atol=tolerance, err_msg=key, strict=True)
 
 
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_program(name):
     assert_as_recorded(name, PROGRAMS[name]())
+
+
+@pytest.mark.parametrize("name", ["spectral_normalization", "layer_with_state", "steps_that_call_the_stock_ones"])
+def test_program_run_eagerly(name):
+    assert_as_recorded(name, PROGRAMS[name](run_eagerly=True))
 
 
 @pytest.mark.parametrize("run_eagerly", [False, True])

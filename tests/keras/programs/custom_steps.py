@@ -116,6 +116,7 @@ class Gan(keras.Model):
 class StatelessGan(Gan):
     def __init__(self):
         super().__init__()
+        # This makes them part of the state that a step is given.
         self.optimizers_state = [*self.generator_optimizer.variables, *self.critic_optimizer.variables]
 
     def train_step(self, state, data):
