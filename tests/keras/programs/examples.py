@@ -167,8 +167,11 @@ def graph_attention():
 
 
 def in_mixed_precision(policy):
+    def loop(x):
+        return ops.fori_loop(1, 3, lambda i, h: h * (i * 0.5) * ops.sqrt(2.0), x)
+
     keras.config.set_dtype_policy(policy)
-    parts = layers.Conv1D(4, 3), layers.BatchNormalization(), layers.Bidirectional(layers.LSTM(3))
+    parts = layers.Conv1D(4, 3), layers.BatchNormalization(), layers.Bidirectional(layers.LSTM(3)), Custom(loop)
     return regression(SEQUENCES, *parts, optimizer=keras.optimizers.SGD(0.1))
 
 

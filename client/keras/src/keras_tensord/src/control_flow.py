@@ -15,6 +15,7 @@ __all__ = ["associative_scan", "cond", "fori_loop", "map", "scan", "switch", "ve
 
 _Function = Callable[..., Any]
 _Graphs = tuple[tensord.Tensor, ...]
+_MIXED_PRECISIONS = [{"float32", "float16"}, {"float32", "bfloat16"}]
 
 
 def _leaves(structure: Any) -> list[Any]:
@@ -44,11 +45,19 @@ def _may_equal(first: TensorType, second: TensorType) -> bool:
     )
 
 
+def _mixes_precisions(value: Any, wanted: TensorType) -> bool:
+    """JAX keeps `x * ops.sqrt(2.0)` in the 16 bits of `x`. Here it is float32, and has to fit all the same."""
+    return isinstance(value, Tensor) and {value.type.dtype, wanted.dtype} in _MIXED_PRECISIONS
+
+
 def _fitted(leaves: list[Any], types: Sequence[TensorType], what: str) -> list[Tensor]:
     """A plain number takes the dtype that is wanted."""
     if len(leaves) != len(types):
         raise ValueError(f"{what} must have the same structure, but one has {len(types)} tensors and one {len(leaves)}")
-    tensors = [as_tensor(x, type.dtype if _is_number(x) else None) for x, type in zip(leaves, types, strict=True)]
+    tensors = [
+        as_tensor(x, type.dtype if _is_number(x) or _mixes_precisions(x, type) else None)
+        for x, type in zip(leaves, types, strict=True)
+    ]
     for tensor, wanted in zip(tensors, types, strict=True):
         if not _may_equal(tensor.type, wanted):
             raise TypeError(f"{what} must have the same types, but one has {wanted} where one has {tensor.type}")
