@@ -147,3 +147,11 @@ def test_states_and_seeds_go_on_from_the_models_and_stay_there(exported):
     file = exported(model)
     for _ in range(2):
         assert_close(file.predict(floats(2, 6, 3)), model(floats(2, 6, 3)))
+
+
+def test_time_distributed_takes_any_length(exported):
+    model = keras.Sequential([layers.Embedding(9, 4, mask_zero=True), layers.TimeDistributed(layers.Dense(2))])
+    model(ids(9, 2, 3))
+    file = exported(model)
+    assert inputs_of(file["predict"]) == [("input_layer", "float32", (-1, -1))]
+    assert_close(file.predict(ids(9, 4, 7)), model(ids(9, 4, 7)))

@@ -73,7 +73,8 @@ def _parser() -> argparse.ArgumentParser:
 def _export(arguments: argparse.Namespace) -> None:
     check_target(arguments.out)
     os.environ.update(KERAS_BACKEND="tensord", KERAS_ALLOW_UNOFFICIAL_BACKEND="1")
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    for name, value in ("TF_CPP_MIN_LOG_LEVEL", "3"), ("TF_ENABLE_ONEDNN_OPTS", "0"):  # Or its import prints notes.
+        os.environ.setdefault(name, value)
     import keras  # Only now that its backend is set.
     from keras.src.saving.serialization_lib import SafeModeScope
 

@@ -74,14 +74,17 @@ def graph_of(model: Any) -> Any:
 def built_inputs(model: Any) -> Any:
     """Those that it was built with, or None."""
     if graph := graph_of(model):
-        specs = tree.map_structure(
-            lambda x: Spec(tuple(x.shape), x.dtype, x.name, is_one_case=bool(x.shape and x.shape[0])), graph.input
-        )
+        specs = tree.map_structure(_spec_of_input, graph.input)
         return named(specs[0] if isinstance(specs, list) and len(specs) == 1 else specs, "input")
     shapes = list((model._build_shapes_dict or {}).values())
     if len(shapes) != 1 or shapes[0] is None:
         return None
     return named(_specs_of_shapes(shapes[0]), _first_parameter(model))
+
+
+def _spec_of_input(x: Any) -> Spec:
+    """A known batch size is mostly that of the first call of a Sequential model."""
+    return Spec(tuple(x.shape), x.dtype, x._keras_history.operation.name, is_one_case=bool(x.shape and x.shape[0]))
 
 
 def _specs_of_shapes(shapes: Any) -> Any:

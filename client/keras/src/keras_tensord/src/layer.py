@@ -1,4 +1,4 @@
-"""The base of Keras's layers. Those that Keras computes with TensorFlow use the server's own once they are traced."""
+"""The base of Keras's layers, which stands in for those that cannot be traced: most compute with TensorFlow."""
 
 import functools
 import json
@@ -12,6 +12,7 @@ from keras_tensord.engine.connection import connection
 from keras_tensord.engine.dtypes import TensorType
 from keras_tensord.engine.op import Op
 from keras_tensord.engine.tensor import Tensor, as_tensor, op
+from keras_tensord.src import control_flow
 
 _SERVED = frozenset(["HashedCrossing", "Hashing", "IntegerLookup", "StringLookup", "TextVectorization"])
 
@@ -19,13 +20,15 @@ _SERVED = frozenset(["HashedCrossing", "Hashing", "IntegerLookup", "StringLookup
 class BackendLayer:
     def __init_subclass__(cls: Any, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
-        if not cls.__module__.startswith("keras.src.layers.preprocessing."):
+        if not cls.__module__.startswith("keras.src.layers."):
             return
         if cls.__name__ in _SERVED:
             cls.call = _if_traced(functools.partial(_call_served, cls), otherwise=cls.call)
             cls._is_served = True
         elif cls.__name__ == "FeatureSpace":
             cls.__call__ = _if_traced(_encode_features, otherwise=cls.__call__)
+        elif cls.__name__ == "TimeDistributed":
+            cls.call = _for_any_length(cls.call)
 
 
 def reads_wide_ids(model: Any) -> bool:
@@ -94,3 +97,19 @@ def _encode_features(space: Any, data: dict[str, Any]) -> Any:
     columns = {name: op("reshape")(x, (-1, 1)) if as_tensor(x).ndim < 2 else x for name, x in data.items()}
     features = space._preprocess_features(columns)
     return space._merge_features(features, space._cross_features(features))
+
+
+def _for_any_length(own_call: Callable[..., Any]) -> Callable[..., Any]:
+    """Where the number of steps is unknown, Keras's TimeDistributed takes the batch size for it."""
+
+    @functools.wraps(own_call)
+    def call(self: Any, inputs: Any, training: bool | None = None, mask: Any = None) -> Any:
+        if not isinstance(inputs, Tensor) or inputs.shape[1] is not None:
+            return own_call(self, inputs, training, mask)
+        layer = self.layer
+        given = {"mask": mask} if mask is not None and layer._call_has_mask_arg else {}
+        options = {"training": training} if layer._call_has_training_arg else {}
+        by_step = tree.map_structure(lambda x: op("swapaxes")(x, 0, 1), (inputs, given))
+        return op("swapaxes")(control_flow.map(lambda step: layer.call(step[0], **step[1], **options), by_step), 0, 1)
+
+    return call
