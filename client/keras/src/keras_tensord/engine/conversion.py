@@ -11,6 +11,11 @@ from keras_tensord.engine.lazy import LARGEST_WAITING_ARRAY, Lazy
 AnyLazy = TypeVar("AnyLazy", bound=Lazy)
 
 
+def has_wide_ids(array: NDArray[Any]) -> bool:
+    """Such an array alone keeps its 64 bits, since a lookup or a hash would otherwise take other ids."""
+    return bool(array.dtype == np.int64 and array.size and (array.max() >= 1 << 31 or array.min() < -1 << 31))
+
+
 def narrow_array(value: Any, dtype: str | None = None) -> tuple[NDArray[Any], str]:
     """It may share the value's memory."""
     if hasattr(value, "toarray"):  # One of SciPy's.
@@ -20,7 +25,7 @@ def narrow_array(value: Any, dtype: str | None = None) -> tuple[NDArray[Any], st
         array = np.array(array.tolist())  # Such as the columns of a table that has several dtypes.
         if array.dtype == object:
             raise ValueError(f"a tensor holds numbers or strings, but this {type(value).__name__} holds other objects")
-    dtype = dtype or narrowed(array.dtype)
+    dtype = "int64" if dtype in (None, "int64") and has_wide_ids(array) else narrowed(dtype or array.dtype)
     return array.astype(numpy_dtype(dtype), copy=False), dtype
 
 

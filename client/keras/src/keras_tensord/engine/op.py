@@ -125,12 +125,10 @@ class Op:
 
         frame = THREAD.frame
         if frame is None or frame.trace is None:
-            return self._results(operands, kwargs, types, None)
+            return self._results(operands, kwargs, types, None, arguments.tensors)
         if any(tensor.trace for tensor in arguments.tensors):
-            # Only an export has such operands: ids on their way to a lookup or a hash.
-            is_wide = any(tensor.type.dtype == "int64" for tensor in arguments.tensors)
-            return self._results(operands, kwargs, types, frame.trace, is_wide)
-        return outside_functions(self._results, operands, kwargs, types, None)
+            return self._results(operands, kwargs, types, frame.trace, arguments.tensors)
+        return outside_functions(self._results, operands, kwargs, types, None, arguments.tensors)
 
     @functools.cached_property
     def _conversions(self) -> list[tuple[int, str, Callable[[Any], Any]]]:
@@ -149,16 +147,17 @@ class Op:
             raise as_keras_says(error) from None
 
     def _results(
-        self, operands: list[Any], keywords: dict[str, Any], types: list[TensorType], trace: Any, is_wide: bool = False
+        self, operands: list[Any], keywords: dict[str, Any], types: list[TensorType], trace: Any, inputs: list[Lazy]
     ) -> Any:
         graph = self._function(*operands, **keywords)
         if isinstance(graph, tensord.Tensor):
-            return self._result(graph, types[0], trace, is_wide)
-        results = [self._result(graph[position], type, trace, is_wide) for position, type in enumerate(types)]
+            return self._result(graph, types[0], trace, inputs)
+        results = [self._result(graph[position], type, trace, inputs) for position, type in enumerate(types)]
         return results if self._function.__name__ in _GIVE_LISTS else tuple(results)
 
-    def _result(self, graph: tensord.Tensor, type: TensorType, trace: Trace | None, is_wide: bool) -> Lazy:
-        if type.dtype.endswith("64") and not (is_wide and type.dtype == "int64"):
+    def _result(self, graph: tensord.Tensor, type: TensorType, trace: Trace | None, inputs: list[Lazy]) -> Lazy:
+        # Ids that have come in as int64 stay so, on their way to a lookup or a hash.
+        if type.dtype.endswith("64") and not any(x.type.dtype == type.dtype == "int64" for x in inputs):
             type = TensorType(type.shape, narrowed(type.dtype))
             graph = tensord.ops.cast(graph, type.dtype)
         result = self._result_class(type, graph, trace)

@@ -235,7 +235,7 @@ def as_tensor(value: Any, dtype: Any = None) -> Tensor:
         tensor = _as_float8(value, name)
     elif isinstance(value, Tensor):
         is_right = name is None or (name == value.type.dtype and type(value) is Tensor)
-        is_wide_id = value.type.dtype == "int64" and dtype == "int64"  # See `Op.__call__`.
+        is_wide_id = value.type.dtype == "int64" and dtype == "int64"  # See `has_wide_ids`.
         tensor = value if is_right or is_wide_id else op("cast")(value, name)
     elif _has_tensors(value):
         tensor = op("array")(value, name)
@@ -244,5 +244,5 @@ def as_tensor(value: Any, dtype: Any = None) -> Tensor:
     elif name is None and isinstance(value, np.ndarray) and narrowed(value.dtype) in FLOAT8_TYPES:
         tensor = _as_float8(value, value.dtype.name)
     else:
-        tensor = from_array(Tensor, value, name)
+        tensor = from_array(Tensor, value, "int64" if name == "int32" and dtype == "int64" else name)
     return tensor
