@@ -36,18 +36,19 @@ def test_dicts_go_in_sorted_order_under_keras_names(exported):
 
 
 class Tagger(keras.Model):
-    def __init__(self):
-        super().__init__()
+    def __init__(self, **kwargs):
+        super().__init__(**kwargs)
         self.embedding, self.dense = layers.Embedding(7, 4), layers.Dense(2)
 
     def call(self, inputs):
         return self.dense(self.embedding(inputs["ids"]) + inputs["bias"][:, None])
 
 
-def test_a_subclassed_model_has_its_inputs_from_its_build(exported):
+def test_a_subclassed_model_has_its_inputs_from_its_build(exported, tmp_path):
     model = Tagger()
     model({"ids": ids(7, 2, 5), "bias": floats(2, 4)})
-    file = exported(model)
+    model.save(tmp_path / "m.keras")
+    file = exported(keras.saving.load_model(tmp_path / "m.keras", {"Tagger": Tagger}))
     assert inputs_of(file["predict"]) == [("bias", "float32", (-1, 4)), ("ids", "int32", (-1, -1))]
     assert_close(file.predict([floats(1, 4), ids(7, 1, 9)]), model({"ids": ids(7, 1, 9), "bias": floats(1, 4)}))
 
@@ -155,3 +156,19 @@ def test_time_distributed_takes_any_length(exported):
     file = exported(model)
     assert inputs_of(file["predict"]) == [("input_layer", "float32", (-1, -1))]
     assert_close(file.predict(ids(9, 4, 7)), model(ids(9, 4, 7)))
+
+
+def test_call_may_have_several_parameters(exported):
+    class Pair(keras.Model):
+        def __init__(self):
+            super().__init__()
+            self.embedding = layers.Embedding(5, 3)
+
+        def call(self, words, bias, training=False):
+            return self.embedding(words) + bias[:, None]
+
+    model = Pair()
+    wanted = model(ids(5, 4, 2), floats(4, 3))
+    file = exported(model, [ids(5, 2, 6), floats(2, 3)])
+    assert inputs_of(file["predict"]) == [("words", "int32", (-1, -1)), ("bias", "float32", (-1, 3))]
+    assert_close(file.predict([ids(5, 4, 2), floats(4, 3)]), wanted)

@@ -39,9 +39,11 @@ def test_an_encoder_has_a_length_of_its_own(exported):
 def test_a_preset_is_greedy_and_trains(session, tmp_path):
     model = keras_hub.models.GPT2CausalLM(keras_hub.models.GPT2Backbone(**SIZES, num_heads=2, dropout=0))
     model.backbone.save_to_preset(tmp_path / "preset")
-    assert cli.main(["export", str(tmp_path / "preset"), str(tmp_path / "m.tensord"), "--train"]) == 0
+    assert (
+        cli.main(["export", str(tmp_path / "preset"), str(tmp_path / "m.tensord"), "--train", "--sample-weight"]) == 0
+    )
     file = session.load_model(tmp_path / "m.tensord")
     model.compile(sampler="greedy")
     assert_generates_alike(file, model, PROMPTS)
-    y = ids(29, 3, 9)
-    assert_close(file["train_step"](*PROMPTS.values(), y), model.train_on_batch(PROMPTS, y))
+    targets = ids(29, 3, 9), PROMPTS["padding_mask"].astype("float32")
+    assert_close(file["train_step"](*PROMPTS.values(), *targets), model.train_on_batch(PROMPTS, *targets))

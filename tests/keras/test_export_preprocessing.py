@@ -82,3 +82,10 @@ def test_a_python_function_in_a_text_layer_is_named(exported):
     layer = layers.TextVectorization(vocabulary=["a"], standardize=lambda text: text, name="text")
     with pytest.raises(ExportError, match="standardize of the layer 'text' is a Python function"):
         exported(keras.Sequential([keras.Input((1,), dtype="string"), layer]))
+
+
+def test_the_live_model_keeps_the_bits_too():
+    x, hashing = keras.Input((2,), dtype="int64"), layers.Hashing(1000)
+    model = keras.Model(x, hashing(x[:, 0]))
+    for found in model(IDS), model.predict(IDS, verbose=0), model.predict_on_batch(IDS):
+        assert found.tolist() == hashing(IDS[:, 0]).tolist()

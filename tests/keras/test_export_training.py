@@ -135,7 +135,7 @@ def test_keras_takes_back_weights_and_optimizer_or_nothing(exported, tmp_path):
     assert int(model.optimizer.iterations) == 6
     assert_trains_alike(file, model, x, y)
 
-    model.compile("sgd", "mse")
+    model.compile("adamax", "mse")
     before = model.get_weights()
     with pytest.raises(ExportError, match="optimizer=False"):
         keras_tensord.load_weights(model, tuned)

@@ -46,6 +46,7 @@ def _parser() -> argparse.ArgumentParser:
         help="a module or a .py file that has the model's custom classes and functions; may be repeated",
     )
     add("--train", action="store_true", help="add train_step and test_step, as the model is compiled")
+    add("--sample-weight", action="store_true", help="have those take sample weights after the targets")
     add("--unsafe", action="store_true", help="leave Keras's safe mode, so that code in SOURCE (a lambda) runs")
     add(
         "--input",
@@ -79,7 +80,7 @@ def _export(arguments: argparse.Namespace) -> None:
     from keras.src.saving.serialization_lib import SafeModeScope
 
     from keras_tensord.exporting import sources
-    from keras_tensord.exporting.entries import generates
+    from keras_tensord.exporting.language_models import generates
 
     sys.path.insert(0, os.getcwd())
     custom = sources.custom_objects_in(arguments.modules)
@@ -100,6 +101,7 @@ def _export(arguments: argparse.Namespace) -> None:
         arguments.out,
         signature,
         arguments.train,
+        sample_weight=arguments.sample_weight,
         sampler=arguments.sampler or ("greedy" if generates(model) else None),  # No file or preset keeps a sampler.
         stop_token_ids=[token for token in arguments.stops if token >= 0] if arguments.stops else stops,
     )

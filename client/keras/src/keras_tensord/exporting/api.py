@@ -14,6 +14,7 @@ def export(
     input_signature: Any = None,
     train: bool = False,
     *,
+    sample_weight: bool = False,
     sampler: Any = None,
     stop_token_ids: Sequence[int] | Literal["auto"] | None = "auto",
 ) -> None:
@@ -26,6 +27,7 @@ def export(
             for an unknown size, or an example array. With `train` it may be the tuple `(x, y)` or
             `(x, y, sample_weight)`. By default the inputs are those that the model was built with.
         train: Adds `train_step` and `test_step`, as the model is compiled.
+        sample_weight: Has those take sample weights after the targets: one for each sample, or each of its steps.
         sampler: For the `generate` of a KerasHub language model, such as "greedy". By default the compiled one.
         stop_token_ids: Where `generate` stops. By default at the end token of the model's preprocessor, if it has one.
     """
@@ -41,7 +43,9 @@ def export(
     target = check_target(path)
     if train and not model.compiled:
         raise ExportError(f"the model {model.name!r} is not compiled, so it has no train_step; compile it first")
-    options = Options(read_signature(model, input_signature, train), train, sampler, stop_token_ids)
+    if sample_weight and not train:
+        raise ExportError("sample weights are for training; ask for that too, or leave them out")
+    options = Options(read_signature(model, input_signature, train), train, sample_weight, sampler, stop_token_ids)
     if keras.backend.backend() == "tensord":
         from keras_tensord.exporting.writing import write_model
 

@@ -1,25 +1,33 @@
 """The functions that a model's file has."""
 
-import sys
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import keras
 from keras import tree
-from keras.src.utils.python_utils import is_default
 
 from keras_tensord.engine.dtypes import narrowed
 from keras_tensord.engine.tensor import Tensor, as_tensor, op
 from keras_tensord.exporting.errors import ExportError, place_of, summary
 from keras_tensord.exporting.examples import example
+from keras_tensord.exporting.language_models import generates, stop_tokens_of
 from keras_tensord.exporting.options import Options
 from keras_tensord.exporting.readers import with_dtypes
 from keras_tensord.exporting.rehearsal import Entry, Trial
-from keras_tensord.exporting.signature import Data, Spec, built_inputs, graph_of, leaf_names, leaves, packed
-from keras_tensord.exporting.targets import likely_targets
+from keras_tensord.exporting.signature import (
+    Data,
+    Spec,
+    built_inputs,
+    call_parameters,
+    graph_of,
+    has_call,
+    leaf_names,
+    leaves,
+    packed,
+)
+from keras_tensord.exporting.targets import likely_targets, sample_weights_for
 from keras_tensord.exporting.trials import attempt, find_trials, loosened
 from keras_tensord.src.layer import reads_wide_ids
 
@@ -44,7 +52,10 @@ class _Prediction:
         """That of the outputs, once it has run."""
 
     def __call__(self, x: Any) -> dict[str, Any]:
-        outputs = self._model._stateful_step("predict_step")(keras.utils.pack_x_y_sample_weight(x))
+        if len(call_parameters(self._model)) > 1 and isinstance(x, list | tuple):
+            outputs = self._model(*x)
+        else:
+            outputs = self._model._stateful_step("predict_step")(keras.utils.pack_x_y_sample_weight(x))
         self.structure = tree.map_structure(lambda y: y if y is None else as_tensor(y).type.dtype, outputs)
         names = leaf_names(outputs, "output", getattr(graph_of(self._model), "output_names", None))
         return dict(zip(distinct(names), leaves(outputs), strict=True))
@@ -131,11 +142,14 @@ def _like_outputs(given: Any, outputs: Any) -> Any:
     return packed(given, (opened(place, spec) for place, spec in enumerate(leaves(given))))
 
 
-def _step_entries(model: Any, given: Data, predict: Entry, outputs: Any) -> dict[str, Entry]:
-    weights = _like_outputs(given.sample_weight, outputs)
+def _step_entries(model: Any, options: Options, predict: Entry, outputs: Any) -> dict[str, Entry]:
+    given = options.data
     guesses = likely_targets(model, outputs, list(predict.trials[0].outputs))
     refusals = []
     for y in guesses if given.y is None else [_like_outputs(given.y, outputs)]:
+        weights = _like_outputs(given.sample_weight, outputs)
+        if weights is None and options.sample_weight:
+            weights = sample_weights_for(y)
         data = Data(predict.inputs, y, weights)
         outcome = attempt(_step_entry, model, "train_step", data, predict.trials)
         if isinstance(outcome, Entry):
@@ -155,41 +169,23 @@ def _step_entries(model: Any, given: Data, predict: Entry, outputs: Any) -> dict
     ) from error
 
 
-@contextmanager
-def using_sampler(model: Any, sampler: Any) -> Iterator[None]:
-    if sampler is None:
-        yield
-        return
-    if not generates(model):
-        raise ExportError(f"only a language model of KerasHub has a sampler, and {model.name!r} is none")
-    own = getattr(model, "sampler", None)
-    vars(model)["sampler"] = sys.modules["keras_hub"].samplers.get(sampler)
-    try:
-        yield
-    finally:
-        vars(model)["sampler"] = own
-
-
-def generates(model: Any) -> bool:
-    hub = sys.modules.get("keras_hub")
-    return hub is not None and isinstance(model, hub.models.CausalLM)
-
-
-def _generate_entry(model: Any, predict: Entry, stop_token_ids: Any) -> Entry:
+def _generate_entry(model: Any, predict: Entry, stop_token_ids: Any) -> dict[str, Entry]:
     if getattr(model, "sampler", None) is None:
         raise ExportError(f"the model {model.name!r} has no sampler for generate; compile it, or give sampler='greedy'")
-    if isinstance(stop_token_ids, str):
-        tokenizer = getattr(model.preprocessor, "tokenizer", None)
-        stop_token_ids = [getattr(tokenizer, name, None) for name in ("end_token_id", "end_token2_id")]
-    stops = tuple(int(token) for token in stop_token_ids or () if token is not None)
+    is_auto = isinstance(stop_token_ids, str)
+    stops = tuple(map(int, stop_tokens_of(model.preprocessor) if is_auto else stop_token_ids or ()))
 
     def run(inputs: Any) -> dict[str, Any]:
         outputs = model.generate_step(inputs, stop_token_ids=stops or None)
         return dict(zip(leaf_names(outputs, "output"), leaves(outputs), strict=True))
 
     entry = Entry(predict.inputs, _narrowing(model, run))
-    entry.trials = find_trials(model, entry)
-    return entry
+    try:
+        entry.trials = find_trials(model, entry)
+    except ExportError as error:
+        warnings.warn(f"the file has no generate, since {error}", stacklevel=2)
+        return {}
+    return {"generate": entry}
 
 
 def _entries_without_call(model: Any, options: Options, batch_only: bool) -> dict[str, Entry]:
@@ -204,7 +200,7 @@ def _entries_without_call(model: Any, options: Options, batch_only: bool) -> dic
         try:
             if options.data.x is not None:
                 predict, outputs = _predict_entry(getattr(model, name), options.data.x, batch_only)
-            steps = _step_entries(model, options.data, predict, outputs) if options.train else {}
+            steps = _step_entries(model, options, predict, outputs) if options.train else {}
         except ExportError as refusal:
             error = refusal
             continue
@@ -214,18 +210,17 @@ def _entries_without_call(model: Any, options: Options, batch_only: bool) -> dic
 
 def find_entries(model: Any, options: Options, *, batch_only: bool) -> dict[str, Entry]:
     """With their trials. `batch_only` keeps the other sizes of an example or of a build."""
-    has_call = type(model).call is not keras.Model.call and not is_default(model.call)
-    if not has_call and type(model).predict_step is keras.Model.predict_step:
+    if not has_call(model) and type(model).predict_step is keras.Model.predict_step:
         return _entries_without_call(model, options, batch_only)
     if options.data.x is None:
         raise ExportError(
-            f"the inputs of the model {model.name!r} are not known; call it on a batch first, or give "
-            "input_signature, such as [keras.InputSpec(shape=(None, 8), dtype='float32')]"
+            f"the inputs of the model {model.name!r} are not known; give input_signature, such as "
+            "[keras.InputSpec(shape=(None, 8), dtype='float32')], or to the command --input 'float32[?,8]'"
         )
     predict, outputs = _predict_entry(model, options.data.x, batch_only)
     entries = {"predict": predict}
     if options.train:
-        entries |= _step_entries(model, options.data, predict, outputs)
+        entries |= _step_entries(model, options, predict, outputs)
     if generates(model):
-        entries["generate"] = _generate_entry(model, predict, options.stop_token_ids)
+        entries |= _generate_entry(model, predict, options.stop_token_ids)
     return entries

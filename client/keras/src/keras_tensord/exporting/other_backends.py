@@ -17,7 +17,7 @@ from keras_tensord.exporting.cleanup import replacing
 from keras_tensord.exporting.comparing import difference, shapes_of, tolerance_for
 from keras_tensord.exporting.errors import ExportError, is_library, summary
 from keras_tensord.exporting.options import Options
-from keras_tensord.exporting.signature import leaves, packed
+from keras_tensord.exporting.signature import call_parameters, has_call, leaves, packed
 
 
 def _custom_modules(config: Any) -> Iterator[str]:
@@ -74,19 +74,17 @@ def export_in_child(model: Any, target: Path, options: Options) -> None:
 
 def _compare(model: Any, inputs: Any, outputs: dict[str, Any]) -> None:
     """The child has compared the file with its copy of the model, but a config may have left something out."""
+    x = tree.map_structure(lambda part: part if part is None else keras.ops.convert_to_tensor(part), inputs)
     with keras.StatelessScope():
-        live = model(tree.map_structure(_as_input, inputs))
+        live = model(*x) if len(call_parameters(model)) > 1 else model(x)
     for (name, found), wanted in zip(outputs.items(), leaves(live), strict=True):
         wanted = keras.ops.convert_to_numpy(wanted)
         if fault := difference(repr(name), found, wanted, 10 * tolerance_for(model)):  # A GPU rounds more.
             raise _refusal(f"differs once it is saved and loaded: for inputs of {shapes_of(leaves(inputs))}, {fault}")
 
 
-def _as_input(x: Any) -> Any:
-    return x if x is None or x.dtype == object else keras.ops.convert_to_tensor(x)
-
-
 def _work(folder: Path) -> None:
+    from keras_tensord.engine.conversion import has_wide_ids
     from keras_tensord.exporting.sources import custom_objects_in, load_file
     from keras_tensord.exporting.writing import write_model
 
@@ -98,11 +96,12 @@ def _work(folder: Path) -> None:
     model = load_file(str(folder / "model.keras"), custom_objects_in(modules), compile=options.train, safe_mode=False)
     with warnings.catch_warnings(record=True) as caught:
         predict = write_model(model, draft, options)["predict"]
-    # Random numbers and the states of a recurrent layer are each backend's own, and only TensorFlow has strings.
+    # Random numbers and the states of a recurrent layer are each backend's own, and not all have strings or 64 bits.
+    is_called = has_call(model) and type(model).predict_step is keras.Model.predict_step
     trials = [
         (packed(predict.inputs, trial.inputs), trial.outputs)
         for trial in predict.trials
-        if not trial.changes and all(x.dtype != object for x in trial.inputs)
+        if is_called and not trial.changes and not any(x.dtype == object or has_wide_ids(x) for x in trial.inputs)
     ]
     (folder / "result").write_bytes(pickle.dumps((trials, [str(warning.message) for warning in caught])))
 

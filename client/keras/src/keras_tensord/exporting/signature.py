@@ -76,10 +76,15 @@ def built_inputs(model: Any) -> Any:
     if graph := graph_of(model):
         specs = tree.map_structure(_spec_of_input, graph.input)
         return named(specs[0] if isinstance(specs, list) and len(specs) == 1 else specs, "input")
-    shapes = list((model._build_shapes_dict or {}).values())
+    by_parameter = model._build_shapes_dict or {}
+    if len(names := call_parameters(model)) > 1:
+        if any(f"{name}_shape" not in by_parameter for name in names):  # Only a `build` of its own records them all.
+            return None
+        return [named(_specs_of_shapes(by_parameter[f"{name}_shape"]), name) for name in names]
+    shapes = list(by_parameter.values())
     if len(shapes) != 1 or shapes[0] is None:
         return None
-    return named(_specs_of_shapes(shapes[0]), _first_parameter(model))
+    return named(_specs_of_shapes(shapes[0]), call_parameters(model)[0])
 
 
 def _spec_of_input(x: Any) -> Spec:
@@ -97,9 +102,15 @@ def _specs_of_shapes(shapes: Any) -> Any:
     return [_specs_of_shapes(item) for item in shapes]
 
 
-def _first_parameter(model: Any) -> str:
-    name = next(iter(inspect.signature(model.call).parameters), "args")
-    return "inputs" if name == "args" else name
+def has_call(model: Any) -> bool:
+    return type(model).call is not keras.Model.call
+
+
+def call_parameters(model: Any) -> list[str]:
+    """Those that are inputs."""
+    each = inspect.signature(model.call).parameters.values()
+    names = [p.name for p in each if p.default is p.empty and p.kind is p.POSITIONAL_OR_KEYWORD]
+    return [name for name in names if name not in ("training", "mask")] or ["inputs"]
 
 
 def _spec_of(given: Any) -> Spec | None:
@@ -140,7 +151,8 @@ def read_signature(model: Any, input_signature: Any, train: bool) -> Data:
         raise ExportError("input_signature has no input; give one for each of the model's, or leave it out")
     if graph_of(model):
         x = _as_declared(x, built)
-    x = named(x, _first_parameter(model), [spec.name for spec in leaves(built)])
+    parameters = call_parameters(model)
+    x = named(x, parameters[0], [spec.name for spec in leaves(built)] or parameters)
     return Data(x, named(y, "y"), named(sample_weight, "sample_weight"))
 
 

@@ -12,6 +12,7 @@ from typing import Any
 import keras
 
 from keras_tensord.exporting.errors import ExportError, is_library, summary
+from keras_tensord.exporting.language_models import stop_tokens_of
 
 _FILE_SUFFIXES = ".keras", ".h5", ".hdf5"
 
@@ -98,10 +99,9 @@ def load_preset(preset: str, task_name: str | None) -> tuple[Any, Any]:
     if not issubclass(task, hub.models.CausalLM):
         return model, None
     try:
-        model.preprocessor = model.preprocessor_cls.from_preset(preset)
+        return model, stop_tokens_of(model.preprocessor_cls.from_preset(preset))
     except Exception as error:
         stops = loader.config.get("eos_token_id")
         if stops is None:
             warnings.warn(f"generate has no stop token, so give --stop-token: {summary(error)}", stacklevel=2)
         return model, [stops] if isinstance(stops, int) else stops
-    return model, "auto"

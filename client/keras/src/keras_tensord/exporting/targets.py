@@ -55,3 +55,12 @@ def likely_targets(model: Any, outputs: Any, output_names: list[str]) -> Iterato
         yield packed(
             targets, (named(spec, "y" if len(flat) == 1 else f"y_{n}") for spec, n in zip(flat, names, strict=True))
         )
+
+
+def sample_weights_for(targets: Any) -> Any:
+    """One for each loss: a dense target has an axis of classes or values more, and a sparse one has none."""
+
+    def weights(y: Spec) -> Spec:
+        return Spec(y.shape[:-1] or y.shape if "float" in y.dtype else y.shape, keras.config.floatx())
+
+    return named(packed(targets, map(weights, leaves(targets))), "sample_weight")

@@ -1,6 +1,7 @@
 """Finds the sizes that a model takes, and tries it at two of them."""
 
 import itertools
+import math
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -14,6 +15,7 @@ from keras_tensord.exporting.signature import Spec, leaves, packed
 
 # A first size and the step to that of the next axis. Later ones suit short tables, patches, pooling and audio.
 _SIZES = (5, 2), (11, 2), (4, 2), (3, 1), (16, 8), (32, 16), (64, 32), (96, 32), (224, 32), (448, 32), (4096, 512)
+_MOST_ELEMENTS = 1 << 23
 _BATCH_SIZES = (2, 3), (4, 8)
 # Which unknown axes have one size, from the boldest guess on. Names such as `encoder_mask` tell.
 _TIES: list[Callable[[Spec, int], Hashable]] = [
@@ -78,7 +80,9 @@ def _shapes(specs: list[Spec], batch: int, first: int, step: int, tie: Callable[
 def _candidates(specs: list[Spec], batch: int) -> Iterator[list[Shape]]:
     for first, step in _SIZES:
         for tie in _TIES:
-            yield _shapes(specs, batch, first, step, tie)
+            shapes = _shapes(specs, batch, first, step, tie)
+            if first == _SIZES[0][0] or max(map(math.prod, shapes)) <= _MOST_ELEMENTS:
+                yield shapes
     seen = [spec.seen or (spec.shape if spec.example is None else spec.example.shape) for spec in specs]
     for factor in 1, 2:
         yield [

@@ -1,5 +1,6 @@
 """Gives a Keras model the values of a file. This works on any backend."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,16 @@ def _saved_optimizers(model: Any, state: _Saved) -> list[tuple[Any, _Saved]]:
     return [(optimizer, saved) for optimizer, saved in pairs if optimizer is not None]
 
 
+def _other_slots(optimizer: Any, saved: _Saved) -> str | None:
+    """Two kinds of optimizer may keep as many variables, of other meanings."""
+
+    def kinds(paths: Any) -> list[str]:
+        return sorted({re.findall("[a-z]+", path)[-1] for path in paths})
+
+    own, wanted = kinds(variable.path for variable in optimizer.variables), kinds(saved)
+    return None if own == wanted else f"its variables end in {own}, but the file's in {wanted}"
+
+
 def _weights_to_build_for(model: Any, optimizer: Any, saved: _Saved) -> Any:
     """None if it is built. A copy is tried, so that it stays as it is if the file does not fit."""
     parts = [model, *(part for part in vars(model).values() if isinstance(part, keras.Model))]
@@ -52,7 +63,7 @@ def _weights_to_build_for(model: Any, optimizer: Any, saved: _Saved) -> Any:
         if weights is not None:
             tried = type(optimizer).from_config(optimizer.get_config())
             tried.build(weights)
-        if not (fault := _mismatch(tried.variables, saved)):
+        if not (fault := _mismatch(tried.variables, saved) or _other_slots(tried, saved)):
             return weights
         faults.append(fault)
     raise ExportError(
