@@ -13,6 +13,7 @@ def summary(error: BaseException) -> str:
     text = re.sub(r"\x1b\[\d+m", "", str(error))
     text = text.rpartition("Exception encountered: ")[2]
     text = re.split(r"Arguments received by |Full object config: ", text)[0]
+    text = re.sub(r"; use ops\.cond .*", "", text)  # Running eagerly is no remedy here.
     text = " ".join(text.split()).rstrip(".")
     return text if isinstance(error, ExportError) else f"{type(error).__name__}: {text}"
 
@@ -23,10 +24,13 @@ def is_library(module: str) -> bool:
 
 
 def place_of(error: BaseException) -> str:
-    """The last of the user's layers that it passed, as words to follow a verb."""
-    place = ""
-    for frame, line in traceback.walk_tb(error.__traceback__):
-        owner = frame.f_locals.get("self")
-        if hasattr(owner, "compute_output_spec") and not is_library(frame.f_globals.get("__name__", "")):
-            place = f" in the layer {getattr(owner, 'name', '')!r} ({frame.f_code.co_filename}:{line})"
-    return place
+    """The last of the user's layers and lines that it passed, as words to follow a verb."""
+    layer = line = ""
+    for frame, number in traceback.walk_tb(error.__traceback__):
+        module, code = frame.f_globals.get("__name__", ""), frame.f_code
+        owner = frame.f_locals.get(code.co_varnames[0]) if code.co_argcount else None
+        if hasattr(type(owner), "compute_mask"):
+            layer = f" in the layer {getattr(owner, 'name', '')!r}"
+        if not is_library(module) and module.partition(".")[0] not in ("numpy", "optree"):
+            line = f" at {code.co_filename}:{number}"
+    return layer + line

@@ -161,15 +161,17 @@ def _as_declared(x: Any, declared: Any) -> Any:
     wanted = leaves(declared)
     if isinstance(x, dict) and sorted(x) == sorted(spec.name for spec in wanted):
         x = [x[spec.name] for spec in wanted]
-    if len(leaves(x)) != len(wanted):
-        if len(leaves(x)) < len(wanted) and isinstance(x, dict | list | tuple):  # The others may be optional.
-            return x
+    elif isinstance(x, dict) and isinstance(declared, dict) and set(x) < set(declared):
+        x = dict.fromkeys(declared) | x
+    if len(tree.flatten(x)) != len(wanted):
         names = [spec.name for spec in wanted]
-        raise ExportError(f"input_signature has {len(leaves(x))} inputs, but the model takes {names}")
+        raise ExportError(f"input_signature has {len(tree.flatten(x))} inputs, but the model takes {names}")
 
-    def completed(given: Spec, own: Spec) -> Spec:
+    def completed(given: Spec | None, own: Spec) -> Spec | None:
+        if given is None:  # An optional input that is left out.
+            return None
         if given.example is not None and len(given.shape) == len(own.shape) and not own.is_one_case:
             return replace(own, example=given.example)
-        return replace(given, dtype=given.dtype or own.dtype)
+        return replace(given, dtype=given.dtype or own.dtype, name=given.name or own.name)
 
-    return packed(declared, map(completed, leaves(x), wanted))
+    return packed(declared, map(completed, tree.flatten(x), wanted))
