@@ -89,3 +89,13 @@ def test_the_live_model_keeps_the_bits_too():
     model = keras.Model(x, hashing(x[:, 0]))
     for found in model(IDS), model.predict(IDS, verbose=0), model.predict_on_batch(IDS):
         assert found.tolist() == hashing(IDS[:, 0]).tolist()
+
+
+def test_a_model_of_strings_trains_here_as_its_file_does(exported):
+    stack = [adapted(layers.TextVectorization(), TEXTS), layers.Embedding(20, 3), layers.GRU(2), layers.Dense(1)]
+    model, y = keras.Sequential([keras.Input((), dtype="string"), *stack]), floats(3)
+    model.compile("adam", "mse")
+    model.fit(TEXTS.astype(str), y, verbose=0)
+    file = exported(model, train=True)
+    assert_close(file.train_on_batch(TEXTS, y)["loss"], model.train_on_batch(TEXTS, y))
+    assert_close(file.predict(TEXTS), model.predict(TEXTS, verbose=0))

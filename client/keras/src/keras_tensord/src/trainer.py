@@ -3,6 +3,7 @@
 import warnings
 from typing import Any
 
+import numpy as np
 from keras.src import callbacks as keras_callbacks
 from keras.src import optimizers, tree
 from keras.src.backend import config
@@ -12,13 +13,22 @@ from keras.src.utils.python_utils import pythonify_logs
 from keras.src.utils.traceback_utils import filter_traceback
 
 from keras_tensord.engine.conversion import narrow_array
-from keras_tensord.engine.tensor import Tensor
+from keras_tensord.engine.tensor import Tensor, as_tensor
 from keras_tensord.src.adapted_ops import convert_to_numpy
 from keras_tensord.src.steps import Steps, join_batches
 
 
 def _as_batch(data: Any) -> Any:
     return tree.map_structure(lambda x: x if x is None or isinstance(x, Tensor) else narrow_array(x)[0], data)
+
+
+def _with_string_tensors(data: Any) -> Any:
+    """Keras knows no dtype of NumPy's for strings."""
+
+    def convert(x: Any) -> Any:
+        return as_tensor(x) if isinstance(x, np.ndarray) and x.size and isinstance(x.flat[0], str | bytes) else x
+
+    return tree.map_structure(convert, data)
 
 
 class Trainer(Steps):
@@ -156,7 +166,7 @@ class Trainer(Steps):
 
     def _on_batch(self, mode: str, data: Any, return_dict: bool) -> Any:
         batch = _as_batch(data)
-        self._symbolic_build(data_batch=batch)
+        self._symbolic_build(data_batch=_with_string_tensors(batch))
         getattr(self, f"make_{mode}_function")()
         self.reset_metrics()
         logs = pythonify_logs(self._run(mode, [batch]))
@@ -200,10 +210,12 @@ class Trainer(Steps):
         shuffle: bool = False,
         class_weight: Any = None,
     ) -> EpochIterator:
+        x = _with_string_tensors(x)
         return EpochIterator(x, y, sample_weight, batch_size, steps, shuffle, class_weight, self.steps_per_execution)
 
     def _build_for(self, batches: EpochIterator) -> None:
-        self._symbolic_build(iterator=batches)
+        # It takes a batch only if something is left to build.
+        self._symbolic_build(iterator=((first, last, _with_string_tensors(data)) for first, last, data in batches))
         batches.reset()
 
     def _callback_list(self, callbacks: Any, verbose: int | str, batches: EpochIterator, **options: Any) -> Any:
