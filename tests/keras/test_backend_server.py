@@ -12,7 +12,7 @@ import pytest
 import tensord
 
 sys.path[:0] = [str(Path(__file__).resolve().parents[2] / folder) for folder in ("tests/python", "tools/reference")]
-from support import eventually, metric, serve_folder, size_of
+from support import eventually, metric, serve_folder, size_of  # noqa: E402
 
 MIB = 1 << 20
 PROGRAM = """

@@ -35,10 +35,11 @@ def _answer(child: Any) -> None:
         while True:
             owner, name, args = child.recv()
             try:
-                answer = getattr(_served[owner], name)(*args), None
+                result = getattr(_served[owner], name)(*args)
             except Exception as error:
-                answer = None, error
-            child.send(answer)
+                child.send((None, error))
+            else:
+                child.send((result, None))
 
 
 def _before_fork() -> None:

@@ -21,7 +21,7 @@ class Frame:
 
     def __enter__(self) -> Self:
         self.parent, THREAD.frame = THREAD.frame, self
-        self.trace = self if isinstance(self, Trace) else self.parent and self.parent.trace
+        self.trace = self if isinstance(self, Trace) else None if self.parent is None else self.parent.trace
         self.is_open = True
         return self
 
@@ -77,4 +77,4 @@ def open_frames() -> Iterator[Frame]:
 
 
 def current_trace() -> Trace | None:
-    return THREAD.frame and THREAD.frame.trace
+    return None if THREAD.frame is None else THREAD.frame.trace

@@ -61,12 +61,16 @@ def trace(function: Callable[..., Any], types: Sequence[TensorType]) -> Traced:
         inputs = [session.placeholder(*type) for type in types]
     for placeholder in inputs:
         connection().release_when_unused(placeholder)
-    return _trace_once(function, inputs, types, may_build=True) or _trace_once(function, inputs, types, may_build=False)
+    for may_build in True, False:
+        if traced := _trace_once(function, inputs, types, may_build=may_build):
+            break
+    assert traced is not None
+    return traced
 
 
 def _trace_once(
     function: Callable[..., Any], inputs: list[tensord.Tensor], types: Sequence[TensorType], *, may_build: bool
-) -> Any:
+) -> Traced | None:
     """Gives nothing if it made variables, since what it did then is not what it does at every call."""
     outputs: list[tensord.Tensor] = []
 
