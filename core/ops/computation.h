@@ -1,10 +1,13 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "core/ops/argument.h"
 
 namespace tensord::core {
+
+class OutlineCache;
 
 // Outputs to give and variables to update, all from the values as they were before.
 struct Computation {
@@ -22,6 +25,7 @@ struct Computation {
 
   std::vector<Symbol> outputs;
   std::vector<Update> updates;
+  std::shared_ptr<OutlineCache> outlines;  // Null unless it is run again and again.
 };
 
 }  // namespace tensord::core

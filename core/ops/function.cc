@@ -1,12 +1,14 @@
 #include "core/ops/function.h"
 
 #include <algorithm>
+#include <memory>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/ops/outline.h"
 #include "core/ops/subgraph.h"
 #include "core/ops/walk.h"
 
@@ -44,6 +46,7 @@ Function::Function(std::string name, std::vector<NamedTensor> inputs, Computatio
     parameters_.push_back({.name = input.name});
   }
   signature_ += ')';
+  computation_.outlines = std::make_shared<OutlineCache>();
   while (output_names_.size() < computation_.outputs.size()) {
     output_names_.push_back(fmt::format("output_{}", output_names_.size()));
   }

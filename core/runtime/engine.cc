@@ -58,8 +58,8 @@ Engine::Engine(MemoryBudget& memory, EngineOptions options)
       pool_(options_.threads) {}
 
 std::vector<AnyTensor> Engine::Evaluate(std::span<const Symbol> outputs, const Bindings& bindings,
-                                        const Resources& resources, uint64_t user) {
-  const Trace trace(outputs, bindings, resources);
+                                        const Resources& resources, uint64_t user, OutlineCache* outlines) {
+  const Trace trace(outputs, bindings, resources, outlines);
   TimedTurns turns(pool_, kernels_, resources, options_);
 
   std::shared_ptr<const CompiledTrace> compiled = plans_.Find(trace.key(), user);

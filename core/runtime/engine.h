@@ -16,6 +16,7 @@
 
 namespace tensord::core {
 
+class OutlineCache;
 struct Bindings;
 struct Explanation;
 struct KernelSet;
@@ -37,7 +38,7 @@ class Engine {
 
   // The plan is cached on behalf of `user`; see PlanCache::Forget.
   std::vector<AnyTensor> Evaluate(std::span<const Symbol> outputs, const Bindings& bindings, const Resources& resources,
-                                  uint64_t user = 0);
+                                  uint64_t user = 0, OutlineCache* outlines = nullptr);
 
   Explanation Explain(std::span<const Symbol> outputs, const Bindings& bindings, const Resources& resources);
 

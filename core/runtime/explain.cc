@@ -50,13 +50,15 @@ std::vector<std::string> ListGraph(const Trace& trace, const std::vector<TensorT
     }
     ++number;
   };
-  for (const Trace::Entry& entry : trace.entries()) {
-    const Source& source = *entry.source;
-    if (entry.given != nullptr) {
-      std::fill_n(input_names.begin() + entry.first_input, types[number].sparse ? 2 : 1, ValueName(number));
+  auto next_input = input_names.begin();
+  for (const Outline::Entry& entry : trace.entries()) {
+    const Source& source = *entry.symbol.source;
+    if (entry.role != Outline::Role::kCall) {
+      next_input = std::fill_n(next_input, types[number].sparse ? 2 : 1, ValueName(number));
       list(DefineGiven(source), {});
       continue;
     }
+    if (source.draws) ++next_input;
     std::vector<std::string> inputs;
     for (const Symbol* input : std::span(source.inputs).first(std::min(source.inputs.size(), kMostInputs))) {
       inputs.push_back(ValueName(trace.NumberOf(*input)));

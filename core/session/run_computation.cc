@@ -8,7 +8,7 @@
 namespace tensord::core {
 
 std::vector<AnyTensor> RunComputation(const Computation& computation, const Scope& scope, Editor* editor) {
-  const auto& [outputs, updates] = computation;
+  const auto& [outputs, updates, outlines] = computation;
   scope.CheckFeedsUsed();
   for (const auto& [variable, value] : updates) {
     if (scope.IsFed(variable)) {
@@ -17,7 +17,7 @@ std::vector<AnyTensor> RunComputation(const Computation& computation, const Scop
     }
   }
 
-  std::vector<AnyTensor> values = scope.Evaluate(computation.Results());
+  std::vector<AnyTensor> values = scope.Evaluate(computation.Results(), outlines.get());
   for (size_t i = 0; i < updates.size(); ++i) {
     const Source& variable = *updates[i].variable.source;
     AnyTensor& value = values[outputs.size() + i];

@@ -180,11 +180,11 @@ Symbol Scope::ForVariable(const Argument& value, const Source& variable) {
   return tensor;
 }
 
-std::vector<AnyTensor> Scope::Evaluate(std::span<const Symbol> outputs) const {
+std::vector<AnyTensor> Scope::Evaluate(std::span<const Symbol> outputs, OutlineCache* outlines) const {
   return pacer_.Suspend([&](const Resources& own) {
     const auto evaluate = [&](std::span<const Symbol> tensors, const Bindings& bindings) {
       try {
-        return engine_.Evaluate(tensors, bindings, own, state_.generation);
+        return engine_.Evaluate(tensors, bindings, own, state_.generation, outlines);
       } catch (const IndexError& failure) {
         throw BlameIndex(failure, tensors, bindings, state_.objects, [&](std::span<const Symbol> suspects) {
           engine_.Evaluate(suspects, bindings, own, state_.generation);

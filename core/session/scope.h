@@ -75,7 +75,7 @@ class Scope : private Names {
   Symbol ForVariable(const Argument& value, const Source& variable);
 
   // These two work in batches, as EvaluateInBatches does.
-  std::vector<AnyTensor> Evaluate(std::span<const Symbol> outputs) const;
+  std::vector<AnyTensor> Evaluate(std::span<const Symbol> outputs, OutlineCache* outlines = nullptr) const;
   AnyTensor Evaluate(const Symbol& output) const;
 
   Explanation Explain(std::span<const Symbol> outputs) const;

@@ -145,7 +145,7 @@ void ModelInfer(const Call& call, const ModelInferRequest& request, inference::M
 
   ValueEncoder encoder(/*raw=*/true, /*max_bytes=*/0, scope.resources());
   encoder.Foresee(outputs);
-  const std::vector<core::AnyTensor> values = scope.Evaluate(outputs);
+  const std::vector<core::AnyTensor> values = scope.Evaluate(outputs, function.computation().outlines.get());
   for (size_t i = 0; i < values.size(); ++i) {
     v1::Tensor value;
     encoder.Encode(values[i], value);

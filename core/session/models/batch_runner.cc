@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 
 #include "core/base/error.h"
 #include "core/base/text.h"
@@ -11,6 +12,7 @@
 #include "core/models/traced.h"
 #include "core/models/training/optimizers.h"
 #include "core/models/weights.h"
+#include "core/ops/outline.h"
 #include "core/session/models/calling.h"
 #include "core/session/models/compiling.h"
 #include "core/session/models/states.h"
@@ -93,6 +95,7 @@ BatchRunner::BatchRunner(Scope& scope, Editor* editor, ObjectId model, const Sam
   Tracing tracing = ReadOnlyTracing(scope);
   tracing.training = mode == Mode::kTrain;
   step_ = TraceStep(tracing, model, AddColumns(tracing.context, samples));
+  computation_.outlines = std::make_shared<OutlineCache>();
   for (const Measure& measure : step_.measures) {
     computation_.outputs.insert(computation_.outputs.end(), {measure.total, measure.count});
     sums_.push_back({measure.name, measure.is_root});
