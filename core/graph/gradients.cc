@@ -23,7 +23,7 @@ class Backpropagation {
       if (states_.Covers(x.node())) states_[x.node()].depends_on_xs = true;
     }
     for (const Node* node : path) {
-      if (std::ranges::any_of(node->inputs, [&](Value input) { return Wants(input); })) {
+      if (!StopsGradients(*node) && std::ranges::any_of(node->inputs, [&](Value input) { return Wants(input); })) {
         states_[*node].depends_on_xs = true;
       }
     }

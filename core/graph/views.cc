@@ -134,6 +134,8 @@ Value Identity(Value x) { return x.graph().Add(kReshape, {x}, x.dtype(), x.shape
 
 Value StopGradient(Value x) { return x.graph().Add(kStopGradient, {x}, x.dtype(), x.shape()); }
 
+bool StopsGradients(const Node& node) { return &node.primitive == &kStopGradient; }
+
 Value Reshape(Value x, Shape shape) {
   if (shape == x.shape()) return x;
   CheckSizes(shape);

@@ -12,6 +12,7 @@ namespace tensord::core {
 Value Identity(Value x);
 // The same, but gradients do not flow through it.
 Value StopGradient(Value x);
+bool StopsGradients(const Node& node);
 
 // Every size is given; the op `reshape` works out a -1.
 Value Reshape(Value x, Shape shape);

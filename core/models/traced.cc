@@ -70,11 +70,12 @@ Expr CallTraced(Tracing& tracing, const Function& function, const std::vector<Ex
     if (x.symbol().type().sparse && !wanted.type().sparse) x = Op("to_dense", {x});
     fitted.push_back(FitInput(name, wanted.type(), x).value());
   }
-  const auto [outputs, updates] = function.Apply(fitted, tracing.context.resources);
-  for (const auto& [variable, value] : updates) {
+  const Computation applied = function.Apply(fitted, tracing.context.resources);
+  for (const auto& [variable, value] : applied.updates) {
     tracing.context.resources.cancellation.Check();
     tracing.Assign(tracing.Tensor(variable), tracing.Tensor(value));
   }
+  const std::vector<Symbol>& outputs = applied.outputs;
   if (outputs.size() == 1) return tracing.Tensor(outputs.front());
   return {tracing.context, Argument::List{{outputs.begin(), outputs.end()}}};
 }

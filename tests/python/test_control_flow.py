@@ -322,3 +322,9 @@ def test_calls_whose_ranks_follow_from_declared_sizes_share_no_plan(s):
     for declared in (None, None), (1, None):
         rows = s.placeholder(declared)
         assert ops.cov(rows).numpy({rows: X[None]}).ndim == ops.cov(rows).ndim
+
+
+def test_stop_gradient_shields_a_loop_that_has_no_gradient(s):
+    x = s.variable([0.5, 0.2])
+    halved = ops.while_loop(lambda h: ops.sum(h) > 0.1, lambda h: h / 2, ops.stop_gradient(x))
+    np.testing.assert_allclose(ops.gradients(x * halved, [x])[0].numpy(), [0.0625, 0.025])
