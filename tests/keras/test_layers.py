@@ -47,7 +47,7 @@ AUGMENTATIONS = {
 def test_an_augmentation_draws_the_same_when_it_is_traced(make):
     images = random.random((2, 16, 16, 3), "float32")
     eager, layer = make(), make()
-    layer.build(images.shape)
+    layer(images, training=False)
     function = trace(lambda x: layer(x, training=True), [TensorType((None, 16, 16, 3), "float32")])
     for _ in range(2):
         wanted = eager(images, training=True)

@@ -87,6 +87,11 @@ def test_float8_rounds_as_ml_dtypes_does(dtype):
     assert_array_equal(wide, wanted)
 
 
+def test_einsum_sums_in_the_preferred_dtype():
+    x = ops.full((2,), 300, "float16")
+    assert ops.einsum("a,a", x, x, optimize=True, preferred_element_type="float32") == 180_000
+
+
 def test_vectorize_broadcasts():
     assert_allclose(ops.vectorize(lambda a, b: a * b)(A, A[0]), A * A[0])
     assert_allclose(ops.vectorize(ops.sum, signature="(n)->()")(A), A.sum(1), rtol=1e-6)

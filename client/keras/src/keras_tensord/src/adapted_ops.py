@@ -104,8 +104,11 @@ def cholesky(x: Any, upper: bool = False) -> Any:
 
 
 def einsum(subscripts: str, *operands: Any, **kwargs: Any) -> Any:
-    """The options are hints on the order and the precision of products, except for the dtype of the result."""
-    return as_tensor(op("einsum")(subscripts, *operands), kwargs.get("preferred_element_type"))
+    """The options are hints on the order of products, except for the dtype that they are summed in."""
+    dtype = kwargs.get("preferred_element_type")
+    if dtype is None:
+        return op("einsum")(subscripts, *operands)
+    return as_tensor(op("einsum")(subscripts, *(as_tensor(x, dtype) for x in operands)), dtype)
 
 
 def rot90(array: Any, k: int = 1, axes: Any = (0, 1)) -> Any:
