@@ -59,6 +59,7 @@ def test_errors_are_one_line_with_the_remedy(command, session):
     assert "--unsafe" in command("lambda.keras", "m.tensord")
     assert "no file missing.keras" in command("missing.keras", "m.tensord")
     assert "cannot load broken.keras" in command("broken.keras", "m.tensord")
+    assert "no preset such as" in command("misspelt", "m.tensord")
     assert not Path("m.tensord").exists()
 
     assert cli.main(["export", "gated.h5", "m.tensord", "--import", str(HERE / "export_layers.py")]) == 0

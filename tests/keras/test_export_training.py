@@ -145,3 +145,9 @@ def test_keras_takes_back_weights_and_optimizer_or_nothing(exported, tmp_path):
     assert not np.array_equal(model.get_weights()[0], before[0])
     with pytest.raises(ExportError, match="has 2 variables, but the file has 5"):
         keras_tensord.load_weights(keras.Sequential([keras.Input((4,)), layers.Dense(6)]), tuned)
+
+
+def test_a_target_stays_unknown_where_small_inputs_give_one_size(exported):
+    model = keras.Sequential([keras.Input((None, 2)), layers.Conv1D(3, 1, strides=64)])
+    model.compile("sgd", "mse")
+    assert_trains_alike(exported(model, train=True), model, floats(2, 130, 2), floats(2, 3, 3))

@@ -9,14 +9,16 @@ from numpy.typing import NDArray
 import tensord
 from keras_tensord.engine.cell import Cell, synchronize
 from keras_tensord.engine.connection import connection
-from keras_tensord.engine.dtypes import TensorType
+from keras_tensord.engine.dtypes import TensorType, narrowed
 from keras_tensord.engine.frames import current_trace
 from keras_tensord.engine.function import Traced, trace
-from keras_tensord.engine.tensor import Tensor, as_tensor
+from keras_tensord.engine.tensor import Tensor, as_tensor, op
 from keras_tensord.exporting.signature import leaves, packed
 from keras_tensord.exporting.sizes import ReshapeLog
+from keras_tensord.src.layer import reads_wide_ids
 
 Shape = tuple[int, ...]
+Run = Callable[[Any], dict[str, Any]]
 
 
 @dataclass
@@ -36,7 +38,7 @@ class Entry:
 
     inputs: Any
     """A structure of `Spec`."""
-    run: Callable[[Any], dict[str, Any]]
+    run: Run
     """From such a structure of tensors to the outputs by name."""
     trials: list[Trial] = field(default_factory=list)
 
@@ -81,3 +83,14 @@ def call(function: tensord.Function, inputs: Sequence[NDArray[Any]]) -> list[NDA
     with connection().calling():
         results = function.call(inputs)
     return results if isinstance(results, list) else [results]
+
+
+def narrowing(model: Any, run: Run) -> Run:
+    """The file takes the declared dtypes. Keras computes with 32 bits, but a lookup or a hash needs all of an id."""
+    kept = "int64" if reads_wide_ids(model) else ""
+
+    def narrow(x: Tensor) -> Any:
+        dtype = x.type.dtype
+        return x if dtype in (kept, narrowed(dtype)) else op("cast")(x, dtype)
+
+    return lambda inputs: run(packed(inputs, map(narrow, leaves(inputs))))

@@ -175,3 +175,16 @@ def _as_declared(x: Any, declared: Any) -> Any:
         return replace(given, dtype=given.dtype or own.dtype, name=given.name or own.name)
 
     return packed(declared, map(completed, tree.flatten(x), wanted))
+
+
+def distinct(names: list[str]) -> list[str]:
+    """Numbers the repeats."""
+    taken: dict[str, None] = {}
+    repeats: dict[str, int] = {}
+    for wanted in names:
+        name = wanted
+        while name in taken:
+            repeats[wanted] = repeats.get(wanted, 0) + 1
+            name = f"{wanted}_{repeats[wanted]}"
+        taken[name] = None
+    return list(taken)

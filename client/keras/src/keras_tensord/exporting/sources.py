@@ -86,7 +86,11 @@ def load_preset(preset: str, task_name: str | None) -> tuple[Any, Any]:
         hub = importlib.import_module("keras_hub")
     except ImportError as error:
         raise ExportError(f"{preset} is no .keras file, and a preset needs KerasHub; pip install keras-hub") from error
-    loader = importlib.import_module("keras_hub.src.utils.preset_utils").get_preset_loader(preset)
+    try:
+        loader = importlib.import_module("keras_hub.src.utils.preset_utils").get_preset_loader(preset)
+    except ValueError as error:
+        cause = summary(error).partition(". ")[0]
+        raise ExportError(f"{preset} is no .keras file, and no preset such as hf://OWNER/NAME: {cause}") from error
     task: Any = (
         getattr(hub.models, task_name, None) if task_name else _default_task(hub, preset, loader.check_backbone_class())
     )

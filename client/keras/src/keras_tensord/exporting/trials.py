@@ -14,7 +14,20 @@ from keras_tensord.exporting.rehearsal import Entry, Shape, Trial
 from keras_tensord.exporting.signature import Spec, leaves, packed
 
 # A first size and the step to that of the next axis. Later ones suit short tables, patches, pooling and audio.
-_SIZES = (5, 2), (11, 2), (4, 2), (3, 1), (16, 8), (32, 16), (64, 32), (96, 32), (224, 32), (448, 32), (4096, 512)
+_SIZES = (
+    (5, 2),
+    (37, 4),
+    (11, 2),
+    (4, 2),
+    (3, 1),
+    (16, 8),
+    (32, 16),
+    (64, 32),
+    (96, 32),
+    (224, 32),
+    (448, 32),
+    (4096, 512),
+)
 _MOST_ELEMENTS = 1 << 23
 _BATCH_SIZES = (2, 3), (4, 8)
 # Which unknown axes have one size, from the boldest guess on. Names such as `encoder_mask` tell.

@@ -14,12 +14,12 @@ from keras_tensord.engine.connection import connection
 from keras_tensord.engine.function import Traced
 from keras_tensord.exporting.cleanup import released, replacing
 from keras_tensord.exporting.comparing import difference, shapes_of, tolerance_for
-from keras_tensord.exporting.entries import distinct, find_entries
+from keras_tensord.exporting.entries import find_entries
 from keras_tensord.exporting.errors import ExportError, place_of, summary
 from keras_tensord.exporting.language_models import using_sampler
 from keras_tensord.exporting.options import Options
 from keras_tensord.exporting.rehearsal import Entry, Trial, call, distance
-from keras_tensord.exporting.signature import leaves
+from keras_tensord.exporting.signature import distinct, leaves
 from keras_tensord.exporting.sizes import SIZE_READINGS, SizeReading
 from keras_tensord.exporting.trials import attempt
 from keras_tensord.exporting.weights import optimizers_of
