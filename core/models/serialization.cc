@@ -83,8 +83,10 @@ Json SerializeLayer(const ObjectGraph& objects, ObjectId layer, const Cancellati
   cancellation.Check();
   const Object& object = objects[layer];
   if (object.is_traced()) {
-    return {{"class_name", ClassNameOf(object)},
-            {"config", {{"name", object.own_name}, {"trainable", !object.frozen}}}};
+    // Not under its own class, from which a wrapper would build another layer.
+    return {
+        {"class_name", "TracedModel"},
+        {"config", {{"name", object.own_name}, {"trainable", !object.frozen}, {"traced_class", ClassNameOf(object)}}}};
   }
   const LayerClass& kind = ClassOf(object);
   charge.Grow(Footprint(object.definition->json()));

@@ -55,7 +55,7 @@ std::vector<NamedTensor> TracedVariables(const ObjectGraph& objects, ObjectId mo
 }
 
 bool IsSeed(const Symbol& variable) {
-  return IsInteger(variable.type().dtype) && MayEqual(variable.type().shape, ToShape({2}));
+  return variable.type().dtype == DType::kUInt32 && MayEqual(variable.type().shape, ToShape({2}));
 }
 
 bool UpdatesOnlySeeds(const Function& function) {

@@ -46,7 +46,7 @@ Function::Function(std::string name, std::vector<NamedTensor> inputs, Computatio
     parameters_.push_back({.name = input.name});
   }
   signature_ += ')';
-  computation_.outlines = std::make_shared<OutlineCache>();
+  computation_.outlines = std::make_shared<OutlineCache>(resources.memory);
   while (output_names_.size() < computation_.outputs.size()) {
     output_names_.push_back(fmt::format("output_{}", output_names_.size()));
   }

@@ -93,7 +93,8 @@ std::shared_ptr<const Outline> OutlineCache::Get(std::span<const Symbol> outputs
   std::shared_ptr<const Outline> outline = last_;
   lock.unlock();
   if (outline && outline->Serves(outputs, feeds)) return outline;
-  outline = std::make_shared<const Outline>(outputs, feeds, resources);
+  outline = std::make_shared<const Outline>(
+      outputs, feeds, Resources{*owner_, resources.cancellation, resources.share, resources.allowance});
   lock.lock();
   last_ = outline;
   return outline;

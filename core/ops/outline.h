@@ -62,9 +62,13 @@ class Outline {
 // Keeps the last outline of something that is evaluated again and again. Any thread may use it.
 class OutlineCache {
  public:
+  // The outline is charged to `owner`, and not to whoever happens to ask first.
+  explicit OutlineCache(MemoryBudget& owner) : owner_(owner.Share()) {}
+
   std::shared_ptr<const Outline> Get(std::span<const Symbol> outputs, const Feeds& feeds, const Resources& resources);
 
  private:
+  std::shared_ptr<MemoryBudget> owner_;
   std::mutex mutex_;
   std::shared_ptr<const Outline> last_;
 };

@@ -145,7 +145,7 @@ def test_a_stateful_predict_moves_on_and_an_unlisted_variable_is_saved(s, tmp_pa
 
 
 def test_a_seed_that_a_loop_carries_moves_on_in_an_expression(s):
-    x, seed = s.placeholder((2,)), s.variable(np.array([1, 0], "int32"))
+    x, seed = s.placeholder((2,)), s.variable(np.array([1, 0], "uint32"))
     drawn, following = ops.fori_loop(0, 3, lambda _, h: (ops.random.normal((2,), seed=h[1]), h[1] + 1), (x, seed))
     m = s.traced_model({"predict": s.function(x, drawn, {seed: following})})
     assert m(X[0]).numpy().tolist() != m(X[0]).numpy().tolist()

@@ -95,7 +95,7 @@ BatchRunner::BatchRunner(Scope& scope, Editor* editor, ObjectId model, const Sam
   Tracing tracing = ReadOnlyTracing(scope);
   tracing.training = mode == Mode::kTrain;
   step_ = TraceStep(tracing, model, AddColumns(tracing.context, samples));
-  computation_.outlines = std::make_shared<OutlineCache>();
+  computation_.outlines = std::make_shared<OutlineCache>(scope.resources().memory);
   for (const Measure& measure : step_.measures) {
     computation_.outputs.insert(computation_.outputs.end(), {measure.total, measure.count});
     sums_.push_back({measure.name, measure.is_root});

@@ -113,7 +113,8 @@ void LoadCompilation(ObjectEditor& objects, const Archive& archive, Json stored,
     compilation = ReadCompilation(stored, described, warnings);
   } catch (const Error& error) {
     if (error.code() != Code::kInvalidArgument) throw;
-    warnings.push_back(fmt::format("the model is left uncompiled: {}", error.what()));
+    warnings.push_back(fmt::format(
+        "the model is left uncompiled: {}; `keras-tensord export --train` keeps any way of training", error.what()));
     return;
   }
   const Optimizer optimizer(objects.objects(), CompileModel(objects, model, std::move(compilation)));

@@ -21,7 +21,7 @@ constexpr uint32_t kTracedFormat = 1;
 constexpr size_t kPieceBytes = size_t{1} << 20U;
 constexpr uint64_t kLargestManifest = uint64_t{1} << 30U;
 // Two bytes can spell an empty op call, which takes nearly 100 once it is parsed.
-constexpr int64_t kParsedBytesPerByte = 48;
+constexpr int64_t kParsedBytesPerByte = 80;
 
 InvalidArgument DamagedFile(std::string_view why) {
   return InvalidArgument("the .tensord file is damaged: {}; use another copy, or export the model again", why);

@@ -3,6 +3,7 @@
 #include <memory>
 #include <utility>
 
+#include "core/base/allowance.h"
 #include "core/models/network/history.h"
 #include "core/ops/call.h"
 #include "core/ops/subgraph.h"
@@ -44,6 +45,11 @@ Argument WithoutHistory(const std::vector<Argument>& arguments, const Resources&
   return copies;
 }
 
+// For what makes no op call. A small file could otherwise ask for it without end, by naming a subgraph many times.
+void CountWork(KeptIn place, const Resources& resources) {
+  if (place == KeptIn::kFile && resources.allowance != nullptr) resources.allowance->CountNewNode();
+}
+
 Argument CallStored(const records::Source::Call& message, const ReferenceDecoding& references, KeptIn place,
                     const Resources& resources) {
   const OpDef& op = message.op() == LayerCallOp().name ? LayerCallOp() : FindOp(message.op());
@@ -55,7 +61,10 @@ Argument CallStored(const records::Source::Call& message, const ReferenceDecodin
   for (size_t i = 0; i < arguments.size(); ++i) {
     ExpectOfRecord(!op.parameters[i].variadic || arguments[i].is<Argument::List>(), "lacks a list of arguments");
   }
-  if (&op == &LayerCallOp() && place == KeptIn::kFile) return WithoutHistory(arguments, resources);
+  if (&op == &LayerCallOp() && place == KeptIn::kFile) {
+    CountWork(place, resources);
+    return WithoutHistory(arguments, resources);
+  }
   return CallBound(op, std::move(arguments), Decode(message.settings()), resources);
 }
 
@@ -74,6 +83,7 @@ class StoredSubgraph final : public Callable {
   }
 
   Argument Call(CallArguments arguments, const Resources& resources) const override {
+    CountWork(place_, resources);
     const records::Source::Subgraph& subgraph = table_[position_];
     std::vector<Symbol> tensors = SubgraphInputs(arguments, subgraph.parameters(), captures_);
     const auto tensor = [&](const records::Symbol& message) {
