@@ -78,6 +78,13 @@ def test_values_are_never_stored_and_go_when_they_are_dropped(server, tmp_path):
         assert not session_names(server)
 
 
+def test_arrays_do_not_pile_up_behind_a_value_that_nobody_reads(server):
+    with keras_program(server) as (_, run):
+        assert run("mean = keras.metrics.Mean()") == "done"
+        assert run("for _ in range(75): mean.update_state(np.ones(1 << 20, 'float32'))") == "done"
+        assert used(server) < 200
+
+
 def test_all_goes_when_the_process_is_killed(server):
     with keras_program(server):
         assert len(session_names(server)) == 1

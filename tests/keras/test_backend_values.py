@@ -2,6 +2,7 @@
 
 import copy
 import gc
+import itertools
 import pickle
 import threading
 import time
@@ -91,10 +92,30 @@ def test_a_bad_batch_costs_no_weights(run_eagerly):
 
 def test_an_assignment_that_fails_is_reported_once_and_undone():
     variable = keras.Variable([1.0])
+    for _ in range(3):
+        variable.assign_add(1)
     variable.assign(ops.take(ops.ones(3), ops.array([5])))
+    variable.assign_add(1)
     with pytest.raises(ValueError, match="5"):
         variable.numpy()
-    assert variable.numpy().tolist() == [1.0]
+    assert variable.numpy().tolist() == [4.0]
+
+
+@pytest.mark.parametrize("lost_answer", [0, 1])
+def test_an_interruption_does_not_repeat_an_assignment(lost_answer, monkeypatch):
+    def interrupted(*args, **kwargs):
+        answer = evaluate(*args, **kwargs)
+        if next(calls) == lost_answer:
+            raise KeyboardInterrupt
+        return answer
+
+    model, x, evaluate, calls = linear_model(), np.ones((1, 3)), tensord.Holder.eval, itertools.count()
+    model.predict_on_batch(x)
+    model.weights[0].assign_add(1)
+    monkeypatch.setattr(tensord.Holder, "eval", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        model.predict_on_batch(x)
+    assert model.predict_on_batch(x).item() == 6
 
 
 def test_a_long_chain_that_nobody_reads():

@@ -17,6 +17,7 @@ class Body(Trace):
 
     def __init__(self, assigned: dict[int, Any]) -> None:
         super().__init__()
+        self.assignment_count = 0
         self._assigned = assigned
         self._scope = get_stateless_scope()
         self._mapping = self._scope and dict(self._scope.state_mapping)
@@ -27,8 +28,13 @@ class Body(Trace):
         super().__exit__(*exception)
 
     def note_assignment(self, variable: Any) -> None:
-        if get_stateless_scope() is self._scope:
+        if get_stateless_scope() is self._scope and variable.cell is not None and variable.cell not in self.created:
+            self.assignment_count += 1
             self._assigned.setdefault(id(variable), variable)
+
+    def refuse_assignments(self, what: str) -> None:
+        if self.assignment_count:
+            raise ValueError(f"{what} cannot assign a variable or draw from a SeedGenerator; do that outside it")
 
     def parameters(self, graphs: Iterable[tensord.Tensor], types: Iterable[TensorType]) -> list[Tensor]:
         return [Tensor(type, graph, self) for graph, type in zip(graphs, types, strict=True)]

@@ -13,14 +13,18 @@ from keras_tensord.engine.tensor import Tensor
 class FunctionTrace(Trace):
     """The trace of a function that the server keeps, and that reads and updates variables there."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, may_build: bool) -> None:
         super().__init__()
+        self.may_build = may_build
+        """Whether a variable that is made in it may last. If not, it is made anew at every call."""
         self.reads: dict[Cell, Tensor] = {}
-        self.created: set[Cell] = set()
 
 
 class Cell:
-    """At first it only refers to a tensor. Once a traced function uses it, it also has a variable on the server."""
+    """At first it only refers to a tensor. Once a traced function uses it, it also has a variable on the server.
+
+    From then on the value is on the server alone, but between an assignment and the next `synchronize`.
+    """
 
     def __init__(self, value: Tensor, trainable: bool = True) -> None:
         self.type = value.type
@@ -28,11 +32,12 @@ class Cell:
         self._remote: tensord.Variable | None = None
         self._value: Tensor | None = value  # None while the server's variable has it.
         self._fallback: Tensor | None = value  # The same from before the assignments that may yet fail.
+        self._between: list[tensord.Tensor] = []  # Their values but the last, which nobody else needs computed.
         for frame in open_frames():
-            if isinstance(frame, FunctionTrace):
+            if isinstance(frame, Trace):
                 frame.created.add(self)
         if value.trace:
-            self._initialize_remote(value)
+            self.write(value)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Cell, (self.read(), self._trainable)
@@ -52,16 +57,21 @@ class Cell:
 
     def write(self, value: Tensor) -> None:
         for frame in open_frames():
-            if isinstance(frame, Trace):
-                is_new = isinstance(frame, FunctionTrace) and self in frame.created and self not in frame.reads
+            if isinstance(frame, FunctionTrace):
+                is_new = frame.may_build and self in frame.created and self not in frame.reads
                 if not (is_new and self._try_to_initialize(value)):
                     frame.values[self] = value
                 return
+            if isinstance(frame, Trace) and (value.trace or self not in frame.created):
+                frame.values[self] = value
+                return
             frame.values.pop(self, None)
         self._check()
-        self._value = value
         if value.is_settled:
-            self._fallback = value
+            self._rest_on(value)
+        elif self._value is not None and self._value is not self._fallback:
+            self._between.append(self._value.graph())
+        self._value = value
         if self._remote is not None:
             _ahead_of_server[id(self)] = self
 
@@ -81,7 +91,7 @@ class Cell:
                 connection().release_when_unused(self._remote)
             else:
                 self._remote.assign(graph)
-        self._value = self._fallback = None
+        self._rest_on(None)
         return self._remote
 
     def _try_to_initialize(self, value: Tensor) -> bool:
@@ -92,17 +102,24 @@ class Cell:
             return False
         return True
 
+    def _rest_on(self, value: Tensor | None) -> None:
+        self._value = self._fallback = value
+        self._between.clear()
+
     def _check(self) -> None:
         """An assignment that could not be computed is undone, as if its op had failed at once."""
         value = self._value
         if value is None or value is self._fallback:
             return
         if value.is_settled:
-            self._fallback = value
-        elif value.failure:
-            self._value = self._fallback
-            if not value.failure.is_reported:
-                raise value.failure.report()
+            self._rest_on(value)
+        elif failure := value.failure:
+            while value.failure and self._between:
+                value = Tensor(self.type, self._between.pop())
+                settle()
+            self._value = self._fallback if value.failure else value
+            if not failure.is_reported:
+                raise failure.report()
 
 
 _ahead_of_server: weakref.WeakValueDictionary[int, Cell] = weakref.WeakValueDictionary()
@@ -110,15 +127,15 @@ _ahead_of_server: weakref.WeakValueDictionary[int, Cell] = weakref.WeakValueDict
 
 def synchronize() -> None:
     """Lets a function on the server see all assignments so far, and make its own without changing any tensor."""
-    while True:
-        cells = [cell for reference in _ahead_of_server.valuerefs() if (cell := reference())]
-        for cell in cells:
-            cell._check()
-        values = {cell: cell._value for cell in cells}
-        settle({cell.remote(): value for cell, value in values.items() if value is not None})
-        for cell, value in values.items():
-            if cell._value is value and (value is None or not value.failure):
-                cell._value = cell._fallback = None
-                _ahead_of_server.pop(id(cell), None)
-        if not any(value is not None and value.failure for value in values.values()):
-            return
+    settle()
+    cells = [cell for reference in _ahead_of_server.valuerefs() if (cell := reference())]
+    for cell in cells:
+        cell._check()
+    values = {cell: cell._value for cell in cells}
+    # A call of its own, which reads no variable and so may be repeated after Ctrl-C.
+    if updates := {cell.remote(): value.graph() for cell, value in values.items() if value is not None}:
+        connection().keep([], updates)
+    for cell, value in values.items():
+        if cell._value is value:
+            cell._rest_on(None)
+            _ahead_of_server.pop(id(cell), None)

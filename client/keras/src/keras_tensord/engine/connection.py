@@ -29,7 +29,6 @@ class Connection:
         self._unused_names: queue.SimpleQueue[str] = queue.SimpleQueue()
         threading.Thread(target=self._release_unused_names, name="tensord releases", daemon=True).start()
         self._loss: str | None = None
-        atexit.register(self._close)
 
     @property
     def is_inherited(self) -> bool:
@@ -90,7 +89,7 @@ class Connection:
             pass
         return False
 
-    def _close(self) -> None:
+    def close(self) -> None:
         if not self.is_inherited:
             self.session.close()
             self._client.close()
@@ -98,6 +97,12 @@ class Connection:
 
 _connection: Connection | None = None
 _connecting = threading.Lock()
+
+
+@atexit.register  # Now, so that the program's own handlers run before it.
+def _close_at_exit() -> None:
+    if _connection is not None:
+        _connection.close()
 
 
 def connection() -> Connection:

@@ -37,6 +37,11 @@ class Frame:
 class Trace(Frame):
     """A block whose inputs have no values yet. What is assigned in it reaches no variable, but stays in `values`."""
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.created: set[Any] = set()
+        """The cells of the variables that were made in it."""
+
 
 class SizeHooks:
     """A block in which an export has a say in what Python code learns of unknown sizes."""

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 from keras.src import tree
-from keras.src.backend.common import KerasVariable, in_stateless_scope
+from keras.src.backend.common import KerasVariable, global_state, in_stateless_scope
+from keras.src.random.seed_generator import GLOBAL_SEED_GENERATOR
 
 import tensord
 from keras_tensord.engine.cell import Cell, FunctionTrace, synchronize
@@ -81,15 +82,16 @@ def _trace_once(
         outputs.append(tensor.graph())
         return Output(tensor.type)
 
-    with FunctionTrace() as frame:
+    with FunctionTrace(may_build=may_build) as frame:
         result = _map_leaves(take, function(*(Tensor(type, x, frame) for type, x in zip(types, inputs, strict=True))))
         if frame.created and may_build:
             return None
-        updates = {cell.remote(): value.graph() for cell, value in frame.values.items()}
+        writes = [cell for cell in frame.values if cell not in frame.created]
+        updates = {cell.remote(): frame.values[cell].graph() for cell in writes}
         with connection().calling() as session:
             remote = session.function(inputs, outputs or [0], updates)
         connection().release_when_unused(remote)
-        return Traced(remote, result, list(frame.reads), list(frame.values))
+        return Traced(remote, result, list(frame.reads), writes)
 
 
 def _outline(structure: Any, leaves: list[Any]) -> Any:
@@ -122,12 +124,18 @@ def eagerly(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return run
 
 
+def _global_seed() -> Cell | None:
+    generator = global_state.get_global_attribute(GLOBAL_SEED_GENERATOR)
+    return None if generator is None else generator.state.cell
+
+
 class Compiled:
     """Takes a structure of arrays or tensors."""
 
     def __init__(self, function: Callable[[Any], Any]) -> None:
         self._function = function
         self._traces: dict[Any, Traced] = {}
+        self._global_seed: Cell | None = None  # The one that they read, if any does.
 
     def __call__(self, data: Any) -> Any:
         # In none of these may the variables on the server change.
@@ -141,7 +149,13 @@ class Compiled:
             values.append(value)
             types.append(TensorType(tuple(leaf.shape if isinstance(leaf, Tensor) else value.shape), dtype))
         key = (outline, *types)
-        traced = self._traces.pop(key, None) or trace(lambda *tensors: self._call_on(data, tensors), types)
+        if self._global_seed is not None and self._global_seed is not _global_seed():  # Keras was seeded anew.
+            self._traces, self._global_seed = {}, None
+        traced = self._traces.pop(key, None)
+        if traced is None:
+            traced = trace(lambda *tensors: self._call_on(data, tensors), types)
+            if _global_seed() in traced.reads:
+                self._global_seed = _global_seed()
         self._traces[key] = traced  # Last, as the most recently used.
         if len(self._traces) > _MOST_TRACES:
             del self._traces[next(iter(self._traces))]

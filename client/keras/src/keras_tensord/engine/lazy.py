@@ -5,7 +5,6 @@ import os
 import re
 import threading
 import weakref
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +18,7 @@ from keras_tensord.engine.frames import THREAD, Trace
 
 LARGEST_WAITING_ARRAY = 64 << 10
 _MOST_WAITING = 4096
+_MOST_SENT_BYTES = 64 << 20  # Graphs that wait keep the arrays that they read.
 _BAD_WORK = (tensord.InvalidArgumentError, tensord.ResourceExhaustedError)
 
 
@@ -125,6 +125,7 @@ class Lazy:
         array = self._array
         assert array is not None
         if array.nbytes > LARGEST_WAITING_ARRAY and not connection().is_inherited:
+            _make_room_for(array)
             self._become(*outside_functions(connection().keep, [array]))
         else:
             self._graph = outside_functions(connection().session.constant, array)
@@ -144,6 +145,15 @@ class Lazy:
 
 _waiting: list[weakref.ref[Lazy]] = []
 _settling = threading.RLock()
+_sent_bytes = 0
+
+
+def _make_room_for(array: NDArray[Any]) -> None:
+    global _sent_bytes
+    if _sent_bytes > _MOST_SENT_BYTES:
+        _sent_bytes = 0
+        settle()
+    _sent_bytes += array.nbytes
 
 
 def _unlock_in_fork() -> None:
@@ -164,47 +174,31 @@ def without_place(error: tensord.Error) -> tensord.Error:
     return type(error)(re.sub(r"^((output|node) \d+: )+", "", str(error)))
 
 
-def settle(updates: Mapping[tensord.Variable, Lazy] | None = None) -> None:
-    """Computes every live tensor that waits, and then assigns those of `updates` that have not failed.
+def settle() -> None:
+    """Computes every live tensor that waits.
 
     Afterwards no graph outside a frame reads a variable of the server, which is therefore free to change.
     """
     with _settling:
-        for value in (updates or {}).values():
-            value.graph()  # This may add to those that wait.
         taken = _waiting[:]
-        tensors = [tensor for reference in taken if (tensor := reference()) is not None and tensor._is_waiting]
-        if tensors or updates:
-            _compute_all(tensors, updates or {})
+        if tensors := [tensor for reference in taken if (tensor := reference()) is not None and tensor._is_waiting]:
+            _compute(tensors, {})
         del _waiting[: len(taken)]
 
 
-def _compute_all(tensors: list[Lazy], updates: Mapping[tensord.Variable, Lazy]) -> None:
+def _compute(tensors: list[Lazy], failures: dict[str, Failure]) -> None:
+    """Finds by halves any that fail, so that the others keep their values."""
     try:
-        _compute(tensors, updates)
-    except _BAD_WORK:
-        _compute_apart(tensors, {})
-        _compute([], {variable: value for variable, value in updates.items() if not value.failure})
-
-
-def _compute(tensors: list[Lazy], updates: Mapping[tensord.Variable, Lazy]) -> None:
-    results = connection().keep(
-        [tensor.graph() for tensor in tensors], {variable: value.graph() for variable, value in updates.items()}
-    )
-    for tensor, result in zip(tensors, results, strict=True):
-        tensor._become(result)
-
-
-def _compute_apart(tensors: list[Lazy], failures: dict[str, Failure]) -> None:
-    """Finds by halves those that fail, so that the others keep their values."""
-    middle = len(tensors) // 2
-    for half in filter(None, (tensors[:middle], tensors[middle:])):
-        try:
-            _compute(half, {})
-        except _BAD_WORK as error:
-            if len(half) > 1:
-                _compute_apart(half, failures)
-                continue
-            cause = without_place(error)
-            half[0].failure = failures.setdefault(str(cause), Failure(cause))
-            half[0]._is_waiting = False
+        results = connection().keep([tensor.graph() for tensor in tensors])
+    except _BAD_WORK as error:
+        cause = without_place(error)
+    else:
+        for tensor, result in zip(tensors, results, strict=True):
+            tensor._become(result)
+        return
+    if middle := len(tensors) // 2:
+        _compute(tensors[:middle], failures)
+        _compute(tensors[middle:], failures)
+    else:
+        tensors[0].failure = failures.setdefault(str(cause), Failure(cause))
+        tensors[0]._is_waiting = False

@@ -53,8 +53,9 @@ class Entry:
             results = [as_tensor(output) for output in outputs.values()]
             frame = current_trace()
             if is_dry and frame:
-                assigned[:] = frame.values
-                for cell, value in frame.values.items():
+                assigned[:] = [cell for cell in frame.values if cell not in frame.created]
+                for cell in assigned:
+                    value = frame.values[cell]
                     results.append(Tensor(TensorType((), "float32"), distance(value.graph(), cell.remote()), frame))
                 frame.values.clear()
             return results

@@ -39,6 +39,14 @@ def _is_number(value: object) -> bool:
     return type(value) in (int, float)
 
 
+def _adapts_to(value: object, wanted: TensorType) -> bool:
+    return type(value) is int or (type(value) is float and "float" in wanted.dtype)
+
+
+def _keys(structure: Any) -> list[str]:
+    return [step for path, _ in tree.flatten_with_path(structure) for step in path if isinstance(step, str)]
+
+
 def _may_equal(first: TensorType, second: TensorType) -> bool:
     return (first.dtype, len(first.shape)) == (second.dtype, len(second.shape)) and all(
         a == b or a is None or b is None for a, b in zip(first.shape, second.shape, strict=True)
@@ -55,7 +63,7 @@ def _fitted(leaves: list[Any], types: Sequence[TensorType], what: str) -> list[T
     if len(leaves) != len(types):
         raise ValueError(f"{what} must have the same structure, but one has {len(types)} tensors and one {len(leaves)}")
     tensors = [
-        as_tensor(x, type.dtype if _is_number(x) or _mixes_precisions(x, type) else None)
+        as_tensor(x, type.dtype if _adapts_to(x, type) or _mixes_precisions(x, type) else None)
         for x, type in zip(leaves, types, strict=True)
     ]
     for tensor, wanted in zip(tensors, types, strict=True):
@@ -78,6 +86,14 @@ class _Results:
         if self.types is None:
             self.structure, self.types = structure, _types(_tensors(leaves))
             self._numbers = {place for place, leaf in enumerate(leaves) if _is_number(leaf)}
+        if (
+            isinstance(structure, dict)
+            and isinstance(self.structure, dict)
+            and _keys(structure) != _keys(self.structure)
+        ):
+            raise ValueError(
+                f"{self._what} must have the same keys, not {_keys(self.structure)} and {_keys(structure)}"
+            )
         for place in [place for place in self._numbers if place < len(leaves) and type(leaves[place]) is not int]:
             dtype = as_tensor(leaves[place]).type.dtype
             if not _is_number(leaves[place]):
@@ -165,21 +181,40 @@ def _bound(value: Any) -> Any:
     return tensor.graph() if tensor.trace else int(tensor)
 
 
+class _ConditionAssigns(Exception):  # noqa: N818  It is no error.
+    """Only the body of a loop has results, so such a condition has to move there."""
+
+
 def while_loop(cond: _Function, body: _Function, loop_vars: Any, maximum_iterations: Any = None) -> Any:
     is_spread = isinstance(loop_vars, list | tuple)
-    carry = _Carry(tuple(loop_vars) if is_spread else (loop_vars,))
+    initial = tuple(loop_vars) if is_spread else (loop_vars,)
+    carry = _Carry(initial)
 
     def test(graphs: _Graphs) -> tensord.Tensor:
         with carry.body() as frame:
-            return as_tensor(cond(*carry.enter(frame, graphs))).graph()
+            variables = carry.enter(frame, graphs)
+            assignments_before = frame.assignment_count
+            goes_on = as_tensor(cond(*variables))
+            if frame.assignment_count > assignments_before:
+                raise _ConditionAssigns
+            return goes_on.graph()
+
+    def step_and_test(_: Tensor, variables: tuple[Any, ...]) -> tuple[Any, Any]:
+        following = _packed(variables, _tensors(body(*variables)))
+        return cond(*following), following
 
     def step(graphs: _Graphs) -> tuple[_Graphs]:
         with carry.body() as frame:
             return (carry.leave(body(*carry.enter(frame, graphs))),)
 
     limit = _bound(maximum_iterations)
-    (graphs,) = carry.trace(lambda: tensord.ops.while_loop(test, step, (carry.start(),), limit))
-    results = carry.finish(graphs)
+    try:
+        (graphs,) = carry.trace(lambda: tensord.ops.while_loop(test, step, (carry.start(),), limit))
+    except _ConditionAssigns:
+        start = as_tensor(cond(*_packed(initial, _tensors(initial)))), initial
+        _, results = while_loop(lambda goes_on, _: goes_on, step_and_test, start, maximum_iterations)
+    else:
+        results = carry.finish(graphs)
     return results if is_spread else results[0]
 
 
@@ -262,7 +297,9 @@ def associative_scan(f: _Function, elems: Any, reverse: bool = False, axis: int 
     def combine(first: _Graphs, second: _Graphs) -> _Graphs:
         with Effects().body() as frame:
             a, b = (_packed(elems, frame.parameters(x, builtins.map(several, sequences))) for x in (first, second))
-            return graphs_of(_fitted(_leaves(f(a, b)), [several(x) for x in sequences], "elems and the result of f"))
+            combined = _leaves(f(a, b))
+            frame.refuse_assignments("the function of associative_scan")
+            return graphs_of(_fitted(combined, [several(x) for x in sequences], "elems and the result of f"))
 
     graphs = tensord.ops.associative_scan(combine, graphs_of(sequences), reverse, axis)
     return _packed(elems, results_of(graphs, _types(sequences)))

@@ -65,7 +65,6 @@ def _call_gradient(gradient: _Function, args: tuple[Any, ...], upstream: Any) ->
 def _with_custom_gradient(f: _Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     leaves = tree.flatten(args)
     inputs = {place: as_tensor(x) for place, x in enumerate(leaves) if hasattr(x, "__array__")}
-    effects = Effects()
     outputs: list[Tensor] = []
     structure = None
 
@@ -77,9 +76,10 @@ def _with_custom_gradient(f: _Function, args: tuple[Any, ...], kwargs: dict[str,
         outputs = [as_tensor(y) for y in tree.flatten(structure)]
 
         def backward(upstream_graphs: tuple[tensord.Tensor, ...]) -> Any:
-            with effects.body() as inner:
+            with Effects().body() as inner:
                 upstream = inner.parameters(upstream_graphs, (y.type for y in outputs))
                 found = tree.flatten(_call_gradient(gradient, arguments, tree.pack_sequence_as(structure, upstream)))
+                inner.refuse_assignments("a custom gradient")
                 if len(found) == len(leaves):
                     found = [found[place] for place in inputs]
                 if len(found) != len(inputs):
@@ -92,8 +92,10 @@ def _with_custom_gradient(f: _Function, args: tuple[Any, ...], kwargs: dict[str,
         return graphs_of(outputs), backward
 
     graphs = graphs_of(inputs.values())
-    with effects.body() as body:
+    with Effects().body() as body:
         results = tensord.ops.custom_gradient(forward, graphs)
+    if body.assignment_count:
+        f(*args, **kwargs)  # For its assignments alone. The server merges what is computed twice.
     return tree.pack_sequence_as(structure, results_of(results, (y.type for y in outputs)))
 
 

@@ -29,6 +29,9 @@ class BackendLayer:
             cls.__call__ = _if_traced(_encode_features, otherwise=cls.__call__)
         elif cls.__name__ == "TimeDistributed":
             cls.call = _for_any_length(cls.call)
+        elif cls.__name__ == "AugMix":  # It knows only the traces of JAX and TensorFlow.
+            knows_trace = cls._is_tracing
+            cls._is_tracing = lambda self, x: _is_traced(x) or knows_trace(self, x)
 
 
 def reads_wide_ids(model: Any) -> bool:

@@ -28,17 +28,21 @@ def join_batches(batches: list[Any]) -> Any:
     return tree.map_structure(lambda *parts: np.concatenate([convert_to_numpy(part) for part in parts]), *batches)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class _Execution:
     """Runs a step on each of `steps_per_execution` batches."""
 
     step: _Step
     combine: Callable[[list[Any]], Any]
-    variables: list[Any]
+    parts: list[Any]
     """Those that the model had when this was made."""
+    first_step: _Step | None
 
     def __call__(self, batches: list[Any]) -> Any:
-        results = [self.step(batch) for batch in batches]
+        results = []
+        for batch in batches:
+            results.append((self.first_step or self.step)(batch))
+            self.first_step = None
         return results[0] if len(results) == 1 else self.combine(results)
 
 
@@ -115,17 +119,18 @@ class Steps(BaseTrainer):
         self._make_function("predict", force, join_batches)
 
     def _make_function(self, mode: str, force: bool, combine: Callable[[list[Any]], Any]) -> None:
-        """As on JAX, it is made anew if the model has gained, lost or frozen a variable."""
-        variables = [
-            (variable.cell, variable.trainable)
-            for layer in self._flatten_layers()
-            for variable in (*layer._trainable_variables, *layer._non_trainable_variables)
-        ]
+        """It is made anew if the model has another layer, variable or optimizer, or has frozen a variable."""
+        layers = self._flatten_layers()
+        parts: list[Any] = [getattr(self, "optimizer", None), *layers]
+        for layer in layers:
+            parts += [(v.cell, v.trainable) for v in (*layer._trainable_variables, *layer._non_trainable_variables)]
         function = getattr(self, f"{mode}_function")
-        if force or function is None or (isinstance(function, _Execution) and function.variables != variables):
+        if force or function is None or (isinstance(function, _Execution) and function.parts != parts):
             step = self._stateful_step(f"{mode}_step")
-            step = Compiled(step) if self.jit_compile and not self.run_eagerly else eagerly(step)
-            setattr(self, f"{mode}_function", _Execution(step, combine, variables))
+            run = Compiled(step) if self.jit_compile and not self.run_eagerly else eagerly(step)
+            # What `build` computes from weights must have values. Training has built the model by now.
+            builds = mode == "predict" and not all(layer.built for layer in layers)
+            setattr(self, f"{mode}_function", _Execution(run, combine, parts, eagerly(step) if builds else None))
 
     def _stateful_step(self, name: str) -> _Step:
         """That method, as a function of a batch alone. It may be written as for JAX, with its state as an argument."""
