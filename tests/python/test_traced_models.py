@@ -216,3 +216,10 @@ def test_it_outlasts_a_restart_and_leaves_nothing_behind(tmp_path):
         assert set(s["m"].evaluate(X, Y)) == {"loss", "mae"}
         s.release("m")
         assert s.describe().session.variable_count == 0
+
+
+def test_a_wrapper_does_not_rebuild_it_from_its_class(s):
+    x = s.placeholder((None, 2))
+    m = s.traced_model({"predict": s.function(x, x * 5)}, class_name="Identity")
+    with pytest.raises(TypeError, match="traced model"):
+        s.layer("TimeDistributed", layer=m)

@@ -58,6 +58,8 @@ def _serialized(value: object) -> dict[str, Any]:
     # Keras's losses and metrics also list the function that they wrap, though only a wrapper takes one.
     is_wrapper = class_name.endswith("Wrapper")
     config = {name: setting for name, setting in value.get_config().items() if name != "fn" or is_wrapper}
+    if "traced_class" in config:
+        raise TypeError("a traced model has no config to build a layer from; call it on a tensor, or wrap it in Keras")
     return {"class_name": class_name, "config": config}
 
 
