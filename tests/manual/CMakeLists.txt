@@ -36,9 +36,10 @@ function(add_manual_test name)
     ENVIRONMENT "PYTHONPATH=${tools}:${PROJECT_SOURCE_DIR}/client/python/src;TENSORCTL=$<TARGET_FILE:tensorctl>")
 endfunction()
 
-# Debian has neither of the tools that are left out here; `./dev interop` runs their steps.
+# Debian has none of the tools that are left out here; `./dev interop` uses them.
 set(follow ${python} tests/manual/follow.py --programs=$<TARGET_FILE_DIR:tensord>)
-add_manual_test(Readme ${follow} README.md --without=grpcurl --cpp-example=$<TARGET_FILE:tensord_readme_example>)
+add_manual_test(Readme ${follow} README.md --without grpcurl KERAS_BACKEND keras-tensord
+                --cpp-example=$<TARGET_FILE:tensord_readme_example>)
 add_manual_test(Guide ${follow} docs/guide.md --without=tritonclient)
 add_manual_test(ReferenceIsUpToDate ${generate_reference} --check)
 add_manual_test(LinksAndNames ${python} -m pytest --quiet -p no:cacheprovider tests/manual)

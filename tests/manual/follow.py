@@ -109,10 +109,10 @@ def main() -> None:
     parser.add_argument("page", type=Path)
     parser.add_argument("--programs", type=Path, required=True, help="the folder of tensord and tensorctl")
     parser.add_argument("--cpp-example", type=Path, help="the page's C++, built; it takes the server's address")
-    parser.add_argument("--without", metavar="TOOL", help="leave out the steps that need this outside tool")
+    parser.add_argument("--without", metavar="TOOL", nargs="*", default=[], help="leave out the steps that need these")
     arguments = parser.parse_args()
 
-    chosen = [step for step in steps(arguments.page) if not arguments.without or arguments.without not in step.code]
+    chosen = [step for step in steps(arguments.page) if not any(tool in step.code for tool in arguments.without)]
     if not any(step.output for step in chosen):
         sys.exit(f"{arguments.page} shows no output to compare")
     with tempfile.TemporaryDirectory() as folder:
