@@ -13,7 +13,7 @@ import tensord
 MODULES = {"": keras.ops, "image.": keras.ops.image, "random.": keras.random}
 RENAMED = {"switch": "case"}  # Our `switch` is Keras 2's, which picks between two tensors.
 LEFT_OUT = {
-    "eig polar view_as_complex view_as_real": "there are no complex dtypes",
+    "polar view_as_complex view_as_real": "there are no complex dtypes",
     "convert_to_numpy dtype is_tensor": "it concerns Python's objects, and computes nothing",
     "random.SeedGenerator": "it is a class; a variable serves as the state of a seed",
     "grad jvp vectorize": "it transforms a Python function; `gradients` differentiates here",
