@@ -235,8 +235,9 @@ void LoadWeights(const Call& call, Receiver<v1::LoadWeightsRequest> receive, v1:
 
   EditAfterUpload(call, header, response, [&](ObjectEdit& edit) {
     const ObjectId model = DecodeLayer(edit.scope, header.model(), "model");
-    if (const auto* traced = std::get_if<core::TracedFile>(&contents))
+    if (const auto* traced = std::get_if<core::TracedFile>(&contents)) {
       return LoadTracedWeights(edit.objects, model, *traced);
+    }
     const std::vector<std::string> warnings = core::LoadWeights(edit.objects, model, std::get<core::Archive>(contents));
     response.mutable_warnings()->Assign(warnings.begin(), warnings.end());
   });
@@ -254,8 +255,9 @@ void SaveModel(const Call& call, const v1::SaveModelRequest& request, Sender<v1:
     part.set_data(bytes.data(), bytes.size());
     send(std::move(part));
   };
-  if (const auto* traced = std::get_if<core::TracedFile>(&contents))
+  if (const auto* traced = std::get_if<core::TracedFile>(&contents)) {
     return WriteTracedFile(*traced, call.resources(), write);
+  }
   WriteKerasArchive(std::get<core::Archive>(contents), call.resources(), write);
 }
 
@@ -271,8 +273,9 @@ void DescribeLayer(const Call& call, const v1::DescribeLayerRequest& request, v1
 
     if (objects[id].is_traced()) {
       EncodeTracedVariables(scope, id, request.layer(), core::kStateEdge, *response.mutable_state());
-      for (const auto& weight : TracedVariables(objects, id, core::kWeightsEdge))
+      for (const auto& weight : TracedVariables(objects, id, core::kWeightsEdge)) {
         response.add_weight_paths(weight.name);
+      }
       for (const auto& state : TracedVariables(objects, id, core::kStateEdge)) response.add_state_paths(state.name);
     }
     for (const ObjectGraph::Child& child : objects.Children(id)) {

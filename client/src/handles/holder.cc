@@ -33,7 +33,7 @@ std::vector<Tensor> Holder::Send(auto& call, const auto&... route) const {
   call->set_raw(true);
   const v1::Keep& keep = *call->mutable_keep() = keeper_->NextKeep();
   try {
-    Response response = call.template Send<Response>(route...);
+    auto response = call.template Send<Response>(route...);
     keeper_->NoteReleased(keep.release());
     std::vector<Tensor> results;
     for (v1::Tensor& result : *response.mutable_values()) {

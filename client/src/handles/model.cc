@@ -169,7 +169,7 @@ Model Session::CreateTracedModel(const std::vector<Signature>& functions, const 
     message.mutable_inputs()->Assign(signature.inputs.begin(), signature.inputs.end());
     message.mutable_outputs()->Assign(signature.outputs.begin(), signature.outputs.end());
   }
-  const auto encode = [&](const Child& variable, v1::CreateTracedModelRequest::Variable& message) {
+  const auto encode = [&](const Child& variable, v1::CreateTracedModelRequest::Placement& message) {
     message.set_path(variable.name);
     message.set_variable(call.NameOf(variable.object, "a variable of a model"));
   };

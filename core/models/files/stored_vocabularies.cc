@@ -76,6 +76,7 @@ void MatchVocabularies(const ObjectGraph& objects, ObjectId model, const Archive
     if (HasVocabulary(objects[layer].definition->class_name())) paths.emplace(layer, path);
   });
   for (const auto& [id, path] : paths) {
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the graph changes below.
     const Object layer = objects[id];
     const Definition& definition = *layer.definition;
     try {

@@ -265,6 +265,7 @@ TracedFile ReadTracedFile(ByteStream& stream, bool with_training, const Resource
   if (!with_training) {
     auto& functions = *manifest->mutable_functions();
     const auto trains = [](const traced::Function& function) { return IsForTraining(function.name()); };
+    // NOLINTNEXTLINE(modernize-use-ranges): Protobuf's iterators are not those of ranges.
     functions.erase(std::remove_if(functions.begin(), functions.end(), trains), functions.end());
     wanted = FindUsedValues(*manifest);
   }

@@ -87,6 +87,13 @@ class CreateModelResponse(_message.Message):
 
 class CreateTracedModelRequest(_message.Message):
     __slots__ = ["class_name", "functions", "generation", "name", "request_id", "session", "state", "weights"]
+    class Placement(_message.Message):
+        __slots__ = ["path", "variable"]
+        PATH_FIELD_NUMBER: _ClassVar[int]
+        VARIABLE_FIELD_NUMBER: _ClassVar[int]
+        path: str
+        variable: str
+        def __init__(self, path: _Optional[str] = ..., variable: _Optional[str] = ...) -> None: ...
     class Signature(_message.Message):
         __slots__ = ["function", "inputs", "name", "outputs"]
         FUNCTION_FIELD_NUMBER: _ClassVar[int]
@@ -98,13 +105,6 @@ class CreateTracedModelRequest(_message.Message):
         name: str
         outputs: _containers.RepeatedScalarFieldContainer[str]
         def __init__(self, name: _Optional[str] = ..., function: _Optional[str] = ..., inputs: _Optional[_Iterable[str]] = ..., outputs: _Optional[_Iterable[str]] = ...) -> None: ...
-    class Variable(_message.Message):
-        __slots__ = ["path", "variable"]
-        PATH_FIELD_NUMBER: _ClassVar[int]
-        VARIABLE_FIELD_NUMBER: _ClassVar[int]
-        path: str
-        variable: str
-        def __init__(self, path: _Optional[str] = ..., variable: _Optional[str] = ...) -> None: ...
     CLASS_NAME_FIELD_NUMBER: _ClassVar[int]
     FUNCTIONS_FIELD_NUMBER: _ClassVar[int]
     GENERATION_FIELD_NUMBER: _ClassVar[int]
@@ -119,9 +119,9 @@ class CreateTracedModelRequest(_message.Message):
     name: str
     request_id: str
     session: str
-    state: _containers.RepeatedCompositeFieldContainer[CreateTracedModelRequest.Variable]
-    weights: _containers.RepeatedCompositeFieldContainer[CreateTracedModelRequest.Variable]
-    def __init__(self, session: _Optional[str] = ..., generation: _Optional[int] = ..., request_id: _Optional[str] = ..., name: _Optional[str] = ..., class_name: _Optional[str] = ..., functions: _Optional[_Iterable[_Union[CreateTracedModelRequest.Signature, _Mapping]]] = ..., weights: _Optional[_Iterable[_Union[CreateTracedModelRequest.Variable, _Mapping]]] = ..., state: _Optional[_Iterable[_Union[CreateTracedModelRequest.Variable, _Mapping]]] = ...) -> None: ...
+    state: _containers.RepeatedCompositeFieldContainer[CreateTracedModelRequest.Placement]
+    weights: _containers.RepeatedCompositeFieldContainer[CreateTracedModelRequest.Placement]
+    def __init__(self, session: _Optional[str] = ..., generation: _Optional[int] = ..., request_id: _Optional[str] = ..., name: _Optional[str] = ..., class_name: _Optional[str] = ..., functions: _Optional[_Iterable[_Union[CreateTracedModelRequest.Signature, _Mapping]]] = ..., weights: _Optional[_Iterable[_Union[CreateTracedModelRequest.Placement, _Mapping]]] = ..., state: _Optional[_Iterable[_Union[CreateTracedModelRequest.Placement, _Mapping]]] = ...) -> None: ...
 
 class CreateTracedModelResponse(_message.Message):
     __slots__ = ["model"]
