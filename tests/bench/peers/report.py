@@ -1,4 +1,4 @@
-"""The table, in Markdown, and the chart."""
+"""The tables, in Markdown, and the chart."""
 
 import math
 import statistics
@@ -7,52 +7,78 @@ from pathlib import Path
 
 from workloads import Workload
 
-PEERS = {"jax": "XLA (JAX)", "onnxruntime": "ONNX Runtime", "tensorflow": "TensorFlow"}
-LEAST_MEAN = 1.25
-LEAST_INFERENCE = 0.95
-LEAST_TRAINING = 1.0
+INFERENCE_PEERS = {"jax": "XLA", "onnxruntime": "ONNX Runtime", "openvino": "OpenVINO"}
+TRAINING_PEERS = {"jax": "XLA", "tensorflow": "TensorFlow", "torch": "PyTorch"}
+PEERS = INFERENCE_PEERS | TRAINING_PEERS
+NEAR_FLOOR = 1.1
 
 
 @dataclass(frozen=True)
 class Result:
     workload: Workload
     threads: int
-    milliseconds: dict[str, float]  # By engine.
+    ours: dict[str, float]  # Milliseconds, by interface.
+    theirs: dict[str, float]  # By peer.
+    floor: float | None
+
+    def speedup_of(self, interface: str) -> float:
+        """Over the fastest peer."""
+        return min(self.theirs.values()) / self.ours[interface]
 
     @property
     def speedup(self) -> float:
-        """Over the fastest peer."""
-        return min(time for engine, time in self.milliseconds.items() if engine in PEERS) / self.milliseconds["tensord"]
+        """That of Call, or of TrainOnBatch."""
+        return self.speedup_of("TrainOnBatch" if self.workload.trains else "Call")
 
 
 def row(*cells: object) -> str:
     return f"| {' | '.join(map(str, cells))} |"
 
 
+def milliseconds(time: float | None) -> str:
+    return "" if time is None else f"{time:.0f}" if time >= 100 else f"{time:#.3g}"
+
+
 def verdict(speedup: float, least: float) -> str:
-    return f"{speedup:.2f}" if speedup >= least else f"{speedup:.2f}, missed"
+    """What misses its target is in italics."""
+    return f"{speedup:.2f}" if speedup >= least else f"*{speedup:.2f}*"
 
 
-def header() -> str:
-    return row("Workload", "Threads", "tensord", *PEERS.values(), "Speed-up") + "\n|---" + "|--:" * 6 + "|"
+class Table:
+    """Prints its rows as they come. It has the times of the peers, and for each interface the speed-up."""
 
+    def __init__(self, trains: bool, threads: int) -> None:
+        self.results: list[Result] = []
+        self._peers = TRAINING_PEERS if trains else INFERENCE_PEERS
+        self._interfaces = ("TrainOnBatch", "Keras") if trains else ("Call", "Eval", "ModelInfer", "Keras")
+        self._least, self._least_mean = (1.0, 1.5) if trains else (0.95, 1.25)
+        times = "Floor", *self._peers.values(), "tensord"
+        print(f"\n{row('1 thread' if threads == 1 else f'{threads} threads', *times, *self._interfaces)}")
+        print("|---" + "|--:" * (len(times) + len(self._interfaces)) + "|")
 
-def result_row(result: Result) -> str:
-    times = [
-        f"{result.milliseconds[e]:#.3g}".rstrip(".") if e in result.milliseconds else "" for e in ("tensord", *PEERS)
-    ]
-    least = LEAST_TRAINING if result.workload.trains else LEAST_INFERENCE
-    return row(f"`{result.workload.name}`", result.threads, *times, verdict(result.speedup, least))
+    def add(self, result: Result) -> None:
+        self.results.append(result)
+        times = result.floor, *map(result.theirs.get, self._peers), result.ours[self._interfaces[0]]
+        speedups = (
+            verdict(
+                result.speedup_of(name), 0 if result.ours[name] <= NEAR_FLOOR * (result.floor or 0) else self._least
+            )
+            for name in self._interfaces
+        )
+        label = f"`{result.workload.name}`{' †' if result.workload.held_out else ''}"
+        print(row(label, *map(milliseconds, times), *speedups), flush=True)
 
-
-def mean_row(inference: list[Result]) -> str:
-    mean = statistics.geometric_mean(result.speedup for result in inference)
-    return row("Geometric mean of inference", inference[0].threads, "", "", "", "", verdict(mean, LEAST_MEAN))
+    def finish(self) -> None:
+        held_out = [result for result in self.results if result.workload.held_out]
+        for label, results in (("Geometric mean", self.results), ("Of those held out (†)", held_out)):
+            if len(results) > 1:
+                means = (statistics.geometric_mean(r.speedup_of(name) for r in results) for name in self._interfaces)
+                print(row(label, *[""] * (len(self._peers) + 2), *(verdict(mean, self._least_mean) for mean in means)))
 
 
 def write_chart(results: list[Result], file: Path) -> None:
     """A bar for each result, from a speed-up of 1, on a logarithmic axis."""
-    left, width, top, bar, gap = 130, 520, 56, 14, 10
+    left, width, top, bar, gap = 140, 520, 56, 12, 6
     names = list(dict.fromkeys(result.workload.name for result in results))
     thread_counts = sorted({result.threads for result in results})
     powers = [math.log2(result.speedup) for result in results]

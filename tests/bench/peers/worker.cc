@@ -1,7 +1,6 @@
-// Times one model in tensord's engine, in this process: alone, or as one of the engines that compare.py drives.
+// Times one model in tensord's engine, in this process, for a profiler to watch.
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <getopt.h>
 #include <sys/resource.h>
 
@@ -13,7 +12,6 @@
 #include <cstdlib>
 #include <ctime>
 #include <functional>
-#include <iostream>
 #include <map>
 #include <stdexcept>
 #include <string>
@@ -39,9 +37,7 @@ The samples are random, or else a file for each input and, to train, one of labe
   --eval          Evaluate the text m(x), rather than call the model
   --train         Time a step of Fit, in epochs of 16; the file must be compiled
   --explain       Print the plan with each step's time, and the totals for each kind of step
-  --answer FILE   Save the model's output as .npy; with --train, after three steps
-  --expect FILE   Compare that output with this .npy
-  --serve         Print "ready", and for each number of seconds read, print the milliseconds of so long a run of calls)";
+  --expect FILE   Compare the model's output with this .npy; with --train, after three steps)";
 
 // As in the Python files.
 constexpr int kStepsBeforeAnswer = 3;
@@ -58,34 +54,29 @@ struct Options {
   std::vector<std::string> arguments;
   core::EngineOptions engine;
   double seconds = 1;
-  std::string answer;
   std::string expect;
   int cpu_time = 0;
   int eval = 0;
   int train = 0;
   int explain = 0;
-  int serve = 0;
 };
 
 Options ParseOptions(int argc, char** argv) {
   Options options;
-  const std::array<option, 11> flags{{{"threads", required_argument, nullptr, 't'},
-                                      {"kernels", required_argument, nullptr, 'k'},
-                                      {"seconds", required_argument, nullptr, 's'},
-                                      {"answer", required_argument, nullptr, 'a'},
-                                      {"expect", required_argument, nullptr, 'e'},
-                                      {"cpu-time", no_argument, &options.cpu_time, 1},
-                                      {"eval", no_argument, &options.eval, 1},
-                                      {"train", no_argument, &options.train, 1},
-                                      {"explain", no_argument, &options.explain, 1},
-                                      {"serve", no_argument, &options.serve, 1}}};
+  const std::array<option, 9> flags{{{"threads", required_argument, nullptr, 't'},
+                                     {"kernels", required_argument, nullptr, 'k'},
+                                     {"seconds", required_argument, nullptr, 's'},
+                                     {"expect", required_argument, nullptr, 'e'},
+                                     {"cpu-time", no_argument, &options.cpu_time, 1},
+                                     {"eval", no_argument, &options.eval, 1},
+                                     {"train", no_argument, &options.train, 1},
+                                     {"explain", no_argument, &options.explain, 1}}};
   // NOLINTNEXTLINE(concurrency-mt-unsafe): there is no other thread yet.
   for (int flag = 0; (flag = getopt_long(argc, argv, "", flags.data(), nullptr)) != -1;) {
     if (flag == '?') throw std::invalid_argument(std::string(kUsage));
     if (flag == 't') options.engine.threads = std::stoi(optarg);
     if (flag == 'k') options.engine.kernels = optarg;
     if (flag == 's') options.seconds = std::stod(optarg);
-    if (flag == 'a') options.answer = optarg;
     if (flag == 'e') options.expect = optarg;
   }
   options.arguments.assign(argv + optind, argv + argc);
@@ -103,10 +94,6 @@ std::vector<core::Tensor> ReadSamples(LoadedModel& model, std::span<const std::s
     std::ranges::copy(std::as_bytes(std::span(array.bytes())), tensor.mutable_data());
   }
   return samples;
-}
-
-void SaveAnswer(const std::string& file, const core::Tensor& output) {
-  SaveNpy(file, Array({output.count()}, output.elements<float>()));
 }
 
 void CheckAnswer(const std::string& file, const core::Tensor& output) {
@@ -132,7 +119,7 @@ core::Duration Read(clockid_t clock) {
   return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
 }
 
-// The first call is not timed: it brings back into the caches what another engine has pushed out.
+// The first call is not timed.
 std::vector<double> TimeCalls(const Work& work, clockid_t clock, double seconds) {
   work.call();
   std::vector<double> times;
@@ -142,14 +129,6 @@ std::vector<double> TimeCalls(const Work& work, clockid_t clock, double seconds)
     times.push_back(Milliseconds(Read(clock) - start) / work.steps);
   }
   return times;
-}
-
-void Serve(const Work& work, clockid_t clock) {
-  fmt::print("ready\n");
-  std::fflush(stdout);
-  for (double seconds = 0; std::cin >> seconds; std::fflush(stdout)) {
-    fmt::print("{}\n", fmt::join(TimeCalls(work, clock, seconds), " "));
-  }
 }
 
 int64_t PageFaults() {
@@ -190,12 +169,10 @@ void Run(const Options& options) {
       options.train != 0 ? Work{[&] { model.Train(samples, kStepsPerEpoch); }, kStepsPerEpoch} : Work{infer, 1};
   const clockid_t clock = options.cpu_time != 0 ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_MONOTONIC;
 
-  if (!options.answer.empty() || !options.expect.empty()) {
+  if (!options.expect.empty()) {
     if (options.train != 0) model.Train(samples, kStepsBeforeAnswer);
-    if (!options.answer.empty()) SaveAnswer(options.answer, infer());
-    if (!options.expect.empty()) CheckAnswer(options.expect, infer());
+    CheckAnswer(options.expect, infer());
   }
-  if (options.serve != 0) return Serve(work, clock);
   if (options.explain != 0) {
     TimeCalls(work, clock, options.seconds);  // To settle the heap.
     PrintProfile(options.train != 0 ? model.ExplainTraining(samples) : model.ExplainCall(samples));
