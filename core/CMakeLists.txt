@@ -1,5 +1,6 @@
 find_package(absl CONFIG REQUIRED)
 find_package(Eigen3 CONFIG REQUIRED)
+find_package(hwy CONFIG REQUIRED)
 find_package(leveldb CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
@@ -38,13 +39,17 @@ target_include_directories(tensord_core SYSTEM PRIVATE ${HDF5_INCLUDE_DIR})
 target_link_libraries(
   tensord_core
   PUBLIC fmt::fmt tensord_formats Threads::Threads
-  PRIVATE absl::cleanup leveldb::leveldb nlohmann_json::nlohmann_json OpenSSL::Crypto Snappy::snappy ${HDF5_LIBRARY}
-          ${ISAL_LIBRARY} ${ZIP_LIBRARY})
+  PRIVATE absl::cleanup hwy::hwy_contrib leveldb::leveldb nlohmann_json::nlohmann_json OpenSSL::Crypto Snappy::snappy
+          ${HDF5_LIBRARY} ${ISAL_LIBRARY} ${ZIP_LIBRARY})
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
+  find_library(MVEC_LIBRARY mvec REQUIRED)
+  target_link_libraries(tensord_core PRIVATE ${MVEC_LIBRARY})
+endif()
 # Its loops copy elements of any dtype as integers.
 set_source_files_properties(kernels/layout.cc PROPERTIES COMPILE_OPTIONS "-O3;-fno-strict-aliasing")
 # These leave their large products to the kernel builds, so one build of Eigen serves every instruction set.
 get_target_property(eigen_headers Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
-set_source_files_properties(kernels/fourier.cc kernels/linear_algebra.cc kernels/orthogonal_factors.cc PROPERTIES
+set_source_files_properties(kernels/linear_algebra.cc kernels/orthogonal_factors.cc PROPERTIES
                             COMPILE_OPTIONS "-isystem${eigen_headers};-DEIGEN_DONT_PARALLELIZE;-DEIGEN_NO_DEBUG")
 
 # Without this, GCC leaves the long dependent sequences of exp and the like one after another, and they run far slower.

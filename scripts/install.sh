@@ -4,7 +4,7 @@
 BUILD_PACKAGES=(
   g++ binutils ccache cmake mold ninja-build
   grpc-proto libabsl-dev libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc
-  libdnnl-dev libeigen3-dev libgoogle-perftools-dev
+  libdnnl-dev libeigen3-dev libgoogle-perftools-dev libhwy-dev
   libhdf5-dev libzip-dev
   libisal-dev libleveldb-dev libpq-dev libsnappy-dev libsqlite3-dev
   libcivetweb-dev libcli11-dev libedit-dev libfmt-dev libspdlog-dev libssl-dev prometheus-cpp-dev

@@ -18,6 +18,7 @@ class Allowance {
   void CheckText(std::string_view text) const;
   // For an op call that the call makes, whether it spells it out or expands a function.
   void CountNewNode() { CheckNodes(++new_nodes_); }
+  int64_t new_nodes() const { return new_nodes_; }
   // For a graph of at least so many op calls.
   void CheckNodes(int64_t count) const;
 

@@ -18,6 +18,8 @@ template <class Key, class Value>
 class PersistentMap {
  public:
   int64_t size() const { return size_; }
+  // Whether neither has changed since one was copied from the other.
+  bool IsCopyOf(const PersistentMap& other) const { return root_ == other.root_; }
 
   // Valid until this copy changes.
   template <class Lookup>

@@ -13,6 +13,7 @@
 #include "core/graph/surrogate.h"
 #include "core/kernels/convolution/channel_windows.h"
 #include "core/kernels/convolution/convolution.h"
+#include "core/kernels/convolution/kernel_gradient.h"
 
 namespace tensord::core {
 namespace {
@@ -29,33 +30,54 @@ Value SwapWithinGroups(Value x, int64_t axis, Dim groups) {
                  std::move(shape));
 }
 
-bool IsDepthwise(Value images, Value kernel) {
-  return kernel.size(-2) == 1 && images.size(-1) > 1 && kernel.size(-1) == images.size(-1);
+bool IsDepthwise(const Shape& images, Value kernel) {
+  return kernel.size(-2) == 1 && images.back() > 1 && kernel.size(-1) == images.back();
 }
+
+ConvolutionShape ShapeOf(const Ints& encoded_slides, const Ints& images, const Ints& kernel) {
+  const int64_t channels = kernel.end()[-2];
+  const int64_t groups = images.back() / channels;
+  return {images.front(), AxesOfSlides(encoded_slides, images), groups, channels, kernel.back() / groups};
+}
+
+// Its inputs are the padded images and the gradient for the convolution's result.
+constexpr Primitive kKernelGradient{
+    .name = "kernel_gradient",
+    .gradient =
+        [](Value y, Value dy, size_t input) {
+          const Slides slides = DecodeSlides(y.attributes());
+          return input == 0 ? ConvolveBackwards(y.input(1), dy, slides, y.input(0).shape())
+                            : Convolve(y.input(0), dy, slides);
+        },
+    .kernel =
+        [](const KernelCall& call) {
+          RunKernelGradient(call.context, ShapeOf(call.attributes, call.inputs[0].sizes(), call.result().sizes()),
+                            call.inputs[0], call.inputs[1], call.result());
+        },
+};
 
 Value KernelGradient(Value images, Value kernel, Value dy, Slides slides) {
-  const int64_t channels = kernel.rank() - 2;
-  if (IsDepthwise(images, kernel)) {
-    const Value weights = Reshape(dy, Splice(dy.shape(), channels + 1, channels + 1, Shape(slides.size(), 1)));
-    return Reshape(Reduce(ScalarOp::kAdd, Windows(images, slides) * weights, AxisRange(0, channels + 1)),
-                   kernel.shape());
-  }
-  // A convolution too, with the parts exchanged: `dy` is the kernel, its windows are taps, and the batch is channels.
-  for (Slide& slide : slides) {
-    std::swap(slide.taps, slide.windows);
-    std::swap(slide.stride, slide.dilation);
-  }
-  const Value by_channel = SwapWithinGroups(images, 0, images.size(-1) / kernel.size(channels));
-  return MoveAxis(Convolve(by_channel, MoveAxis(dy, 0, channels), slides), 0, channels);
+  if (dy.count() == 0) return {};
+  const Value padded = PadForWindows(images, slides);
+  for (Slide& slide : slides) slide.before = 0;
+  return dy.graph().Add(kKernelGradient, {padded, dy}, dy.dtype(), kernel.shape(), EncodeSlides(slides));
 }
 
-std::vector<ConvolutionAxis> AxesOf(const Ints& encoded_slides, const Ints& images) {
-  std::vector<ConvolutionAxis> axes;
-  for (const auto& [taps, stride, dilation, before, windows] : DecodeSlides(encoded_slides)) {
-    axes.push_back({images[axes.size() + 1], windows.value(), taps.value(), stride, dilation, before.value()});
-  }
-  return axes;
-}
+// The transpose of a depthwise convolution.
+constexpr Primitive kSpread{
+    .name = "spread",
+    .gradient =
+        [](Value y, Value dy, size_t input) {
+          const Slides slides = DecodeSlides(y.attributes());
+          return input == 0 ? Convolve(dy, y.input(1), slides) : KernelGradient(dy, y.input(1), y.input(0), slides);
+        },
+    .kernel =
+        [](const KernelCall& call) {
+          SpreadChannelWindows(call.context, ShapeOf(call.attributes, call.result().sizes(), call.inputs[1].sizes()),
+                               call.inputs[0], call.inputs[1], call.result(), call.epilogue);
+        },
+    .takes_epilogue = true,
+};
 
 constexpr Primitive kConvolution{
     .name = "convolution",
@@ -67,38 +89,11 @@ constexpr Primitive kConvolution{
         },
     .kernel =
         [](const KernelCall& call) {
-          const Ints& images = call.inputs[0].sizes();
-          const Ints& kernel = call.inputs[1].sizes();
-          const int64_t channels = kernel.end()[-2];
-          const int64_t groups = images.back() / channels;
-          RunConvolution(call.context,
-                         {images.front(), AxesOf(call.attributes, images), groups, channels, kernel.back() / groups},
+          RunConvolution(call.context, ShapeOf(call.attributes, call.inputs[0].sizes(), call.inputs[1].sizes()),
                          call.inputs[0], call.inputs[1], call.result(), call.epilogue);
         },
     .takes_epilogue = true,
 };
-
-// Its attributes are those of a convolution, and then the op.
-constexpr Primitive kPool{
-    .name = "pool",
-    .gradient = NoGradient,
-    .kernel =
-        [](const KernelCall& call) {
-          const Ints& images = call.inputs[0].sizes();
-          const Ints slides(call.attributes.begin(), call.attributes.end() - 1);
-          RunChannelWindows(call.context, {images.front(), AxesOf(slides, images), images.back(), 1, 1},
-                            static_cast<ScalarOp>(call.attributes.back()), call.inputs[0], nullptr, call.result(),
-                            call.epilogue);
-        },
-    .takes_epilogue = true,
-};
-
-bool SuitsChannelWindows(Value images, const Slides& slides) {
-  Shape taps;
-  for (const Slide& slide : slides) taps.push_back(slide.taps);
-  const Dim count = ElementCount(taps);
-  return images.count() > 0 && count > 0 && core::SuitsChannelWindows(images.dtype(), count.value());
-}
 
 // A convolution that reads round the zeros that were put about its images, so that the padded copy is not made.
 Value ConvolveDirectly(Value images, Value kernel, const Slides& slides, const Shape& shape) {
@@ -114,13 +109,12 @@ Value ConvolveDirectly(Value images, Value kernel, const Slides& slides, const S
 }
 
 // With one channel to a group there is no matrix to multiply, only a sum over taps.
-Value ConvolveEachChannel(Value images, Value kernel, const Slides& slides, Shape shape) {
+Value ConvolveEachChannel(Value images, Value kernel, const Slides& slides, const Shape& shape) {
   const Value windows = Windows(images, slides);
   const Dim groups = images.size(-1);
   const Value weights =
       Reshape(kernel, Splice(kernel.shape(), kernel.rank() - 2, kernel.rank(), {groups, kernel.size(-1) / groups}));
-  return Reshape(Reduce(ScalarOp::kAdd, InsertAxis(windows, windows.rank()) * weights, TapAxes(slides)),
-                 std::move(shape));
+  return Reshape(Reduce(ScalarOp::kAdd, InsertAxis(windows, windows.rank()) * weights, TapAxes(slides)), shape);
 }
 
 Value ReverseTaps(Value kernel) {
@@ -130,6 +124,19 @@ Value ReverseTaps(Value kernel) {
 }
 
 }  // namespace
+
+std::vector<ConvolutionAxis> AxesOfSlides(const Ints& encoded_slides, const Ints& images) {
+  std::vector<ConvolutionAxis> axes;
+  for (const auto& [taps, stride, dilation, before, windows] : DecodeSlides(encoded_slides)) {
+    axes.push_back({images[axes.size() + 1], windows.value(), taps.value(), stride, dilation, before.value()});
+  }
+  return axes;
+}
+
+bool SuitsChannelKernels(Value images, const Slides& slides) {
+  const Dim taps = ElementCount(TapSizes(slides));
+  return images.count() > 0 && taps > 0 && SuitsChannelWindows(images.dtype(), taps.value());
+}
 
 Value Convolve(Value images, Value kernel, const Slides& slides) {
   Graph& graph = images.graph();
@@ -142,27 +149,17 @@ Value Convolve(Value images, Value kernel, const Slides& slides) {
     return MatMul(pixels, Reshape(kernel, {kernel.size(-2), kernel.size(-1)}));
   }
 
-  const Value direct = ConvolveDirectly(images, kernel, slides, shape);
-  if (!grouped || kernel.size(-2) > 1) return direct;
-
-  // For groups of one channel the fused sum is faster, except where each has one filter, for which there is a
-  // kernel. That serves the gradient too unless there are strides.
-  const Value fused = ConvolveEachChannel(images, kernel, slides, std::move(shape));
-  if (!IsDepthwise(images, kernel) || !SuitsChannelWindows(images, slides)) return fused;
-  return std::ranges::max(slides, {}, &Slide::stride).stride == 1 ? direct : WithGradientOf(fused, direct);
-}
-
-Value FoldWindows(ScalarOp op, Value images, const Slides& slides) {
-  const Scalar fill = op == ScalarOp::kAdd ? 0 : -std::numeric_limits<double>::infinity();
-  const Value folded = RemoveAxes(Reduce(op, Windows(images, slides, fill), TapAxes(slides)), TapAxes(slides));
-  if (!SuitsChannelWindows(images, slides)) return folded;
-  Ints attributes = EncodeSlides(slides);
-  attributes.push_back(static_cast<int64_t>(op));
-  return WithGradientOf(folded, images.graph().Add(kPool, {images}, images.dtype(), folded.shape(), attributes));
+  // For groups of one channel a fused sum is faster, except where each has one filter, for which there is a kernel.
+  const bool is_direct =
+      !grouped || kernel.size(-2) > 1 || (IsDepthwise(images.shape(), kernel) && SuitsChannelKernels(images, slides));
+  return (is_direct ? ConvolveDirectly : ConvolveEachChannel)(images, kernel, slides, shape);
 }
 
 Value ConvolveBackwards(Value y, Value kernel, const Slides& slides, const Shape& shape) {
   if (y.count() == 0 || ElementCount(shape) == 0) return Full(y.graph(), shape, 0, y.dtype());
+  if (IsDepthwise(shape, kernel) && SuitsChannelKernels(y, slides)) {
+    return y.graph().Add(kSpread, {y, kernel}, y.dtype(), shape, EncodeSlides(slides));
+  }
   const int64_t channels = kernel.rank() - 2;
   const Dim groups = shape.back() / kernel.size(channels);
 

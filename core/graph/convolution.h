@@ -1,7 +1,10 @@
 #pragma once
 
+#include <vector>
+
 #include "core/graph/graph.h"
 #include "core/graph/windows.h"
+#include "core/kernels/convolution/shape.h"
 #include "core/kernels/scalar_op.h"
 
 // Convolutions, on operands of one compute type whose shapes the caller has checked against each other.
@@ -14,7 +17,8 @@ Value Convolve(Value images, Value kernel, const Slides& slides);
 // Its transpose, which takes a tensor shaped like that result to images of `shape`.
 Value ConvolveBackwards(Value y, Value kernel, const Slides& slides, const Shape& shape);
 
-// Pooling: the sum (kAdd) or the largest (kMaximum) of each window, padding aside.
-Value FoldWindows(ScalarOp op, Value images, const Slides& slides);
+// For the kernels: how windows slide over images of those sizes, and whether they can take each channel by itself.
+std::vector<ConvolutionAxis> AxesOfSlides(const Ints& encoded_slides, const Ints& images);
+bool SuitsChannelKernels(Value images, const Slides& slides);
 
 }  // namespace tensord::core

@@ -16,15 +16,15 @@ namespace {
 std::span<const Value> StartsOf(Value y) { return std::span(y.node().inputs).last(y.rank()); }
 Overhang OverhangOf(const Ints& attributes) { return static_cast<Overhang>(attributes[0]); }
 
-Layout PlaceOfBlock(const KernelCall& call, const Ints& lengths) {
-  const Ints& whole = call.inputs[0].sizes();
-  const std::span starts = call.inputs.last(whole.size());
+Layout PlaceOfBlock(std::span<const Tensor> inputs, const Ints& attributes, const Ints& lengths) {
+  const Ints& whole = inputs[0].sizes();
+  const std::span starts = inputs.last(whole.size());
   Layout place = Layout::RowMajor(whole);
   for (size_t axis = 0; axis < whole.size(); ++axis) {
     int64_t start = starts[axis].elements<int64_t>().front();
     if (start < 0) start += whole[axis];
     const int64_t inside = std::clamp<int64_t>(start, 0, whole[axis] - lengths[axis]);
-    if (inside != start && OverhangOf(call.attributes) == Overhang::kRefuse) {
+    if (inside != start && OverhangOf(attributes) == Overhang::kRefuse) {
       Shape given;
       for (const Tensor& each : starts) given.emplace_back(each.elements<int64_t>().front());
       FailBlockOutside(ToShape(lengths), given, ToShape(whole));
@@ -43,7 +43,8 @@ constexpr Primitive kDynamicSlice{
         },
     .kernel =
         [](const KernelCall& call) {
-          ReadThrough(call.context, call.inputs[0], PlaceOfBlock(call, call.result().sizes()), call.result());
+          ReadThrough(call.context, call.inputs[0], PlaceOfBlock(call.inputs, call.attributes, call.result().sizes()),
+                      call.result());
         },
 };
 
@@ -59,9 +60,12 @@ constexpr Primitive kUpdateSlice{
         [](const KernelCall& call) {
           const Tensor& block = call.inputs[1];
           CopyUnlessSame(call.context, call.inputs[0], call.result());
-          WriteThrough(call.context, block, PlaceOfBlock(call, block.sizes()), call.result());
+          WriteThrough(call.context, block, PlaceOfBlock(call.inputs, call.attributes, block.sizes()), call.result());
         },
-    .updates_first_input = true,
+    .changes =
+        [](std::span<const Tensor> inputs, const Ints& attributes) {
+          return ExtentsThrough(inputs[0], PlaceOfBlock(inputs, attributes, inputs[1].sizes()));
+        },
 };
 
 void CheckBlockFits(const Shape& lengths, const Shape& whole) {

@@ -1,6 +1,5 @@
 #include "core/graph/indexing.h"
 
-#include <numeric>
 #include <utility>
 
 #include "core/base/error.h"
@@ -18,12 +17,7 @@ using enum ScalarOp;
 constexpr Primitive kIota{
     .name = "iota",
     .gradient = NoGradient,
-    .kernel =
-        [](const KernelCall& call) {
-          const auto first = call.result().mutable_elements<int64_t>().begin();
-          call.context.ParallelFor(call.result().count(), 1,
-                                   [&](int64_t begin, int64_t end) { std::iota(first + begin, first + end, begin); });
-        },
+    .kernel = [](const KernelCall& call) { FillWithIndices(call.context, call.result()); },
 };
 
 constexpr Primitive kGather{
@@ -82,7 +76,8 @@ constexpr Primitive kScatter{
           ScatterRows(call.context, call.inputs[1], call.inputs[2], call.attributes[0], CombineOf(call.attributes),
                       call.result());
         },
-    .updates_first_input = true,
+    .changes = [](std::span<const Tensor> inputs,
+                  const Ints& attributes) { return ExtentsOfRows(inputs[0], inputs[1], attributes[0]); },
 };
 
 // Its attributes are the axis, then where on it each part starts.
@@ -95,13 +90,9 @@ constexpr Primitive kConcatenate{
         },
     .kernel =
         [](const KernelCall& call) {
-          Layout place = Layout::RowMajor(call.result().sizes());
-          for (size_t i = 0; i < call.inputs.size(); ++i) {
-            place.offset = call.attributes[i + 1] * place.strides[call.attributes[0]];
-            place.sizes = call.inputs[i].sizes();
-            WriteThrough(call.context, call.inputs[i], place, call.result());
-          }
+          JoinParts(call.context, call.inputs, call.attributes[0], call.result(), call.epilogue);
         },
+    .takes_epilogue = true,
 };
 
 constexpr Primitive kFindTrue{
@@ -115,7 +106,9 @@ int64_t AsNumber(Dim size) { return size.value_or(1); }
 
 }  // namespace
 
-Value Iota(Graph& graph, Dim count, DType dtype) { return Cast(graph.Add(kIota, {}, DType::kInt64, {count}), dtype); }
+Value Iota(Graph& graph, Dim count, DType dtype) {
+  return Cast(graph.Add(kIota, {}, dtype == ComputeType(dtype) ? dtype : DType::kInt64, {count}), dtype);
+}
 
 Value IotaAlong(Graph& graph, const Shape& shape, int64_t axis, DType dtype) {
   return Reshape(Iota(graph, shape[axis], dtype), Splice(Shape(shape.size(), 1), axis, axis + 1, {shape[axis]}));
@@ -171,6 +164,10 @@ Value Scatter(Value base, Value indices, Value updates, int64_t axis, std::optio
               base.dtype());
 }
 
+bool IsSumOfRows(Value x) {
+  return &x.node().primitive == &kScatter && x.attributes()[0] == 0 && CombineOf(x.attributes()) == kAdd;
+}
+
 Value Concatenate(std::span<const Value> parts, int64_t axis) {
   const DType dtype = CommonType(std::vector<Operand>(parts.begin(), parts.end()));
   Shape shape = parts.front().shape();
@@ -190,6 +187,10 @@ Value Concatenate(std::span<const Value> parts, int64_t axis) {
   }
   shape[axis] = length;
   return parts.front().graph().Add(kConcatenate, std::move(inputs), dtype, std::move(shape), std::move(attributes));
+}
+
+std::optional<int64_t> AxisOfConcatenation(Value x) {
+  return &x.node().primitive == &kConcatenate && !x.node().value ? std::optional(x.attributes()[0]) : std::nullopt;
 }
 
 Value Stack(std::span<const Value> parts, int64_t axis) {

@@ -31,9 +31,14 @@ Value Gather(Value x, Value indices, int64_t axis);
 // stays.
 Value Scatter(Value base, Value indices, Value updates, int64_t axis, std::optional<ScalarOp> combine);
 
+// Whether it is a Scatter with kAdd along the first axis. Its inputs are then the base, the indices and the updates.
+bool IsSumOfRows(Value x);
+
 // Promotes. There is at least one part.
 Value Concatenate(std::span<const Value> parts, int64_t axis);
 Value Stack(std::span<const Value> parts, int64_t axis);
+// If it is a concatenation, whose inputs are then the parts.
+std::optional<int64_t> AxisOfConcatenation(Value x);
 
 // The row-major positions of the elements other than zero. How many there are depends on the data.
 Value NonzeroPositions(Value x);

@@ -12,6 +12,7 @@
 #include "core/graph/graph.h"
 #include "core/kernels/kernel_set.h"
 #include "core/kernels/layout.h"
+#include "core/tensor/buffer.h"
 #include "core/tensor/tensor.h"
 
 namespace tensord::core {
@@ -68,8 +69,9 @@ struct Primitive {
   void (*kernel)(const KernelCall& call) = nullptr;
   // The element-wise work that follows its one result can be done as it goes: its kernel runs the call's epilogue.
   bool takes_epilogue = false;
-  // Its result is its first input with some elements changed, and its kernel may be given one buffer for both.
-  bool updates_first_input = false;
+  // Set if its result is its first input with some elements changed, and its kernel may be given one buffer for both.
+  // It tells where those are, or gives nothing if they are too many to be worth listing.
+  std::optional<Extents> (*changes)(std::span<const Tensor> inputs, const Ints& attributes) = nullptr;
 };
 
 // The gradient of a primitive that has none. Throws Error(kInvalidArgument), naming the op.

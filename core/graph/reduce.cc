@@ -73,6 +73,21 @@ constexpr Primitive kSoftmax{
         },
 };
 
+// It gives its first input, which is the variance of its second about its third, the mean. A variance does not change
+// with its mean, so the gradient has no sum to make for that.
+constexpr Primitive kVariance{
+    .name = "variance",
+    .kind = Primitive::Kind::kView,
+    .gradient =
+        [](Value y, Value dy, size_t input) {
+          const Value x = y.input(1);
+          if (input != 1 || x.count() == 0) return Value();
+          // This way round it is not the difference that was squared, which would then have to be stored.
+          return (y.input(2) - x) * (dy * (-2.0 / static_cast<double>((x.count() / y.count()).value())));
+        },
+    .view = [](const Node&, const Layout& value) { return std::optional(value); },
+};
+
 // A row has to fit one task, which cannot be cancelled halfway.
 constexpr int64_t kLongestSoftmaxRow = int64_t{1} << 18;
 
@@ -113,7 +128,7 @@ Value Reduce(ScalarOp op, Value x, Ints axes) {
     return Reshape(Reduce(op, Transpose(x, order), AxisRange(kept, x.rank())), std::move(shape));
   }
 
-  Value result = Widen(x);
+  Value result = x.dtype() == DType::kBool && (op == kMaximum || op == kMinimum) ? x : Widen(x);
   for (auto last = axes.end(); last != axes.begin();) {
     auto first = last - 1;
     while (first != axes.begin() && first[-1] + 1 == *first) --first;
@@ -121,6 +136,15 @@ Value Reduce(ScalarOp op, Value x, Ints axes) {
     last = first;
   }
   return Cast(result, x.dtype());
+}
+
+Value Variance(Value x, Value mean, const Ints& axes) {
+  Dim count = 1;
+  for (const int64_t axis : axes) count = count * x.size(axis);
+  // The mean of the squares less the square of the mean would cancel badly.
+  const Value deviation = x - mean;
+  const Value variance = StopGradient(Reduce(kAdd, deviation * deviation, axes) / count.value_or(1));
+  return x.graph().Add(kVariance, {variance, x, mean}, x.dtype(), variance.shape());
 }
 
 Value Softmax(Value x, const Ints& axes) {

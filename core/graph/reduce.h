@@ -10,6 +10,9 @@ struct Reduction;
 // Folds `axes` with kAdd, kMultiply, kMaximum or kMinimum. They stay, with size 1, and so does the dtype.
 Value Reduce(ScalarOp op, Value x, Ints axes);
 
+// For floats of a compute type, given their mean over `axes`, whose shape it has.
+Value Variance(Value x, Value mean, const Ints& axes);
+
 // exp(x) / sum(exp(x)) over `axes` of a float tensor, without overflow.
 Value Softmax(Value x, const Ints& axes);
 

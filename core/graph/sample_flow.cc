@@ -182,16 +182,16 @@ class FlowProof {
         IsPrimitive(node, {"slice", "embed", "concatenate"})) {
       return CommonRun(node, axis);
     }
-    if (kind == Primitive::Kind::kRowwise || IsPrimitive(node, {"accumulate", "argsort", "search_sorted"})) {
+    if (kind == Primitive::Kind::kRowwise || IsPrimitive(node, {"accumulate", "sort", "argsort", "search_sorted"})) {
       return axis < rank - 1 ? CommonRun(node, axis) : 0;
     }
     if (IsPrimitive(node, {"windows", "overlap_add", "pool"})) return axis == 0 ? CommonRun(node, 0) : 0;
     if (IsPrimitive(node, {"standardize_text", "hash_bucket", "hash_crossing"})) return CommonRun(node, axis);
     if (IsPrimitive(node, {"tokenize"})) return axis < rank - 1 ? CommonRun(node, axis) : 0;
-    if (IsPrimitive(node, {"convolution", "index_in", "count_tokens"})) {
+    if (IsPrimitive(node, {"convolution", "spread", "index_in", "count_tokens"})) {
       return axis == 0 && Of(node.inputs[1]) == kSharedFlow ? RunOf(node.inputs[0], 0) : 0;
     }
-    if (IsPrimitive(node, {"reshape", "stop_gradient", "surrogate"})) return RunThroughReshape(node, axis);
+    if (IsPrimitive(node, {"reshape", "stop_gradient", "surrogate", "variance"})) return RunThroughReshape(node, axis);
     if (IsPrimitive(node, {"transpose"})) return RunOf(node.inputs[0], node.attributes[axis]);
     if (IsPrimitive(node, {"gather"})) return RunThroughGather(node, axis);
     if (!IsPrimitive(node, {"broadcast"})) return 0;

@@ -14,6 +14,8 @@ struct Settings {
   DType floatx = DType::kFloat32;
   double epsilon = 1e-7;
   DataFormat image_data_format = DataFormat::kChannelsLast;
+
+  bool operator==(const Settings&) const = default;
 };
 
 // The parsers throw Error(kInvalidArgument).

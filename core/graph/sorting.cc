@@ -2,7 +2,9 @@
 
 #include "core/base/error.h"
 #include "core/graph/arithmetic.h"
+#include "core/graph/indexing.h"
 #include "core/graph/primitive.h"
+#include "core/graph/views.h"
 #include "core/kernels/sorting.h"
 
 namespace tensord::core {
@@ -18,6 +20,20 @@ constexpr Primitive kArgSort{
         },
 };
 
+// Each element's gradient goes back to the place that it came from.
+Value SortGradient(Value y, Value dy, size_t /*input*/) {
+  const Value order = ArgSort(y.input(0));
+  const Shape one_column = Splice(y.shape(), y.rank() - 1, y.rank(), {1});
+  const Value row_starts = Reshape(Iota(y.graph(), ElementCount(one_column)), one_column) * y.size(-1).value();
+  return Reshape(Scatter(Flatten(FullLike(y, 0)), row_starts + order, dy, 0, ScalarOp::kAdd), y.shape());
+}
+
+constexpr Primitive kSort{
+    .name = "sort",
+    .gradient = SortGradient,
+    .kernel = [](const KernelCall& call) { SortRows(call.context, call.inputs[0], call.result()); },
+};
+
 constexpr Primitive kSearchSorted{
     .name = "search_sorted",
     .gradient = NoGradient,
@@ -29,6 +45,8 @@ constexpr Primitive kSearchSorted{
 };
 
 }  // namespace
+
+Value Sort(Value x) { return Cast(x.graph().Add(kSort, {Widen(x)}, ComputeType(x.dtype()), x.shape()), x.dtype()); }
 
 Value ArgSort(Value x) { return x.graph().Add(kArgSort, {Widen(x)}, DType::kInt64, x.shape(), {0}); }
 

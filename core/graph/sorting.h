@@ -2,8 +2,11 @@
 
 #include "core/graph/graph.h"
 
-// Operations on the order of elements along the last axis. NaN is the largest number. Results are int64.
+// Operations on the order of elements along the last axis. NaN is the largest number. Indices are int64.
 namespace tensord::core {
+
+// Each row in order, with -0 before 0.
+Value Sort(Value x);
 
 // The indices that sort each row, with the lowest first among equals.
 Value ArgSort(Value x);

@@ -113,18 +113,38 @@ Value Surround(Value x, Shape shape, const Region& region, Scalar fill) {
   return Where(mask, embedded, x.graph().Constant(fill, x.dtype()));
 }
 
+Value PadForWindows(Value images, const Slides& slides, Scalar fill) {
+  auto [padded, inside] = PaddingFor(images.shape(), slides);
+  return Surround(images, std::move(padded), inside, fill);
+}
+
 Value Windows(Value images, const Slides& slides, Scalar fill) {
   Shape shape = ShapeOverWindows(images.size(0), slides, images.size(-1));
   for (const Slide& slide : slides) shape.insert(shape.end() - 1, slide.taps);
-  auto [padded, inside] = PaddingFor(images.shape(), slides);
-  return images.graph().Add(kWindows, {Surround(images, std::move(padded), inside, fill)}, images.dtype(),
-                            std::move(shape), EncodeSlides(slides));
+  return images.graph().Add(kWindows, {PadForWindows(images, slides, fill)}, images.dtype(), std::move(shape),
+                            EncodeSlides(slides));
 }
 
 Ints TapAxes(const Slides& slides) { return AxisRange(1 + std::ssize(slides), 1 + 2 * std::ssize(slides)); }
 
+Shape TapSizes(const Slides& slides) {
+  Shape taps;
+  for (const Slide& slide : slides) taps.push_back(slide.taps);
+  return taps;
+}
+
 Value OverlapAdd(Value windows, const Slides& slides, const Shape& shape) {
   auto [padded, inside] = PaddingFor(shape, slides);
+  const int64_t axes = std::ssize(slides);
+  bool is_tiling = true;
+  Ints order{0};
+  for (int64_t axis = 1; const Slide& slide : slides) {
+    is_tiling = is_tiling && slide.dilation == 1 && slide.taps == slide.stride && slide.Reach() == padded[axis];
+    order.insert(order.end(), {axis, axis + axes});
+    ++axis;
+  }
+  order.push_back(windows.rank() - 1);
+  if (is_tiling) return Slice(Reshape(Transpose(windows, order), std::move(padded)), inside);
   return Slice(windows.graph().Add(kOverlapAdd, {windows}, windows.dtype(), std::move(padded), EncodeSlides(slides)),
                inside);
 }

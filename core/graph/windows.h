@@ -33,11 +33,15 @@ Shape ShapeOverWindows(Dim batch, const Slides& slides, Dim channels);
 // As Embed, but with `fill` all around.
 Value Surround(Value x, Shape shape, const Region& region, Scalar fill);
 
+// The images with as much padding as the taps reach.
+Value PadForWindows(Value images, const Slides& slides, Scalar fill = 0);
+
 // The contents of the windows, as (batch, windows..., taps..., channels), with `fill` for padding. It is a view of the
 // padded images, so what fuses with it never stores the overlaps.
 Value Windows(Value images, const Slides& slides, Scalar fill = 0);
-// The axes of its taps.
+// The axes of its taps, and their sizes.
 Ints TapAxes(const Slides& slides);
+Shape TapSizes(const Slides& slides);
 
 // The reverse: images of `shape`, in which each element is the sum of the taps that fall on it. For compute types.
 Value OverlapAdd(Value windows, const Slides& slides, const Shape& shape);

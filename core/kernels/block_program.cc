@@ -33,6 +33,9 @@ int BlockProgram::Load(int source, DType dtype, const Layout& layout) {
   if (load.layout.strides == Ints{1}) load.kind = Kind::kContiguous;
   if (load.layout.strides == Ints{0}) load.kind = Kind::kRepeated;
   count_ = ElementCount(layout.sizes);
+  if (load.layout.strides == Ints{0, 1} && load.layout.sizes.back() <= kLongestPeriod && count_ >= 2 * kTile) {
+    load.kind = Kind::kPeriodic;
+  }
   return Add(std::move(load));
 }
 
@@ -55,6 +58,7 @@ void BlockProgram::ForEachLoad(FunctionRef<void(int, DType, const Layout&)> visi
 }
 
 void BlockProgram::Finish() {
+  DropUnused();
   JoinChains();
   ReadRowsInPlace();
   AssignRegisters();
@@ -75,6 +79,13 @@ std::vector<int> BlockProgram::CountUses() const {
   return uses;
 }
 
+void BlockProgram::DropUnused() {
+  const std::vector<int> uses = CountUses();
+  for (size_t i = 0; i + 1 < values_.size(); ++i) {
+    if (uses[i] == 0 && values_[i].is_instruction() && !values_[i].sink) values_[i] = {.kind = Kind::kAbsorbed};
+  }
+}
+
 void BlockProgram::JoinChains() {
   const std::vector<int> uses = CountUses();
   for (Value& value : values_) {
@@ -84,7 +95,7 @@ void BlockProgram::JoinChains() {
     // An op of one number has it as both operands, and ignores the second.
     const bool unary = link.op == ScalarOp::kNegate || link.op == ScalarOp::kRelu;
     const auto ends_here = [&](int operand) {
-      return values_[operand].kind == Kind::kChained && uses[operand] == (unary ? 2 : 1);
+      return values_[operand].kind == Kind::kChained && !values_[operand].sink && uses[operand] == (unary ? 2 : 1);
     };
     if (!ends_here(left) && !ends_here(right)) continue;
     link.swapped = !ends_here(left);
@@ -110,7 +121,8 @@ void BlockProgram::ReadRowsInPlace() {
   width_ = count_;
   for (size_t i = 0; i < values_.size(); ++i) {
     const Layout& layout = values_[i].layout;
-    if (!needed_in_a_row[i] && layout.sizes.size() == 2 && has_rows(layout) && layout.sizes[1] >= kNarrowestRow) {
+    if (needed_in_a_row[i] || values_[i].kind != Kind::kStrided) continue;
+    if (layout.sizes.size() == 2 && has_rows(layout) && layout.sizes[1] >= kNarrowestRow) {
       width_ = std::min(width_, layout.sizes[1]);
     }
   }
@@ -129,8 +141,8 @@ void BlockProgram::AssignRegisters() {
   std::vector<int> vacant;
   for (Value& value : values_) {
     if (value.kind == Kind::kContiguous || value.kind == Kind::kRows || value.kind == Kind::kAbsorbed) continue;
-    // A repeated element is filled in once for all tiles, so it shares its register with nothing.
-    if (value.kind == Kind::kRepeated || vacant.empty()) vacant.push_back(registers_++);
+    // What is filled in once for all tiles shares its register with nothing.
+    if (value.fills_register() || vacant.empty()) vacant.push_back(registers_++);
     value.scratch = vacant.back();
     vacant.pop_back();
     for (const int operand : value.operands) {

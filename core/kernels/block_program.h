@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -18,6 +19,7 @@ namespace tensord::core {
 class BlockProgram {
  public:
   static constexpr int64_t kTile = 1024;
+  static constexpr int64_t kLongestPeriod = 96;  // Longer rows pay for a chain's start on each.
 
   // A program that reads one tensor of `count` elements as it is.
   static BlockProgram Identity(DType dtype, int64_t count);
@@ -27,6 +29,9 @@ class BlockProgram {
   int Apply(MapKernel kernel, DType dtype, std::span<const int> operands);
   // For an op that can be a link.
   int Apply(ChainKernel kernel, ScalarOp op, DType dtype, std::span<const int> operands);
+
+  // Has the result of an Apply written to that source too.
+  void Store(int value, int source) { values_[value].sink = source; }
 
   // Call it once, after the last value is added.
   void Finish();
@@ -42,10 +47,11 @@ class BlockProgram {
     kContiguous,  // A load that is read where it lies.
     kRows,        // Likewise, but only by chains. Its layout has two axes.
     kRepeated,    // A load of one element, which fills a register.
+    kPeriodic,    // A load of one short row again and again, which likewise fills a register.
     kStrided,     // Any other load, which is copied to a register.
     kMapped,
     kChained,
-    kAbsorbed,  // It has become the start of a later chain.
+    kAbsorbed,  // It has become a part of a later instruction.
   };
 
   struct Value {
@@ -59,12 +65,15 @@ class BlockProgram {
     std::vector<int> operands;  // For a chain: where it starts, and then one for each link.
     std::vector<Link> links;    // Without their operands.
     int scratch = -1;
+    std::optional<int> sink;
 
+    bool fills_register() const { return kind == Kind::kRepeated || kind == Kind::kPeriodic; }
     bool is_instruction() const { return kind == Kind::kMapped || kind == Kind::kChained; }
   };
 
   int Add(Value value);
   std::vector<int> CountUses() const;
+  void DropUnused();
   void JoinChains();
   void ReadRowsInPlace();
   void AssignRegisters();

@@ -25,6 +25,9 @@ BlockRunner::BlockRunner(const BlockProgram& program, Sources sources, MemoryBud
     const Value& value = program.values_[i];
     if (value.kind == BlockProgram::Kind::kRepeated) {
       locations_[i] = LoadStrided(value, 0, std::min(kTile, program.count()), Register(value));
+    } else if (value.kind == BlockProgram::Kind::kPeriodic) {
+      ReadStrided(sources_[value.source], value.layout, value.element_size, 0, kTile + value.layout.sizes.back(),
+                  Register(value));
     } else if (value.kind == BlockProgram::Kind::kContiguous && prefetch_share_ > 0) {
       streams_.push_back(&value);
     }
@@ -49,6 +52,12 @@ void BlockRunner::Prefetch(int64_t begin, int64_t instruction) const {
 std::byte* BlockRunner::Register(const Value& value) {
   if (value.scratch < kInlineRegisters || !more_registers_) return registers_.data() + value.scratch * kRegisterBytes;
   return more_registers_->data() + (value.scratch - kInlineRegisters) * kRegisterBytes;
+}
+
+std::byte* BlockRunner::TargetOf(const Value& value, const Block& block) {
+  if (!value.sink) return Register(value);
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): see Sources.
+  return const_cast<std::byte*>(sources_[*value.sink]) + block.begin * value.element_size;
 }
 
 const std::byte* BlockRunner::LoadStrided(const Value& load, int64_t begin, int64_t count, std::byte* scratch) const {
@@ -104,8 +113,11 @@ const std::byte* BlockRunner::Run(const Block& block, std::byte* out) {
     if (value.kind == kContiguous) {
       locations_[i] = sources_[value.source] + (value.layout.offset + block.begin) * value.element_size;
     }
-    if (value.scratch < 0 || value.kind == kRepeated) continue;
-    std::byte* target = out != nullptr && i + 1 == values.size() ? out : Register(value);
+    if (value.kind == kPeriodic) {
+      locations_[i] = Register(value) + block.begin % value.layout.sizes.back() * value.element_size;
+    }
+    if (value.scratch < 0 || value.fills_register()) continue;
+    std::byte* target = out != nullptr && i + 1 == values.size() ? out : TargetOf(value, block);
     if (value.kind == kStrided) {
       locations_[i] = LoadStrided(value, block.begin, block.count(), target);
       continue;
@@ -114,7 +126,7 @@ const std::byte* BlockRunner::Run(const Block& block, std::byte* out) {
     if (value.kind == kChained) {
       RunChain(value, block, target);
     } else {
-      std::array<const void*, 3> operands{};
+      std::array<const void*, 4> operands{};
       std::ranges::transform(value.operands, operands.begin(), [&](int operand) { return locations_[operand]; });
       value.map(operands.data(), target, block.count());
     }
@@ -138,8 +150,8 @@ const std::byte* BlockRunner::Tile(int64_t begin, int64_t count, std::byte* out)
 
 void BlockRunner::Write(int64_t begin, int64_t end, std::byte* result) {
   const Value& last = program_.values_.back();
-  // A lone instruction writes straight to the result, so no register limits it.
-  const bool is_alone = program_.registers_ == 1 && last.is_instruction();
+  // A lone instruction or copy writes straight to the result, so no register limits it.
+  const bool is_alone = program_.registers_ == 1 && !last.fills_register();
   while (begin < end) {
     const Block block = BlockAt(begin, is_alone ? end - begin : std::min(kTile, end - begin));
     Run(block, result + begin * last.element_size);

@@ -14,7 +14,7 @@
 
 namespace tensord::core {
 
-// The buffers that a block program's loads refer to, by position.
+// The buffers that a block program's loads and stores refer to, by position. Those of stores must be writable.
 using Sources = std::span<const std::byte* const>;
 
 // One thread's scratch space for running a program. Borrows the program and the sources, which may be pointed elsewhere
@@ -36,7 +36,8 @@ class BlockRunner {
   using Value = BlockProgram::Value;
 
   // The extra line keeps registers from falling on the same cache sets.
-  static constexpr int64_t kRegisterBytes = BlockProgram::kTile * int64_t{sizeof(double)} + kCacheLine;
+  static constexpr int64_t kRegisterBytes =
+      (BlockProgram::kTile + BlockProgram::kLongestPeriod) * int64_t{sizeof(double)} + kCacheLine;
   static constexpr int kInlineRegisters = 6;
 
   // Whole rows, or a part of one.
@@ -58,6 +59,7 @@ class BlockRunner {
   const std::byte* LoadStrided(const Value& load, int64_t begin, int64_t count, std::byte* scratch) const;
   void Prefetch(int64_t begin, int64_t instruction) const;
   std::byte* Register(const Value& value);
+  std::byte* TargetOf(const Value& value, const Block& block);
 
   const BlockProgram& program_;
   Sources sources_;

@@ -1,40 +1,47 @@
 #include "core/kernels/fourier.h"
 
 #include <algorithm>
-#include <complex>
-#include <unsupported/Eigen/FFT>
-#include <vector>
+#include <numbers>
 
-#include "core/base/memory_budget.h"
+#include "core/tensor/buffer.h"
 
 namespace tensord::core {
+namespace {
+
+Ints RadicesOf(int64_t length) {
+  Ints radices;
+  for (; length % 4 == 0; length /= 4) radices.push_back(4);
+  for (const int64_t prime : kFourierRadices) {
+    for (; length % prime == 0; length /= prime) radices.push_back(prime);
+  }
+  return radices;
+}
+
+}  // namespace
 
 void TransformRows(const Context& context, std::span<const Tensor> parts, Tensor& real, Tensor& imaginary) {
   if (real.count() == 0) return;
-  using Complex = std::complex<double>;
-  constexpr int64_t kRowsOfScratch = 4;  // A signal, its spectrum, and Eigen's tables.
+  constexpr int64_t kAtOnce = FourierRows::kMostAtOnce;
   const int64_t length = real.sizes().back();
   const int64_t rows = real.count() / length;
-  const int64_t at_once = std::min<int64_t>(rows, context.turn.threads());
-  const Charge scratch(context.memory, at_once * kRowsOfScratch * length * int64_t{sizeof(Complex)});
+  const Ints radices = RadicesOf(length);
 
-  context.ParallelFor(rows, length, [&](int64_t begin, int64_t end) {
-    Eigen::FFT<double> fft;
-    std::vector<Complex> signal(length);
-    std::vector<Complex> spectrum(length);
-    for (int64_t start = begin * length; start < end * length; start += length) {
-      const double* first = &parts[0].elements<double>()[start];
-      if (parts.size() == 1) {
-        fft.fwd(spectrum.data(), first, length);
-      } else {
-        for (int64_t i = 0; i < length; ++i) signal[i] = {first[i], parts[1].elements<double>()[start + i]};
-        fft.fwd(spectrum.data(), signal.data(), length);
-      }
-      for (int64_t i = 0; i < length; ++i) {
-        real.mutable_elements<double>()[start + i] = spectrum[i].real();
-        imaginary.mutable_elements<double>()[start + i] = spectrum[i].imag();
-      }
-    }
+  Tensor table(context.memory, DType::kFloat64, {2, length});
+  const std::span cosines = table.mutable_elements<double>().first(length);
+  const std::span sines = table.mutable_elements<double>().last(length);
+  for (int64_t i = 0; i < length; ++i)
+    sines[i] = -2 * std::numbers::pi * static_cast<double>(i) / static_cast<double>(length);
+  const std::array<const void*, 1> angles{sines.data()};
+  context.kernels.map(ScalarOp::kCos, DType::kFloat64)(angles.data(), cosines.data(), length);
+  context.kernels.map(ScalarOp::kSin, DType::kFloat64)(angles.data(), sines.data(), length);
+
+  context.ParallelFor(DivideRoundingUp(rows, kAtOnce), kAtOnce * length, [&](int64_t begin, int64_t end) {
+    Buffer scratch(context.memory, 4 * kAtOnce * length * int64_t{sizeof(double)});
+    const int64_t start = begin * kAtOnce * length;
+    context.kernels.fourier(
+        {std::min(end * kAtOnce, rows) - begin * kAtOnce, length, radices, cosines.data(), sines.data(),
+         &parts[0].elements<double>()[start], parts.size() > 1 ? &parts[1].elements<double>()[start] : nullptr,
+         &real.mutable_elements<double>()[start], &imaginary.mutable_elements<double>()[start], scratch.data()});
   });
 }
 

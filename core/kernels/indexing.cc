@@ -22,6 +22,26 @@ struct AroundAxis {
   int64_t inner;
 };
 
+bool IsSmallPart(const Tensor& whole, int64_t runs, int64_t run_length) {
+  constexpr int64_t kFewestBytes = int64_t{1} << 20;
+  constexpr int64_t kBytesPerRun = 64;
+  return whole.bytes() >= kFewestBytes &&
+         runs <= whole.bytes() / 8 / (kBytesPerRun + run_length * SizeOf(whole.dtype()));
+}
+
+// Calls visit(outer, first pick, picks, first column, columns) for the blocks that make up a range of (outer, picks,
+// inner) elements.
+void ForEachRowBlock(int64_t picks, int64_t inner, int64_t begin, int64_t end, const auto& visit) {
+  while (begin < end) {
+    const int64_t column = begin % inner;
+    const int64_t row = begin / inner;
+    const int64_t columns = std::min(inner - column, end - begin);
+    const int64_t rows = columns == inner ? std::min(picks - row % picks, (end - begin) / inner) : 1;
+    visit(row / picks, row % picks, rows, column, columns);
+    begin += rows * columns;
+  }
+}
+
 }  // namespace
 
 void FillWithZeros(const Context& context, Tensor& result) {
@@ -51,50 +71,119 @@ void CopyUnlessSame(const Context& context, const Tensor& x, Tensor& result) {
   if (x.data() != result.data()) WriteThrough(context, x, Layout::RowMajor({x.count()}), result);
 }
 
+void JoinParts(const Context& context, std::span<const Tensor> parts, int64_t axis, Tensor& result,
+               const Epilogue& epilogue) {
+  constexpr int64_t kElementsAtOnce = 8192;  // The epilogue finds them in the cache.
+  const AroundAxis whole(result, axis);
+  const int64_t width = whole.size * whole.inner;
+  const int64_t size = SizeOf(result.dtype());
+  Ints starts{0};
+  for (const Tensor& part : parts) starts.push_back(starts.back() + part.count() / whole.outer);
+
+  const auto copy = [&](int64_t /*outer*/, int64_t row, int64_t rows, int64_t column, int64_t columns) {
+    size_t part = std::ranges::upper_bound(starts, column) - starts.begin() - 1;
+    for (const int64_t end = column + columns; column < end; column = starts[++part]) {
+      const int64_t part_width = starts[part + 1] - starts[part];
+      CopyMatrix(parts[part].data() + (row * part_width + column - starts[part]) * size, part_width,
+                 result.mutable_data() + (row * width + column) * size, width, size, rows,
+                 std::min(starts[part + 1], end) - column);
+    }
+  };
+  const int64_t step =
+      epilogue.program != nullptr ? DivideRoundingUp(kElementsAtOnce, width) * width : Context::kTaskCost;
+  context.ParallelFor(result.count(), 1, [&](int64_t begin, int64_t end) {
+    Finisher finish(context, epilogue, result.mutable_data());
+    for (int64_t stop = 0; begin < end; begin = stop) {
+      stop = std::min(begin - begin % step + step, end);
+      ForEachRowBlock(whole.outer, width, begin, stop, copy);
+      finish(begin, stop - begin);
+    }
+  });
+}
+
+void FillWithIndices(const Context& context, Tensor& result) {
+  context.ParallelFor(result.count(), 1, [&](int64_t begin, int64_t end) {
+    context.kernels.iota(result.dtype(), begin, end - begin, result.mutable_data() + begin * SizeOf(result.dtype()));
+  });
+}
+
 void GatherRows(const Context& context, const Tensor& x, const Tensor& indices, int64_t axis, Tensor& result) {
   const AroundAxis source(x, axis);
-  const std::span picks = indices.elements<int64_t>();
   const int64_t size = SizeOf(x.dtype());
   context.ParallelFor(result.count(), 1, [&](int64_t begin, int64_t end) {
-    int64_t column = begin % source.inner;
-    int64_t pick = begin / source.inner % indices.count();
-    int64_t outer = begin / source.inner / indices.count();
-    while (begin < end) {
-      const int64_t length = std::min(source.inner - column, end - begin);
-      const int64_t row = outer * source.size + WrapIndex(picks[pick], source.size);
-      std::memcpy(result.mutable_data() + begin * size, x.data() + (row * source.inner + column) * size, length * size);
-      begin += length;
-      column = 0;
-      if (++pick == indices.count()) {
-        pick = 0;
-        ++outer;
-      }
-    }
+    std::byte* to = result.mutable_data() + begin * size;
+    ForEachRowBlock(indices.count(), source.inner, begin, end,
+                    [&](int64_t outer, int64_t first, int64_t rows, int64_t column, int64_t columns) {
+                      const std::span picks = indices.elements<int64_t>().subspan(first, rows);
+                      const std::byte* from = x.data() + (outer * source.size * source.inner + column) * size;
+                      if (source.inner == 1) {
+                        PickElements(from, source.size, picks, size, to);
+                      } else {
+                        for (int64_t row = 0; row < rows; ++row) {
+                          std::memcpy(to + row * columns * size,
+                                      from + WrapIndex(picks[row], source.size) * source.inner * size, columns * size);
+                        }
+                      }
+                      to += rows * columns * size;
+                    });
   });
 }
 
 void ScatterRows(const Context& context, const Tensor& indices, const Tensor& updates, int64_t axis,
                  std::optional<ScalarOp> combine, Tensor& result) {
   const AroundAxis target(result, axis);
-  const std::span picks = indices.elements<int64_t>();
   const int64_t size = SizeOf(result.dtype());
-  const MapKernel kernel = combine ? context.kernels.map(*combine, result.dtype()) : nullptr;
+  const ScatterKernel kernel = combine ? context.kernels.scatter(*combine, result.dtype()) : nullptr;
   context.SerialFor(updates.count(), 1, [&](int64_t begin, int64_t end) {
-    while (begin < end) {
-      const int64_t update_row = begin / target.inner;
-      const int64_t column = begin % target.inner;
-      const int64_t length = std::min(target.inner - column, end - begin);
-      const int64_t row =
-          update_row / indices.count() * target.size + WrapIndex(picks[update_row % indices.count()], target.size);
-      std::byte* to = result.mutable_data() + (row * target.inner + column) * size;
-      const std::byte* from = updates.data() + begin * size;
-      if (kernel == nullptr) {
-        std::memcpy(to, from, length * size);
-      } else {
-        kernel(std::array<const void*, 2>{to, from}.data(), to, length);
-      }
-      begin += length;
+    const std::byte* from = updates.data() + begin * size;
+    ForEachRowBlock(indices.count(), target.inner, begin, end,
+                    [&](int64_t outer, int64_t first, int64_t rows, int64_t column, int64_t columns) {
+                      const std::span picks = indices.elements<int64_t>().subspan(first, rows);
+                      std::byte* to = result.mutable_data() + (outer * target.size * target.inner + column) * size;
+                      if (kernel != nullptr) {
+                        kernel(from, picks, columns, to, target.size, target.inner);
+                      } else if (target.inner == 1) {
+                        PlaceElements(from, picks, size, to, target.size);
+                      } else {
+                        for (int64_t row = 0; row < rows; ++row) {
+                          std::memcpy(to + WrapIndex(picks[row], target.size) * target.inner * size,
+                                      from + row * columns * size, columns * size);
+                        }
+                      }
+                      from += rows * columns * size;
+                    });
+  });
+}
+
+std::optional<Extents> ExtentsThrough(const Tensor& x, const Layout& layout) {
+  const Layout collapsed = layout.Collapsed();
+  const int64_t count = ElementCount(collapsed.sizes);
+  const int64_t length = collapsed.strides.back() == 1 ? std::max<int64_t>(collapsed.sizes.back(), 1) : 1;
+  if (!IsSmallPart(x, count / length, length)) return std::nullopt;
+  const int64_t size = SizeOf(x.dtype());
+  Extents extents;
+  for (int64_t done = 0; done < count; done += length)
+    extents.push_back({collapsed.OffsetOf(done) * size, length * size});
+  return extents;
+}
+
+std::optional<Extents> ExtentsOfRows(const Tensor& x, const Tensor& indices, int64_t axis) {
+  const AroundAxis table(x, axis);
+  if (x.count() == 0 || !IsSmallPart(x, table.outer * indices.count(), table.inner)) return std::nullopt;
+  const int64_t row_bytes = table.inner * SizeOf(x.dtype());
+  Extents extents;
+  for (int64_t outer = 0; outer < table.outer; ++outer) {
+    for (const int64_t index : indices.elements<int64_t>()) {
+      extents.push_back({(outer * table.size + WrapIndex(index, table.size)) * row_bytes, row_bytes});
     }
+  }
+  return extents;
+}
+
+Tensor ReviseTensor(const Context& context, const Tensor& x, Extents changes) {
+  return x.Revised(context.memory, std::move(changes), [&](std::byte* to) {
+    context.ParallelFor(x.bytes(), 1,
+                        [&](int64_t begin, int64_t end) { std::memcpy(to + begin, x.data() + begin, end - begin); });
   });
 }
 

@@ -2,10 +2,13 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 
+#include "core/kernels/block_runner.h"
 #include "core/kernels/context.h"
 #include "core/kernels/layout.h"
 #include "core/kernels/scalar_op.h"
+#include "core/tensor/buffer.h"
 #include "core/tensor/tensor.h"
 
 // Kernels that move elements. `indices` are int64; a negative one counts from the end, and one out of range throws
@@ -23,6 +26,13 @@ void ReadThrough(const Context& context, const Tensor& x, const Layout& layout, 
 // Copies all of `x` to `result`, unless the two are one buffer.
 void CopyUnlessSame(const Context& context, const Tensor& x, Tensor& result);
 
+// Puts `parts` one after another along `axis`.
+void JoinParts(const Context& context, std::span<const Tensor> parts, int64_t axis, Tensor& result,
+               const Epilogue& epilogue);
+
+// 0, 1, 2 and so on, in a compute type.
+void FillWithIndices(const Context& context, Tensor& result);
+
 // result[..., i, ...] = x[..., indices[i], ...] along `axis`.
 void GatherRows(const Context& context, const Tensor& x, const Tensor& indices, int64_t axis, Tensor& result);
 
@@ -30,6 +40,13 @@ void GatherRows(const Context& context, const Tensor& x, const Tensor& indices, 
 // `combine` the update replaces what is there.
 void ScatterRows(const Context& context, const Tensor& indices, const Tensor& updates, int64_t axis,
                  std::optional<ScalarOp> combine, Tensor& result);
+
+// The bytes of `x` that WriteThrough or ScatterRows would change, if it is large and they are a small part of it.
+std::optional<Extents> ExtentsThrough(const Tensor& x, const Layout& layout);
+std::optional<Extents> ExtentsOfRows(const Tensor& x, const Tensor& indices, int64_t axis);
+
+// A copy of `x` that may be changed only there.
+Tensor ReviseTensor(const Context& context, const Tensor& x, Extents changes);
 
 // The row-major positions of the true elements of `mask`, of which `result` has room for exactly all.
 void FindTrue(const Context& context, const Tensor& mask, Tensor& result);

@@ -40,15 +40,30 @@ using ChainKernel = void (*)(const RowOperand& first, std::span<const Link> link
 // Reduces the middle axis of a contiguous (outer, rows, inner) array, which has at least one row.
 using FoldKernel = void (*)(const void* in, void* out, int64_t outer, int64_t rows, int64_t inner);
 
+// Combines rows of `width` updates into those rows of a table that `picks` number, as WrapIndex takes them.
+using ScatterKernel = void (*)(const void* updates, std::span<const int64_t> picks, int64_t width, void* table,
+                               int64_t table_rows, int64_t table_stride);
+
 // One position of a window: the channels of the pixel that it falls on, and their weights if it has any.
 struct Tap {
   const std::byte* pixel;
   const std::byte* weights;
 };
 
-// Combines the taps of some windows, channel by channel. From one window to the next, each tap moves by `step`
-// elements.
-using TapKernel = void (*)(std::span<const Tap> taps, int64_t step, int64_t windows, int64_t channels, void* out);
+// Some windows side by side. From one to the next, each tap moves by `step` elements.
+struct TapRun {
+  std::span<const Tap> taps;
+  int64_t step;
+  int64_t windows;
+  int64_t channels;
+};
+
+// Combines the taps of each window, channel by channel. The results lie `out_step` elements apart.
+using TapKernel = void (*)(const TapRun& run, void* out, int64_t out_step);
+
+// For windows over `x` whose largest elements are `largest`: adds each of `amounts` to `sums`, which is shaped like
+// `x`, at the first tap that is the largest or NaN.
+using UnpoolKernel = void (*)(const TapRun& run, const void* x, const void* largest, const void* amounts, void* sums);
 
 // One of the two strides of a factor is 1, and the other steps over at least a whole row or column.
 struct MatrixStrides {
@@ -58,6 +73,15 @@ struct MatrixStrides {
 
 // A packed right factor is cut into strips of columns, each one cache line wide, whose rows lie one after another.
 inline constexpr int64_t kStripBytes = 64;
+
+// A left factor whose rows are each made of some runs of equal length, which lie anywhere.
+struct LocatedRows {
+  static constexpr int64_t kLongestRow = 256;
+
+  const std::byte* const* starts = nullptr;  // For each run, those of all the rows.
+  int64_t runs = 0;
+  int64_t step = 1;  // The elements from one of a run to the next.
+};
 
 // c = a @ b, or c += a @ b, for a of (m, k), b of (k, n) and a row-major c. An element's bits depend on k, but not on
 // m, n or the layouts, so any way of cutting up c gives the same result.
@@ -70,6 +94,7 @@ struct GemmShape {
   int64_t c_row_stride;
   bool accumulate;
   int64_t b_strip_stride = 0;  // If b is packed: the elements from one strip to the next.
+  LocatedRows located;         // If it has runs, it stands for a.
 };
 
 // The changes of basis of winograd.h. Each takes a square of runs of floats, given row by row, to another square.
@@ -86,6 +111,23 @@ struct WinogradTransforms {
   int64_t (*count_gaps)(const float* const* taps, int64_t length);
 };
 
+// Rows of `length` float64 numbers, and where their discrete Fourier transforms go.
+struct FourierRows {
+  // A vector holds one number of each of up to so many rows.
+  static constexpr int64_t kMostAtOnce = 8;
+
+  int64_t count;
+  int64_t length;
+  std::span<const int64_t> radices;  // They multiply to `length`. Each is 4, or a prime of at most 13.
+  const double* cosines;             // Of -2 pi i / length, for each i; and the sines.
+  const double* sines;
+  const double* real;
+  const double* imaginary;  // Null for zeros.
+  double* real_out;
+  double* imaginary_out;
+  std::byte* scratch;  // For four numbers for each of kMostAtOnce rows' elements.
+};
+
 // The innermost loops, built once for each instruction set from the sources in cpu/. They run on the calling thread,
 // on pieces that the callers keep short. Dtypes are compute types, except in `cast`.
 struct KernelSet {
@@ -93,17 +135,26 @@ struct KernelSet {
   // `dtype` is that of the last operand.
   MapKernel (*map)(ScalarOp op, DType dtype);
   MapKernel (*cast)(DType from, DType to);
+  // where(comparison(a, b), c, d), for four operands of that dtype. Null if `comparison` is none.
+  MapKernel (*choose)(ScalarOp comparison, DType dtype);
+  void (*iota)(DType dtype, int64_t first, int64_t count, void* out);
   // Null if `op` cannot be a link. One kernel serves all the ops that can.
   ChainKernel (*chain)(ScalarOp op, DType dtype);
-  // For kAdd, kMultiply, kMaximum and kMinimum.
+  // Both for kAdd, kMultiply, kMaximum and kMinimum. The last two also fold bools.
   FoldKernel (*fold)(ScalarOp op, DType dtype);
+  ScatterKernel (*scatter)(ScalarOp op, DType dtype);
   // For floats: the sum with kAdd, the weighted sum with kMultiply, and the largest with kMaximum.
   TapKernel (*taps)(ScalarOp op, DType dtype);
+  UnpoolKernel (*unpool)(DType dtype);
   RowKernel softmax;
   void (*gemm)(DType dtype, const GemmShape& shape, const void* a, const void* b, void* c);
   // Packs a (k, n) right factor of floats, filling the last strip with zeros.
   void (*pack)(DType dtype, int64_t k, int64_t n, MatrixStrides strides, const void* b, void* packed,
                int64_t strip_stride);
+  // Copies `rows` runs of `length` elements, of 4 or 8 bytes, to as many columns.
+  void (*transpose)(int64_t element_size, const void* from, int64_t from_stride, int64_t rows, int64_t length, void* to,
+                    int64_t to_stride);
+  void (*fourier)(const FourierRows& rows);
   const WinogradTransforms& winograd;
 };
 

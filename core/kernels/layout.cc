@@ -3,43 +3,60 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <type_traits>
 #include <utility>
+
+#include "core/kernels/failures.h"
+#include "core/kernels/layout_walk.h"
 
 namespace tensord::core {
 namespace {
 
-// Calls visit(offset, done, length) for each piece of the range that lies along the innermost axis.
-template <class Visitor>
-void ForEachRow(const Layout& layout, int64_t begin, int64_t count, const Visitor& visit) {
-  const size_t rank = layout.sizes.size();
-  const int64_t width = layout.sizes.back();
-  const int64_t column_stride = layout.strides.back();
-  const int64_t height = rank > 1 ? layout.sizes[rank - 2] : 1;
-  const int64_t row_stride = rank > 1 ? layout.strides[rank - 2] : 0;
+// The elements from one row to the next, and from one column to the next.
+struct Steps {
+  int64_t row;
+  int64_t column;
+};
 
-  // Divisions are slow, so only the start of each plane of the last two axes is found with them.
-  for (int64_t done = 0; done < count;) {
-    int64_t column = (begin + done) % width;
-    int64_t row_start = layout.OffsetOf(begin + done - column);
-    for (int64_t row = (begin + done) / width % height; row < height && done < count; ++row) {
-      const int64_t length = std::min(width - column, count - done);
-      visit(row_start + column * column_stride, done, length);
-      done += length;
-      row_start += row_stride;
-      column = 0;
-    }
+template <class Word>
+void CopyRows(const Word* from, Steps from_steps, Word* to, Steps to_steps, int64_t rows, int64_t columns) {
+  const auto copy_with = [&](const auto& copy_row) {
+    for (int64_t row = 0; row < rows; ++row) copy_row(from + row * from_steps.row, to + row * to_steps.row);
+  };
+  // A step that the compiler knows lets it vectorise.
+  const auto gather_by = [&](auto step) {
+    copy_with([&](const Word* __restrict in, Word* __restrict out) {
+      for (int64_t i = 0; i < columns; ++i) out[i] = in[i * step];
+    });
+  };
+  constexpr int64_t kShortestMemcpy = 256 / sizeof(Word);
+  if (to_steps.column != 1) {
+    copy_with([&](const Word* in, Word* out) {
+#pragma GCC unroll 4
+      for (int64_t i = 0; i < columns; ++i) out[i * to_steps.column] = in[i * from_steps.column];
+    });
+  } else if (from_steps.column == 1 && columns >= kShortestMemcpy) {
+    copy_with([&](const Word* in, Word* out) { std::memcpy(out, in, columns * sizeof(Word)); });
+  } else if (from_steps.column == 1) {
+    gather_by(std::integral_constant<int64_t, 1>());
+  } else if (from_steps.column == 0) {
+    copy_with([&](const Word* in, Word* out) { std::fill_n(out, columns, *in); });
+  } else if (from_steps.column == -1) {
+    gather_by(std::integral_constant<int64_t, -1>());
+  } else {
+    gather_by(from_steps.column);
   }
 }
 
+// Very short rows go a column at a time, over as many as the L1 cache holds.
 template <class Word>
-void CopyRow(const Word* from, int64_t from_stride, Word* to, int64_t to_stride, int64_t length) {
-  constexpr int64_t kShortestMemcpy = 8;
-  if (from_stride == 0 && to_stride == 1) {
-    std::fill_n(to, length, *from);
-  } else if (from_stride == 1 && to_stride == 1 && length >= kShortestMemcpy) {
-    std::memcpy(to, from, length * sizeof(Word));
-  } else {
-    for (int64_t i = 0; i < length; ++i) to[i * to_stride] = from[i * from_stride];
+void CopyPlane(const Word* from, Steps from_steps, Word* to, Steps to_steps, int64_t rows, int64_t columns) {
+  constexpr int64_t kShortestRow = 5;
+  constexpr int64_t kRowsAtOnce = 256;
+  if (columns >= kShortestRow || rows <= columns) return CopyRows(from, from_steps, to, to_steps, rows, columns);
+  for (int64_t row = 0; row < rows; row += kRowsAtOnce) {
+    CopyRows(from + row * from_steps.row, {from_steps.column, from_steps.row}, to + row * to_steps.row,
+             {to_steps.column, to_steps.row}, columns, std::min(kRowsAtOnce, rows - row));
   }
 }
 
@@ -116,9 +133,9 @@ int64_t Layout::OffsetOf(int64_t index) const {
 void ReadStrided(const std::byte* buffer, const Layout& layout, int64_t element_size, int64_t begin, int64_t count,
                  std::byte* run) {
   VisitWord(element_size, [&]<class Word>() {
-    const int64_t stride = layout.strides.back();
-    ForEachRow(layout, begin, count, [=](int64_t offset, int64_t done, int64_t length) {
-      CopyRow(reinterpret_cast<const Word*>(buffer) + offset, stride, reinterpret_cast<Word*>(run) + done, 1, length);
+    ForEachPlane(layout, begin, count, [=](const Plane& plane) {
+      CopyPlane(reinterpret_cast<const Word*>(buffer) + plane.offset, {plane.row_stride, plane.column_stride},
+                reinterpret_cast<Word*>(run) + plane.done, {plane.columns, 1}, plane.rows, plane.columns);
     });
   });
 }
@@ -126,10 +143,37 @@ void ReadStrided(const std::byte* buffer, const Layout& layout, int64_t element_
 void WriteStrided(std::byte* buffer, const Layout& layout, int64_t element_size, int64_t begin, int64_t count,
                   const std::byte* run) {
   VisitWord(element_size, [&]<class Word>() {
-    const int64_t stride = layout.strides.back();
-    ForEachRow(layout, begin, count, [=](int64_t offset, int64_t done, int64_t length) {
-      CopyRow(reinterpret_cast<const Word*>(run) + done, 1, reinterpret_cast<Word*>(buffer) + offset, stride, length);
+    ForEachPlane(layout, begin, count, [=](const Plane& plane) {
+      CopyPlane(reinterpret_cast<const Word*>(run) + plane.done, {plane.columns, 1},
+                reinterpret_cast<Word*>(buffer) + plane.offset, {plane.row_stride, plane.column_stride}, plane.rows,
+                plane.columns);
     });
+  });
+}
+
+void CopyMatrix(const std::byte* from, int64_t from_stride, std::byte* to, int64_t to_stride, int64_t element_size,
+                int64_t rows, int64_t columns) {
+  VisitWord(element_size, [&]<class Word>() {
+    CopyPlane(reinterpret_cast<const Word*>(from), {from_stride, 1}, reinterpret_cast<Word*>(to), {to_stride, 1}, rows,
+              columns);
+  });
+}
+
+void PickElements(const std::byte* from, int64_t size, std::span<const int64_t> indices, int64_t element_size,
+                  std::byte* to) {
+  VisitWord(element_size, [&]<class Word>() {
+    for (auto* next = reinterpret_cast<Word*>(to); const int64_t index : indices) {
+      *next++ = reinterpret_cast<const Word*>(from)[WrapIndex(index, size)];
+    }
+  });
+}
+
+void PlaceElements(const std::byte* from, std::span<const int64_t> indices, int64_t element_size, std::byte* to,
+                   int64_t size) {
+  VisitWord(element_size, [&]<class Word>() {
+    for (const auto* next = reinterpret_cast<const Word*>(from); const int64_t index : indices) {
+      reinterpret_cast<Word*>(to)[WrapIndex(index, size)] = *next++;
+    }
   });
 }
 

@@ -18,8 +18,9 @@ bool IsMatrixLayout(const Layout& layout);
 void MultiplyMatrices(const Context& context, const Factor& a, const Factor& b, Tensor& result,
                       const Epilogue& epilogue = {});
 
-// A stack of left factors that is too large to store, and so is made a block at a time.
-struct MadeFactor {
+// A stack of left factors whose rows are made of runs that lie here and there in another tensor.
+struct LocatedFactor {
+  // It has whole runs, or a part of one.
   struct Block {
     int64_t matrix;
     int64_t row;
@@ -29,12 +30,15 @@ struct MadeFactor {
   };
 
   int64_t rows;
-  // Writes the block's rows one after another. Any thread may call it.
-  FunctionRef<void(const Block& block, std::byte* to)> make;
+  int64_t run_length;
+  int64_t step;  // The elements from one of a run to the next.
+  // Fills in `starts` as in LocatedRows. `scratch` has room for the block, for runs that lie nowhere. Any thread may
+  // call it.
+  FunctionRef<void(const Block& block, const std::byte** starts, std::byte* scratch)> locate;
 };
 
 // Here the products lie side by side: the result is (m, batch..., n).
-void MultiplyMatrices(const Context& context, const MadeFactor& a, const Factor& b, Tensor& result,
+void MultiplyMatrices(const Context& context, const LocatedFactor& a, const Factor& b, Tensor& result,
                       const Epilogue& epilogue = {});
 
 }  // namespace tensord::core

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "core/kernels/layout_walk.h"
+
 namespace tensord::core {
 
 void AddThrough(const Context& context, const Tensor& x, const Layout& layout, Tensor& result) {
@@ -15,18 +17,22 @@ void AddThrough(const Context& context, const Tensor& x, const Layout& layout, T
   Layout item = layout;
   item.sizes.front() = 1;
   item = item.Collapsed();
-  const int64_t row = item.strides.back() == 1 ? item.sizes.back() : 1;
-
   context.ParallelFor(layout.sizes.front(), per_item, [&](int64_t begin, int64_t end) {
     size_t runs = 0;
     for (int64_t i = begin; i < end; ++i) {
-      for (int64_t done = 0; done < per_item;) {
-        context.cancellation.CheckAtTimes(runs++);
-        const int64_t length = std::min(row - done % row, kLongestRun);
-        std::byte* to = result.mutable_data() + (i * layout.strides.front() + item.OffsetOf(done)) * size;
-        add(std::array<const void*, 2>{to, x.data() + (i * per_item + done) * size}.data(), to, length);
-        done += length;
-      }
+      ForEachPlane(item, 0, per_item, [&](const Plane& plane) {
+        const int64_t longest = plane.column_stride == 1 ? kLongestRun : 1;
+        const std::byte* from = x.data() + (i * per_item + plane.done) * size;
+        for (int64_t row = 0; row < plane.rows; ++row) {
+          const int64_t start = i * layout.strides.front() + plane.offset + row * plane.row_stride;
+          for (int64_t column = 0, length = 0; column < plane.columns; column += length, from += length * size) {
+            context.cancellation.CheckAtTimes(runs++);
+            length = std::min(plane.columns - column, longest);
+            std::byte* to = result.mutable_data() + (start + column * plane.column_stride) * size;
+            add(std::array<const void*, 2>{to, from}.data(), to, length);
+          }
+        }
+      });
     }
   });
 }

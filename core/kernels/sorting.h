@@ -3,9 +3,12 @@
 #include "core/kernels/context.h"
 #include "core/tensor/tensor.h"
 
-// Kernels that order the elements of each row, which is the last axis. Inputs have a compute type, and results are
+// Kernels that order the elements of each row, which is the last axis. Inputs have a compute type, and indices are
 // int64. NaN is the largest number, and the two zeros are equal.
 namespace tensord::core {
+
+// Each row in order, with -0 before 0.
+void SortRows(const Context& context, const Tensor& x, Tensor& result);
 
 // The indices that sort each row, with the lowest first among equals. A row of `result` may be shorter than one of `x`.
 void ArgSortRows(const Context& context, const Tensor& x, bool descending, Tensor& result);

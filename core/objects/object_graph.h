@@ -44,6 +44,11 @@ class ObjectGraph {
   const PersistentMap<EdgeKey, Link>& edges() const { return edges_; }
   const PersistentMap<SlotKey, Link>& slots() const { return slots_; }
 
+  // As for a PersistentMap.
+  bool IsCopyOf(const ObjectGraph& other) const {
+    return objects_.IsCopyOf(other.objects_) && edges_.IsCopyOf(other.edges_) && slots_.IsCopyOf(other.slots_);
+  }
+
   // It must be there. Valid until this copy changes.
   const Object& operator[](ObjectId id) const { return *objects_.Find(id); }
   // These three give kNoObject if there is none.

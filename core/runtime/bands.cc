@@ -21,6 +21,7 @@ const BlockProgram* ProgramOf(const Step& step) {
 
 // The most rows that a step can be cut into; 0 if it is no kind for a stage.
 int64_t RowsOf(const Step& step) {
+  if (step.results.size() != 1) return 0;
   if (std::holds_alternative<Step::Map>(step.work)) return ElementCount(step.result().sizes);
   if (const auto* reduce = std::get_if<Step::Reduce>(&step.work)) {
     return reduce->reduction.IsShort() ? reduce->reduction.outer : 0;

@@ -6,9 +6,11 @@
 
 #include "core/kernels/indexing.h"
 #include "core/kernels/matmul.h"
+#include "core/kernels/transposition.h"
 #include "core/runtime/band_runner.h"
 #include "core/runtime/plan_memory.h"
 #include "core/runtime/scan_runner.h"
+#include "core/runtime/steady_steps.h"
 
 namespace tensord::core {
 namespace {
@@ -31,23 +33,61 @@ class Execution {
     slots_[slot] = &own_[slot];
   }
 
+  // Borrows `tensor`, which no step will then overwrite.
+  void Lend(int slot, const Tensor& tensor) {
+    own_[slot] = {};
+    slots_[slot] = &tensor;
+  }
+
   void Take(const Step& step) {
     std::visit([&](const auto& work) { this->Fill(step, work); }, step.work);
+    Skip(step);
+  }
+
+  void Skip(const Step& step) {
     for (const int slot : step.last_reads) own_[slot] = {};
   }
 
  private:
   template <class Work>
   void Fill(const Step& step, const Work& work) {
-    const bool recycles = step.donor && Owns(*step.donor);
-    for (const auto& [slot, dtype, sizes] : step.results) {
-      own_[slot] = recycles ? own_[*step.donor].Recycled(dtype, sizes) : Tensor(context_.memory, dtype, sizes);
-    }
     const std::span results = std::span(own_).subspan(step.result().slot, step.results.size());
     sources_.resize(Step::kFirstInputSource);
-    sources_[Step::kResultSource] = results.front().data();
     for (const int slot : step.inputs) sources_.push_back(slots_[slot]->data());
+    results.front() = FirstResult(step);
+    sources_[Step::kResultSource] = results.front().data();
+    for (size_t i = 1; i < results.size(); ++i) {
+      results[i] = Tensor(context_.memory, step.results[i].dtype, step.results[i].sizes);
+      sources_.push_back(results[i].data());
+    }
+
     Do(step, work, results);
+  }
+
+  Tensor FirstResult(const Step& step) const {
+    const auto& [slot, dtype, sizes] = step.result();
+    return step.donor && Owns(*step.donor) ? own_[*step.donor].Recycled(dtype, sizes)
+                                           : Tensor(context_.memory, dtype, sizes);
+  }
+
+  // A small update of a large variable runs in place, on a revision of it.
+  void Fill(const Step& step, const Step::Kernel& work) {
+    if (work.changes != nullptr) {
+      std::vector<Tensor> inputs = InputsOf(step, work);
+      if (std::optional<Extents> changes = work.changes(inputs, work.attributes)) {
+        Tensor& result = own_[step.result().slot] = ReviseTensor(context_, inputs.front(), *std::move(changes));
+        inputs.front() = result;
+        return work.run({context_, inputs, work.attributes, {&result, 1}, {}});
+      }
+    }
+    Fill<Step::Kernel>(step, work);
+  }
+
+  std::vector<Tensor> InputsOf(const Step& step, const Step::Kernel& work) const {
+    std::vector<Tensor> inputs;
+    inputs.reserve(work.input_sizes.size());
+    for (const Ints& sizes : work.input_sizes) inputs.push_back(slots_[step.inputs[inputs.size()]]->Reshaped(sizes));
+    return inputs;
   }
 
   // Work with a body makes its own results, out of its operands where it can.
@@ -84,6 +124,10 @@ class Execution {
     RunProgram(context_, work.program, sources_, results.front());
   }
 
+  void Do(const Step& step, const Step::Transposition& work, std::span<Tensor> results) const {
+    ReadTransposed(context_, *slots_[step.inputs.front()], work.layout, results.front());
+  }
+
   void Do(const Step& /*step*/, const Step::Reduce& work, std::span<Tensor> results) const {
     RunReduction(context_, work.reduction, work.program, sources_, results.front());
   }
@@ -99,9 +143,8 @@ class Execution {
   }
 
   void Do(const Step& step, const Step::Kernel& work, std::span<Tensor> results) const {
-    std::vector<Tensor> inputs;
-    inputs.reserve(work.input_sizes.size());
-    for (const Ints& sizes : work.input_sizes) inputs.push_back(slots_[step.inputs[inputs.size()]]->Reshaped(sizes));
+    const std::vector<Tensor> inputs = InputsOf(step, work);
+
     Tensor unfinished = step.epilogue ? results.front().Recycled(work.dtype, work.sizes) : Tensor();
     work.run(
         {context_, inputs, work.attributes, step.epilogue ? std::span(&unfinished, 1) : results, EpilogueOf(step)});
@@ -120,10 +163,20 @@ class Execution {
 std::vector<Tensor> Execute(const Context& context, const Plan& plan, std::span<const Tensor> inputs,
                             FunctionRef<void()> after_step) {
   Execution execution(context, plan, inputs);
+  const SteadyResults steady(context.memory, plan.steady, inputs);
+  std::vector<Tensor> to_keep(steady.wanted() ? plan.steady.slots.size() : 0);
+  for (size_t i = 0; const Tensor& known : steady.known()) execution.Lend(plan.steady.slots[i++], known);
+
+  size_t kept = 0;
   for (const Step& step : plan.steps) {
-    execution.Take(step);
+    step.is_steady && !steady.known().empty() ? execution.Skip(step) : execution.Take(step);
+    for (const Step::Result& result : step.results) {
+      if (kept == to_keep.size() || result.slot != plan.steady.slots[kept]) continue;
+      execution.Lend(result.slot, to_keep[kept++] = execution[result.slot]);
+    }
     after_step();
   }
+  if (steady.wanted()) steady.Keep(to_keep);
   std::vector<Tensor> results;
   results.reserve(plan.outputs.size());
   for (const auto& [slot, sizes] : plan.outputs) results.push_back(execution[slot].Reshaped(sizes));

@@ -1,7 +1,10 @@
 #include "core/runtime/fuse.h"
 
+#include <algorithm>
+
 #include "core/graph/primitive.h"
 #include "core/kernels/matmul.h"
+#include "core/kernels/transposition.h"
 
 namespace tensord::core {
 namespace {
@@ -29,10 +32,11 @@ Fusion::Fusion(const Dag& dag, const Cancellation& cancellation) : dag_(dag) {
     cancellation.CheckAtTimes(operation);
     State& state = operations_[operation];
     if (!state.stored && state.wanted_by == kNoGroup) continue;
-    state.stored = state.stored || !CanJoin(operation, state.wanted_by);
-    const int group = state.stored ? operation : state.wanted_by;
+    const bool joins = state.wanted_by < state.needed_by && CanJoin(operation, state.wanted_by);
+    state.stored = state.stored || !joins;
+    const int group = joins ? state.wanted_by : operation;
     operations_[group].members.push_back(operation);
-    if (node(operation).primitive.takes_epilogue) operations_[group].is_epilogue = true;
+    if (node(operation).primitive.takes_epilogue) operations_[group].head = operation;
     DemandInputs(operation, group);
   }
 }
@@ -53,44 +57,56 @@ Fusion::Placement Fusion::Place(int operation) const {
   return {base, whole ? std::move(row_major) : *std::move(layout), whole};
 }
 
+Fusion::Placement Fusion::OwnBuffer(int operation) const {
+  return {operation, Layout::RowMajor(placement(operation).layout.sizes), true};
+}
+
 Fusion::Placement Fusion::FactorPlacement(int operation) const {
+  return IsMatrixLayout(placement(operation).layout) ? placement(operation) : OwnBuffer(operation);
+}
+
+Fusion::Placement Fusion::OperandPlacement(int operation) const {
   const Placement& place = placement(operation);
-  return IsMatrixLayout(place.layout) ? place : Placement{operation, Layout::RowMajor(place.layout.sizes), true};
+  return !place.whole && IsLargeTransposition(place.layout, node(operation).dtype) ? OwnBuffer(operation) : place;
 }
 
 bool Fusion::CanJoin(int operation, int group) const {
   const Node& candidate = node(operation);
   const Node& root = node(group);
   if (candidate.value || operations_[group].members.size() >= kLargestGroup) return false;
+  if (operations_[operation].stored) return IsElementwise(candidate) && IsElementwise(root);
   if (candidate.primitive.takes_epilogue) {
     // It is written to the group's own buffer and finished there.
-    return IsElementwise(root) && !operations_[group].is_epilogue && SizeOf(root.dtype) == SizeOf(candidate.dtype);
+    return IsElementwise(root) && !operations_[group].head && SizeOf(root.dtype) == SizeOf(candidate.dtype);
   }
-  return IsElementwise(candidate) || IsView(candidate);
+  if (IsView(candidate)) return !IsLargeTransposition(placement(operation).layout, candidate.dtype);
+  return IsElementwise(candidate);
 }
 
 void Fusion::DemandInputs(int operation, int group) {
   const Node& reader = node(operation);
   if (ElementCount(reader.shape) == 0) return;
-  if (IsView(reader)) {
-    operations_[placement(operation).base].stored = true;
-    return;
-  }
+  if (IsView(reader)) return StoreFor(placement(operation).base, group);
   for (const int input : dag_.operations[operation].inputs) {
     if (IsElementwise(reader) || KindOf(reader) == Primitive::Kind::kReduction) {
       ReadInGroup(input, group);
     } else {
-      operations_[KindOf(reader) == Primitive::Kind::kProduct ? FactorPlacement(input).base : Holder(input)].stored =
-          true;
+      StoreFor(KindOf(reader) == Primitive::Kind::kProduct ? FactorPlacement(input).base : Holder(input), group);
     }
   }
 }
 
 void Fusion::ReadInGroup(int operation, int group) {
-  const Placement& place = placement(operation);
-  State& base = operations_[place.base];
-  if (!place.whole || (base.wanted_by != kNoGroup && base.wanted_by != group)) base.stored = true;
-  base.wanted_by = group;
+  const Placement place = OperandPlacement(operation);
+  if (!place.whole) return StoreFor(place.base, group);
+  int& wanted_by = operations_[place.base].wanted_by;
+  if (wanted_by != kNoGroup && wanted_by != group) StoreFor(place.base, std::max(wanted_by, group));
+  wanted_by = std::min(wanted_by, group);
+}
+
+void Fusion::StoreFor(int operation, int group) {
+  operations_[operation].stored = true;
+  operations_[operation].needed_by = std::min(operations_[operation].needed_by, group);
 }
 
 }  // namespace tensord::core

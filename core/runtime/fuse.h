@@ -1,5 +1,7 @@
 #pragma once
 
+#include <limits>
+#include <optional>
 #include <vector>
 
 #include "core/base/cancellation.h"
@@ -13,7 +15,8 @@ namespace tensord::core {
 // A view is never computed unless something needs its elements in a row: readers go through its layout to its base.
 // An element-wise operation joins the group of its readers if they are all in one. A group is one step of the plan; it
 // ends in a stored operation, which may be a reduction, or may begin with a matrix product or another kernel that takes
-// an epilogue. Borrows the Dag.
+// an epilogue. One that must be stored can still join the first group to read it, as a *side result* of that step.
+// Borrows the Dag.
 class Fusion {
  public:
   // The operation whose buffer holds another's elements, and where in it they are.
@@ -28,24 +31,32 @@ class Fusion {
   const Placement& placement(int operation) const { return operations_[operation].placement; }
   // Where a matrix product reads this factor: at its placement if it can, and otherwise in its own buffer.
   Placement FactorPlacement(int operation) const;
+  // Where a group reads this operand. A large transposition has its own buffer, since it is fast only in squares.
+  Placement OperandPlacement(int operation) const;
+
   // The operation whose buffer holds just this one's elements, for a reader that needs them in a row.
   int Holder(int operation) const { return placement(operation).whole ? placement(operation).base : operation; }
 
   bool stored(int operation) const { return operations_[operation].stored; }
-  // For a stored operation: those that are computed with it, in order, ending with itself.
+  bool ends_group(int operation) const { return !operations_[operation].members.empty(); }
+  // The member of a group that the others are the epilogue of, or else its root.
+  int Head(int root) const { return operations_[root].head.value_or(root); }
+  // For the root of a group: those that are computed with it, in order, ending with itself.
   std::vector<int> Members(int root) const {
     return {operations_[root].members.rbegin(), operations_[root].members.rend()};
   }
 
  private:
-  static constexpr int kNoGroup = -1;
+  // A group has the number of its root, and so of its turn.
+  static constexpr int kNoGroup = std::numeric_limits<int>::max();
 
   struct State {
     Placement placement;
     bool stored = false;
-    int wanted_by = kNoGroup;  // The group that reads all its elements, in order.
+    int wanted_by = kNoGroup;  // The first group that reads all its elements, in order.
+    int needed_by = kNoGroup;  // The first of all others that read it.
     std::vector<int> members;
-    bool is_epilogue = false;
+    std::optional<int> head;
   };
 
   const Node& node(int operation) const { return *dag_.operations[operation].node; }
@@ -53,6 +64,8 @@ class Fusion {
   bool CanJoin(int operation, int group) const;
   void DemandInputs(int operation, int group);
   void ReadInGroup(int operation, int group);
+  void StoreFor(int operation, int group);
+  Placement OwnBuffer(int operation) const;
 
   const Dag& dag_;
   std::vector<State> operations_;

@@ -13,7 +13,9 @@
 #include "core/runtime/lanes.h"
 #include "core/runtime/plan_memory.h"
 #include "core/runtime/simplify.h"
+#include "core/runtime/steady_steps.h"
 #include "core/runtime/step_builder.h"
+#include "core/runtime/step_order.h"
 
 namespace tensord::core {
 namespace {
@@ -39,8 +41,10 @@ class Planner {
     }
     for (int operation = 0; operation < std::ssize(slots_); ++operation) {
       cancellation_.CheckAtTimes(operation);
-      if (fusion_.stored(operation)) Add(operation);
+      if (fusion_.ends_group(operation)) Add(operation);
+      turns_.resize(plan_.steps.size(), fusion_.Head(operation));
     }
+    SortSteps(plan_, turns_);
     for (const int output : dag_.outputs) plan_.outputs.push_back({SlotOf(output), ToInts(node(output).shape)});
     return std::move(plan_);
   }
@@ -62,6 +66,7 @@ class Planner {
         break;
       case kInput:
         plan_.inputs.emplace_back(NewSlot(operation), node(operation).attributes[0]);
+        if (IsLongLivedInput(node(operation))) plan_.long_lived_slots.push_back(slots_[operation]);
         break;
       case kProjection:  // The step of its input has filled its slot.
         break;
@@ -83,8 +88,14 @@ class Planner {
   }
 
   std::vector<Step::Result> AllResults(int operation) {
-    if (node(operation).results.empty()) return {NewResult(operation)};
     std::vector<Step::Result> results;
+    if (node(operation).results.empty()) {
+      results.push_back(NewResult(operation));
+      for (const int member : fusion_.Members(operation)) {
+        if (member != operation && fusion_.stored(member)) results.push_back(NewResult(member));
+      }
+      return results;
+    }
     for (const auto& [dtype, shape] : node(operation).results) {
       results.push_back({plan_.slot_count++, dtype, ToInts(shape)});
     }
@@ -161,6 +172,9 @@ class Planner {
   const Cancellation& cancellation_;
   Plan plan_;
   std::vector<int> slots_;
+  // For each step, where its main work stood in the graph. A product should not wait for the end of its epilogue,
+  // which for a gradient is the optimizer's, since its factors would then stay in memory.
+  std::vector<int> turns_;
   // For an operation with several results: the projection of each that is read, by the result's number.
   std::unordered_map<int, std::map<size_t, int>> projections_;
 };
@@ -172,6 +186,7 @@ Plan Compile(std::span<const Value> outputs, const KernelSet& kernels, int threa
   Plan plan = Planner(dag, kernels, threads, cancellation).Finish();
   GatherBands(plan, cancellation);
   PlanMemory(plan);
+  MarkSteadySteps(plan);
   return plan;
 }
 

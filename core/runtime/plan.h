@@ -28,13 +28,17 @@ struct Step {
     Ints sizes;
   };
 
-  // A program's sources are the step's own result, which only an epilogue reads, and then its inputs in order.
+  // A program's sources are the step's own result, which only an epilogue reads, its inputs, and its side results.
   static constexpr int kResultSource = 0;
   static constexpr int kFirstInputSource = 1;
 
   struct Map {
     BlockProgram program;
   };
+  struct Transposition {
+    Layout layout;
+  };
+
   struct Reduce {
     BlockProgram program;
     Reduction reduction;
@@ -52,7 +56,8 @@ struct Step {
     std::vector<Ints> input_sizes;  // Of the step's first inputs. The epilogue may have more.
     DType dtype;                    // Of what it leaves to the epilogue, if there is one.
     Ints sizes;
-    RowKernel rows;  // If it is of the kind kRowwise.
+    RowKernel rows;                        // If it is of the kind kRowwise.
+    decltype(Primitive::changes) changes;  // If it updates a long-lived input, which it may then revise.
   };
   // The step's inputs are the body's: states, then sequences, then invariants. The body's first outputs are the next
   // states.
@@ -81,15 +86,24 @@ struct Step {
 
   const Result& result() const { return results.front(); }
 
-  std::variant<Empty, Map, Reduce, Product, Kernel, Scan, Branch, Banded> work;
+  std::variant<Empty, Map, Transposition, Reduce, Product, Kernel, Scan, Branch, Banded> work;
   std::optional<BlockProgram> epilogue;  // For a product or a kernel.
   std::vector<int> inputs;
-  std::vector<Result> results;  // In consecutive slots. Only a kernel, a scan or a branch can have several.
+  std::vector<Result> results;  // In consecutive slots. Those of a program after the first are side results.
   std::string label;            // What it computes, for people: "matmul add relu".
 
   std::vector<int> overwritable;  // Inputs that the step could overwrite as it goes.
   std::optional<int> donor;       // The one of those whose buffer it does take.
   std::vector<int> last_reads;    // Slots to empty after it, with any of its own that nothing reads.
+  bool is_steady = false;         // As in steady_steps.h.
+};
+
+// What goes into and comes out of a plan's steady steps.
+struct SteadyPart {
+  uint64_t serial = 0;     // No other plan's is the same.
+  Ints inputs;             // By position.
+  std::vector<int> slots;  // In the order in which they are filled.
+  int64_t bytes = 0;       // Of those slots.
 };
 
 // How to compute some outputs from inputs of fixed types. It holds no input and no result, and any number of threads
@@ -102,9 +116,11 @@ struct Plan {
 
   int slot_count = 0;
   std::vector<std::pair<int, int64_t>> inputs;  // A slot, and the position of the input that fills it.
+  std::vector<int> long_lived_slots;            // Among those.
   std::vector<std::pair<int, Tensor>> constants;
   std::vector<Step> steps;
   std::vector<Output> outputs;
+  SteadyPart steady;
   int64_t bytes = 0;       // Roughly what it takes, its constants aside.
   int64_t peak_bytes = 0;  // The most that a run's tensors take at once. Kernels may need more for their own work.
 };

@@ -7,6 +7,7 @@
 
 #include "core/graph/reduce.h"
 #include "core/graph/scalar_functions.h"
+#include "core/kernels/transposition.h"
 
 namespace tensord::core {
 namespace {
@@ -20,8 +21,7 @@ class StepBuilder {
     step_.results = std::move(results);
     for (const int member : members_) step_.label += (step_.label.empty() ? "" : " ") + LabelOf(node(member));
 
-    const auto head = std::ranges::find_if(members_, [&](int member) { return node(member).primitive.takes_epilogue; });
-    const int main = head != members_.end() ? *head : root_;
+    const int main = fusion_.Head(root_);
     if (ElementCount(node(root_).shape) == 0) {
       step_.work = Step::Empty{};
     } else {
@@ -76,7 +76,7 @@ class StepBuilder {
   int ValueOf(int operand) {
     const int holder = fusion_.Holder(operand);
     if (const auto found = values_.find(holder); found != values_.end()) return found->second;
-    return values_[holder] = Load(fusion_.placement(operand));
+    return values_[holder] = Load(fusion_.OperandPlacement(operand));
   }
 
   void AddMembers() {
@@ -89,8 +89,13 @@ class StepBuilder {
       } else if (KindOf(computed) == Kind::kElementwise) {
         std::vector<int> operands;
         for (const int input : inputs(member)) operands.push_back(ValueOf(input));
-        values_[member] = Apply(computed, operands);
+        values_[member] =
+            ScalarOpOf(computed) == ScalarOp::kSelect ? Select(member, operands) : Apply(computed, operands);
       }
+    }
+    auto source = static_cast<int>(Step::kFirstInputSource + step_.inputs.size());
+    for (const int member : members_) {
+      if (member != root_ && fusion_.stored(member)) program_.Store(values_[member], source++);
     }
   }
 
@@ -103,12 +108,33 @@ class StepBuilder {
     return program_.Apply(computed.primitive.elementwise(computed, kernels_), computed.dtype, operands);
   }
 
+  // It does its own comparing if it can, since bools are slow to pack and unpack.
+  int Select(int member, std::vector<int> operands) {
+    const Node& computed = node(member);
+    const int condition = fusion_.Holder(inputs(member).front());
+    const std::optional<ScalarOp> comparison = ScalarOpOf(node(condition));
+    if (comparison && std::ranges::count(members_, condition) > 0 &&
+        node(condition).inputs[0].dtype() == computed.dtype) {
+      if (const MapKernel choose = kernels_.choose(*comparison, computed.dtype)) {
+        operands = {ValueOf(inputs(condition)[0]), ValueOf(inputs(condition)[1]), operands[1], operands[2]};
+        return program_.Apply(choose, computed.dtype, operands);
+      }
+    }
+    return Apply(computed, operands);
+  }
+
   BlockProgram FinishProgram() {
     program_.Finish();
     return std::move(program_);
   }
 
   void BuildMap() {
+    if (const Fusion::Placement& place = fusion_.placement(root_);
+        IsLargeTransposition(place.layout, node(root_).dtype)) {
+      InputFor(place.base);
+      step_.work = Step::Transposition{place.layout};
+      return;
+    }
     AddMembers();
     step_.work = Step::Map{FinishProgram()};
     for (const int base : read_in_order_) {
@@ -140,8 +166,10 @@ class StepBuilder {
       step_.inputs.push_back(slots_[fusion_.Holder(input)]);
       work.input_sizes.push_back(ToInts(node(input).shape));
     }
-    if (computed.primitive.updates_first_input && std::ranges::count(step_.inputs, step_.inputs.front()) == 1) {
+    if (computed.primitive.changes != nullptr && std::ranges::count(step_.inputs, step_.inputs.front()) == 1) {
       step_.overwritable.push_back(step_.inputs.front());
+      const Node& updated = node(fusion_.Holder(inputs(operation).front()));
+      if (IsLongLivedInput(updated) && updated.origin != Origin::kBody) work.changes = computed.primitive.changes;
     }
     step_.work = std::move(work);
   }

@@ -1,6 +1,7 @@
 #include "core/runtime/step_order.h"
 
 #include <algorithm>
+#include <limits>
 #include <set>
 #include <utility>
 #include <variant>
@@ -69,6 +70,23 @@ class StepOrder {
 };
 
 }  // namespace
+
+void SortSteps(Plan& plan, std::span<const int> turns) {
+  if (std::ranges::is_sorted(turns)) return;
+  std::vector<int> earliest(plan.slot_count, std::numeric_limits<int>::max());  // The turn of its first reader.
+  std::vector<std::pair<int, size_t>> order;
+  for (size_t i = plan.steps.size(); i-- > 0;) {
+    int turn = turns[i];
+    for (const Step::Result& result : plan.steps[i].results) turn = std::min(turn, earliest[result.slot]);
+    for (const int slot : plan.steps[i].inputs) earliest[slot] = std::min(earliest[slot], turn);
+    order.emplace_back(turn, i);
+  }
+  std::ranges::sort(order);
+  std::vector<Step> sorted;
+  sorted.reserve(order.size());
+  for (const auto& [turn, i] : order) sorted.push_back(std::move(plan.steps[i]));
+  plan.steps = std::move(sorted);
+}
 
 void PutUpdatesLast(Plan& plan) {
   if (std::ranges::any_of(plan.steps, UpdatesInPlace)) plan.steps = StepOrder(plan).Sorted();

@@ -23,7 +23,10 @@ class Editor {
   const State& state() const { return state_; }
   const Resources& resources() const { return resources_; }
   bool is_durable() const { return is_durable_; }
-  State Finish() && { return std::move(state_); }
+  State Finish() && {
+    state_.RenewPrepared();
+    return std::move(state_);
+  }
 
   Settings& settings() { return state_.settings; }
   Files& files() { return state_.files; }

@@ -82,6 +82,15 @@ void Scope::Feed(const Symbol& tensor, std::string_view name, AnyTensor value) {
   }
 }
 
+void Scope::MoveFeed(std::string_view name, const Symbol& placeholder) {
+  const auto local = locals_.find(name);
+  if (local == locals_.end()) return;  // It is the session's own tensor.
+  auto feed = bindings_.feeds.extract(*local->second.value.get<Symbol>());
+  feed.key() = placeholder;
+  bindings_.feeds.insert(std::move(feed));
+  local->second = {placeholder};
+}
+
 void Scope::CheckFeedsUsed() const {
   for (const auto& [name, local] : locals_) {
     if (!local.must_be_used) continue;

@@ -55,6 +55,9 @@ class Scope : private Names {
   // Throws Error(kInvalidArgument) if a feed brought a name that nothing has used, which is most likely a typo.
   void CheckFeedsUsed() const;
 
+  // For a graph that an earlier call made, in which that feed's name meant `placeholder`: gives it the value.
+  void MoveFeed(std::string_view name, const Symbol& placeholder);
+
   // Lets `name` mean `value` for this call, hiding a session name.
   void Let(std::string_view name, Argument value);
 

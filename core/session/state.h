@@ -19,6 +19,7 @@
 namespace tensord::core {
 
 class Function;
+class PreparedGraphs;
 
 // What a name in a session means: a tensor, a list of tensors, an object, or a function.
 struct Binding {
@@ -60,6 +61,7 @@ struct State {
   PersistentMap<const Source*, std::shared_ptr<const Blob>> values_for_store;
   ObjectGraph objects;
   Loads loads;
+  std::shared_ptr<PreparedGraphs> prepared;  // Null, or perhaps that of an earlier version while this one is edited.
   int64_t variable_count = 0;
   int64_t variable_bytes = 0;
   int64_t graph_bytes = 0;  // Of `sources`, as by GraphBytes.
@@ -73,6 +75,9 @@ struct State {
   const AnyTensor& ValueOf(const Source& variable) const { return *sources.Find(&variable)->value; }
   // For a variable among `sources`. It keeps the count and the bytes of the variables in step.
   void SetValue(const Source& variable, std::optional<AnyTensor> value);
+
+  // For a version that is finished: starts `prepared` anew, unless it still serves.
+  void RenewPrepared();
 };
 
 // What a source takes, with its constant.

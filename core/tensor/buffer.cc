@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <atomic>
 #include <new>
 #include <unordered_set>
 
@@ -11,7 +12,15 @@ namespace {
 
 constexpr std::align_val_t kAlignment{64};
 constexpr int64_t kBookkeepingBytes = 256;
-constexpr size_t kMostDerived = 2;  // Weights as they are, and transposed for the gradient.
+// Weights as they are and transposed for the gradient, and what two plans compute from them.
+constexpr size_t kMostDerived = 4;
+
+uint64_t NextBufferSerial() {
+  static std::atomic<uint64_t> last = 0;
+  return last.fetch_add(1, std::memory_order_relaxed) + 1;
+}
+
+Ints RecipeOfOriginal() { return {}; }
 
 // Huge pages spare a large buffer most of its page faults and TLB misses.
 void AdviseHugePages(void* data, size_t size) {
@@ -37,7 +46,9 @@ Originals& AllOriginals() {
 int64_t Buffer::Footprint(int64_t size) { return std::min(size, INT64_MAX - kBookkeepingBytes) + kBookkeepingBytes; }
 
 Buffer::Buffer(MemoryBudget& budget, int64_t size)
-    : charge_(budget, Footprint(size)), data_(static_cast<std::byte*>(::operator new(size, kAlignment))) {
+    : charge_(budget, Footprint(size)),
+      data_(static_cast<std::byte*>(::operator new(size, kAlignment))),
+      serial_(NextBufferSerial()) {
   AdviseHugePages(data_, size);
 }
 
@@ -46,24 +57,58 @@ Buffer::~Buffer() {
   ::operator delete(data_, kAlignment);
 }
 
-std::optional<std::shared_ptr<const Buffer>> Buffer::FindDerived(const Ints& recipe) const {
-  const std::lock_guard lock(mutex_);
-  for (const auto& [made_by, derived] : derived_) {
-    if (made_by == recipe) return derived;
-  }
-  return std::nullopt;
-}
-
-void Buffer::KeepDerived(Ints recipe, std::shared_ptr<const Buffer> derived) const {
+void Buffer::KeepDerived(Ints recipe, std::shared_ptr<const void> derived) const {
   if (derived) {
     const std::lock_guard lock(AllOriginals().mutex);
     AllOriginals().buffers.insert(this);
     is_listed_ = true;
   }
+  std::shared_ptr<const void> replaced;  // Freed outside the lock.
   const std::lock_guard lock(mutex_);
-  std::erase_if(derived_, [&](const auto& kept) { return kept.first == recipe; });
-  if (derived_.size() == kMostDerived) derived_.erase(derived_.begin());
+  auto place = std::ranges::find(derived_, recipe, &Derived::value_type::first);
+  if (place == derived_.end() && derived_.size() == kMostDerived) place = derived_.begin();
+  if (place != derived_.end()) {
+    replaced = std::move(place->second);
+    derived_.erase(place);
+  }
   derived_.emplace_back(std::move(recipe), std::move(derived));
+}
+
+void Buffer::Reuse() {
+  DropDerived();
+  serial_ = NextBufferSerial();
+  original_serial_ = 0;
+}
+
+std::shared_ptr<Buffer> Buffer::TakeOriginalIfUnused() const {
+  std::shared_ptr<const void> original;  // Freed outside the lock.
+  const std::lock_guard lock(mutex_);
+  const auto found = std::ranges::find(derived_, RecipeOfOriginal(), &Derived::value_type::first);
+  if (found == derived_.end()) return nullptr;
+  original = std::move(found->second);
+  derived_.erase(found);
+  // Nobody can come by a new reference now. Dropping `original` on return orders the others' reads before our writes.
+  if (original.use_count() > 1) return nullptr;
+  return std::const_pointer_cast<Buffer>(std::static_pointer_cast<const Buffer>(original));
+}
+
+std::shared_ptr<Buffer> Buffer::Revise(MemoryBudget& budget, std::shared_ptr<Buffer> original, int64_t size,
+                                       Extents changes, FunctionRef<void(std::byte*)> copy) {
+  std::shared_ptr<Buffer> revision = original->TakeOriginalIfUnused();
+  if (revision && revision->charge_.IsWithin(budget)) {
+    revision->Reuse();
+    for (const auto& [offset, length] : original->changes_) {
+      std::copy_n(original->data_ + offset, length, revision->data_ + offset);
+    }
+  } else {
+    revision = std::make_shared<Buffer>(budget, size);
+    copy(revision->data_);
+  }
+  revision->original_serial_ = original->serial_;
+  revision->changes_charge_ = Charge(budget, std::ssize(changes) * int64_t{sizeof(Extent)});
+  revision->changes_ = std::move(changes);
+  if (budget.CanSpare(0)) revision->KeepDerived(RecipeOfOriginal(), std::move(original));
+  return revision;
 }
 
 void Buffer::DropDerived() {

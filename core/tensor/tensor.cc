@@ -122,10 +122,17 @@ Tensor Tensor::Reshaped(Ints sizes) const {
 
 Tensor Tensor::Recycled(DType dtype, Ints sizes) const {
   assert(SizeOf(dtype) == SizeOf(dtype_) && !IsString(dtype) && !IsString(dtype_));
-  buffer_->DropDerived();
+  buffer_->Reuse();
   Tensor recycled = Reshaped(std::move(sizes));
   recycled.dtype_ = dtype;
   return recycled;
+}
+
+Tensor Tensor::Revised(MemoryBudget& budget, Extents changes, FunctionRef<void(std::byte*)> copy) const {
+  Tensor revised = *this;
+  revised.buffer_ = Buffer::Revise(budget, buffer_, bytes_, std::move(changes), copy);
+  revised.data_ = revised.buffer_->data();
+  return revised;
 }
 
 SparseTensor SparseTensor::FromCoordinates(MemoryBudget& budget, Ints sizes, std::span<const int64_t> coordinates,

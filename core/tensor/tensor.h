@@ -16,6 +16,7 @@
 namespace tensord::core {
 
 class Buffer;
+struct Extent;
 
 // A dense value in row-major order. Copies share the elements, which only their maker may write, before it shares them.
 //
@@ -65,6 +66,8 @@ class Tensor {
   Tensor Reshaped(Ints sizes) const;
   // The same bytes, to be overwritten by their sole owner as a tensor of equal byte size.
   Tensor Recycled(DType dtype, Ints sizes) const;
+  // A copy of numbers that its maker will change only in some places, as by Buffer::Revise.
+  Tensor Revised(MemoryBudget& budget, std::vector<Extent> changes, FunctionRef<void(std::byte* to)> copy) const;
 
  private:
   DType dtype_ = DType::kFloat32;

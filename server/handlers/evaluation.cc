@@ -7,7 +7,9 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/ops/outline.h"
 #include "core/session/models/states.h"
+#include "core/session/prepared_graphs.h"
 #include "core/session/run_computation.h"
 #include "server/handlers/tensor_codec.h"
 
@@ -22,6 +24,27 @@ std::map<std::string_view, const Mapped*> Sorted(const google::protobuf::Map<std
   std::map<std::string_view, const Mapped*> sorted;
   for (const auto& [key, value] : map) sorted[key] = &value;
   return sorted;
+}
+
+struct Evaluation {
+  core::Computation computation;
+  std::vector<core::NamedTensor> feeds;
+};
+
+// For a request whose feeds are in `scope`.
+std::string KeyOf(const core::Scope& scope, const v1::EvalRequest& request) {
+  std::string key = "Eval";
+  const auto append = [&](char role, std::string_view text) { key += fmt::format("{}{}:{}", role, text.size(), text); };
+  for (const std::string& output : request.outputs()) append('o', output);
+  for (const auto& [name, expression] : Sorted(request.updates())) {
+    append('u', name);
+    append('=', *expression);
+  }
+  for (const auto& [name, message] : Sorted(request.feeds())) {
+    append('f', name);
+    if (const core::Symbol* tensor = scope.FindTensor(name)) append('=', ToString(tensor->type()));
+  }
+  return key;
 }
 
 // ValueEncoder counts only the values that it encodes.
@@ -80,6 +103,31 @@ core::Computation DecodeComputation(core::Scope& scope, RequestGraph& graph, con
     }
   }
   return computation;
+}
+
+std::shared_ptr<const core::Computation> DecodeEvaluation(core::Scope& scope, const v1::EvalRequest& request) {
+  DecodeFeeds(scope, request.feeds());
+  const auto is_short = [](const std::string& text) { return text.size() <= core::PreparedGraphs::kLongestKey; };
+  const bool may_recur = request.nodes().empty() && std::ranges::all_of(request.outputs(), is_short);
+  std::string key = may_recur ? KeyOf(scope, request) : "";
+  if (const auto known = core::PreparedGraphs::Find<Evaluation>(scope.state(), key)) {
+    for (const auto& [name, placeholder] : known->feeds) scope.MoveFeed(name, placeholder);
+    return {known, &known->computation};
+  }
+
+  const auto evaluation = std::make_shared<Evaluation>();
+  RequestGraph graph(scope, request.nodes());
+  evaluation->computation = DecodeComputation(scope, graph, request.outputs(), request.updates());
+  AddStateUpdates(scope, evaluation->computation);
+  if (may_recur) {
+    scope.CheckFeedsUsed();
+    for (const auto& [name, message] : request.feeds()) {
+      if (const core::Symbol* tensor = scope.FindTensor(name)) evaluation->feeds.push_back({name, *tensor});
+    }
+    evaluation->computation.outlines = std::make_shared<core::OutlineCache>(scope.resources().memory);
+    core::PreparedGraphs::Keep(scope.state(), std::move(key), evaluation, scope.resources());
+  }
+  return {evaluation, &evaluation->computation};
 }
 
 void Respond(core::Scope& scope, core::Editor* editor, const core::Computation& computation, ResponseForm form,

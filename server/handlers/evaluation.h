@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 
 #include "core/ops/computation.h"
@@ -26,6 +27,10 @@ void DecodeFeeds(core::Scope& scope, const Feeds& feeds);
 // With neither outputs nor updates, the last node is the output.
 core::Computation DecodeComputation(core::Scope& scope, RequestGraph& graph, const Expressions& outputs,
                                     const Updates& updates);
+
+// Decodes the feeds of an Eval, and gives what it computes, with the updates of stateful layers. A request that is
+// all text is expanded only the first time that it is sent with feeds of those types.
+std::shared_ptr<const core::Computation> DecodeEvaluation(core::Scope& scope, const v1::EvalRequest& request);
 
 struct ResponseForm {
   bool raw;

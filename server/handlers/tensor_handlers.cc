@@ -156,13 +156,10 @@ void Eval(const Call& call, const v1::EvalRequest& request, v1::EvalResponse& re
   ResultKeeper keeper(call, request);
   bool writes = !request.updates().empty();
   const auto evaluate = [&](Scope& scope, Editor* editor) {
-    DecodeFeeds(scope, request.feeds());
-    RequestGraph graph(scope, request.nodes());
-    core::Computation computation = DecodeComputation(scope, graph, request.outputs(), request.updates());
-    AddStateUpdates(scope, computation);
-    writes = !computation.updates.empty();
+    const auto computation = DecodeEvaluation(scope, request);
+    writes = !computation->updates.empty();
     if (writes && editor == nullptr) return;
-    Respond(scope, editor, computation, {request.raw(), request.max_response_bytes(), keeper},
+    Respond(scope, editor, *computation, {request.raw(), request.max_response_bytes(), keeper},
             *response.mutable_values());
   };
   if (!writes) call.ReadOrBuild(request, response, [&](Scope& scope) { evaluate(scope, nullptr); });

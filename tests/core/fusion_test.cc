@@ -165,6 +165,23 @@ TEST_P(Fusing, ChangesNoBitOfAnEpilogue) {
   }
 }
 
+TEST_P(Fusing, ChangesNoBitOfSideResultsOrOfWhatFollowsAConcatenation) {
+  for (const int64_t width : {3, 40, 9000}) {
+    for (const char* name : {"x", "m"}) bench_.Set(name, bench_.Random(random_, DType::kFloat32, {37, width}));
+    bench_.Set("k", bench_.Random(random_, DType::kFloat32, {37, 37}));
+    for (const std::string& text :
+         {fmt::format("[{0}, {0} > 0, where({0} > 0, {0}, m) * x[0]]", "(m + (k @ x - m) * 0.1)"),
+          fmt::format("[exp({0}) + x, sum({0}), k @ {0}]", "tanh(x * m[0])"),
+          fmt::format("[relu({0} * 2), concatenate([m, {0}, x[:, :0]], 1) + 1]", "concatenate([x, m[:, :2]], 1)"),
+          std::string("concatenate([x, concatenate([m[:1], x])]) * m[0]")}) {
+      const std::vector<AnyTensor> fused = bench_.EvalAll(text);
+      for (size_t i = 0; const Tensor& unfused : bench_.EvalUnfused(text)) {
+        EXPECT_TRUE(SameElements(std::get<Tensor>(fused[i++]), unfused)) << text << " at width " << width;
+      }
+    }
+  }
+}
+
 TEST_P(Fusing, KeepsNansAndTheSignsOfZeros) {
   std::vector<double> edges;
   for (int i = 0; i < 31; ++i) edges.insert(edges.end(), {NAN, 0.0, -0.0, INFINITY, -INFINITY, 7, -7});
@@ -217,6 +234,23 @@ TEST_F(Planning, AConvolutionAbsorbsPaddingBiasShortcutAndActivation) {
 TEST_F(Planning, ALargeNormalizationAndItsSoftmaxAreOneStep) {
   bench_.Set("x", bench_.Random(random_, DType::kFloat32, {1000, 64}));
   EXPECT_THAT(Steps("softmax(layer_normalization(x, a[0], b[0]))"), ElementsAre(::testing::StartsWith("rows[")));
+}
+
+TEST_F(Planning, AnOptimizersUpdatesAllFinishTheProductOfTheirGradient) {
+  EXPECT_THAT(Steps("[c * 0.9 + a @ b, a - (c * 0.9 + a @ b)]"), ElementsAre("multiply matmul add subtract"));
+}
+
+TEST_F(Planning, AStepOnALargeTableTouchesOnlyTheRowsThatWereLookedUp) {
+  bench_.Set("table", bench_.Random(random_, DType::kFloat32, {8192, 64}));
+  const std::string step =
+      "table - rate * gradients(sum(take(table, [[5, -1], [5, 8191]], 0) * a[:2, None]), [table])[0] / 3";
+  for (const double rate : {0.25, 0.5, std::nan(""), 0.75}) {
+    bench_.Set("rate", bench_.Make(DType::kFloat32, {}, {rate}));
+    ExpectUnfusedResult(bench_, step);
+  }
+  const Explanation plan = bench_.Explain(step);
+  EXPECT_EQ(std::ranges::count_if(plan.steps, [](const auto& each) { return each.bytes_written > 4096; }), 1);
+  EXPECT_EQ(plan.steps.back().work, "scatter");
 }
 
 TEST_F(Planning, ARepeatedTermIsComputedOnce) { EXPECT_THAT(Steps("exp(a) * exp(a)"), ElementsAre("exp multiply")); }

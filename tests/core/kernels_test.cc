@@ -1,7 +1,11 @@
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
+#include <numbers>
 #include <numeric>
 
 #include "core/base/error.h"
@@ -54,6 +58,12 @@ void ExpectAccurateFunctions(Workbench& bench, DType dtype) {
   ExpectWithinUlps<T>(bench, "erf", erfl, 4);
   ExpectWithinUlps<T>(bench, "sin", sinl, 4);
   ExpectWithinUlps<T>(bench, "cos", cosl, 4);
+  const std::map<std::string, long double (*)(long double)> others{
+      {"arccos", acosl}, {"arccosh", acoshl}, {"arcsin", asinl}, {"arcsinh", asinhl},
+      {"arctan", atanl}, {"arctanh", atanhl}, {"cbrt", cbrtl},   {"cosh", coshl},
+      {"erfc", erfcl},   {"exp2", exp2l},     {"expm1", expm1l}, {"log10", log10l},
+      {"log1p", log1pl}, {"log2", log2l},     {"sinh", sinhl},   {"tan", tanl}};
+  for (const auto& [op, exact] : others) ExpectWithinUlps<T>(bench, op, exact, 4);
   ExpectWithinUlps<T>(bench, "sigmoid", [](long double x) { return 1 / (1 + std::exp(-x)); }, 4);
 }
 
@@ -63,6 +73,69 @@ TEST_P(Kernels, Float32FunctionsAreAccurateOverTheirWholeRange) {
 
 TEST_P(Kernels, Float64FunctionsAreAccurateOverTheirWholeRange) {
   ExpectAccurateFunctions<double>(bench_, DType::kFloat64);
+}
+
+TEST_P(Kernels, PowersAndRootsOfWholeNumbersAreExact) {
+  for (const char* dtype : {"float32", "float64"}) {
+    const std::string n = fmt::format("arange(1, 11, dtype='{}')", dtype);
+    for (const char* same : {"log10(cumprod({0} * 0 + 10))", "log2(cumprod({0} * 0 + 2))", "log2(exp2({0}))",
+                             "-cbrt(-{0} * {0} * {0})", "power({0}, {0} * 0 + 5) / ({0} * {0} * {0} * {0})"}) {
+      EXPECT_EQ(bench_.Doubles(fmt::format(fmt::runtime(same), n)), bench_.Doubles(n)) << same << " in " << dtype;
+    }
+  }
+  EXPECT_THAT(bench_.Doubles("cbrt(arange(256.0) ** 3) - arange(256.0)"), Each(0));
+}
+
+TEST_P(Kernels, ErfinvOfFloatsAgreesWithThatOfDoubles) {
+  bench_.Set("x",
+             bench_.Eval("concatenate([linspace(-0.999, 0.999, 2000), 1 - exp2(-arange(1.0, 25.0)), array([1e-30])])"));
+  EXPECT_LT(bench_.Doubles("max(abs(erfinv(x) / erfinv(cast(x, 'float64')) - 1))")[0], 6e-7);
+  EXPECT_THAT(bench_.Doubles("erfinv([0.0, 1.0, -1.0, 1.5])"),
+              ElementsAre(0, kInfinity, -kInfinity, ::testing::IsNan()));
+}
+
+TEST_P(Kernels, NarrowIntegersDivideAsWideOnesDo) {
+  const std::vector<double> edges{INT32_MIN, INT32_MIN + 1, -65537,        -7,       -2, -1, 1, 2, 3,
+                                  7,         46341,         INT32_MAX - 1, INT32_MAX};
+  for (const DType dtype : {DType::kInt32, DType::kUInt32}) {
+    bench_.Set("x", bench_.Eval(fmt::format("cast(array([{}], 'int64'), '{}')", fmt::join(edges, ", "), dtype)));
+    for (const char* op : {"floor_divide", "mod", "fmod"}) {
+      EXPECT_EQ(bench_.Doubles(fmt::format("{}(x[:, None], x)", op)),
+                bench_.Doubles(fmt::format("cast({}(cast(x, 'int64')[:, None], cast(x, 'int64')), '{}')", op, dtype)))
+          << op << " in " << Name(dtype);
+    }
+  }
+}
+
+TEST_P(Kernels, TransposesMoveEachElementToItsPlace) {
+  for (const char* dtype : {"int32", "float64", "int16"}) {
+    bench_.Set("x", bench_.Eval(fmt::format("cast(reshape(arange(3 * 37 * 270), (3, 37, 270)), '{}')", dtype)));
+    for (Ints order{0, 1, 2}; std::ranges::next_permutation(order).found;) {
+      const Ints sizes{3, 37, 270};
+      std::vector<double> expected;
+      for (int64_t i = 0; i < ElementCount(sizes); ++i) {
+        Ints at(3);
+        at[order[2]] = i % sizes[order[2]];
+        at[order[1]] = i / sizes[order[2]] % sizes[order[1]];
+        at[order[0]] = i / sizes[order[2]] / sizes[order[1]];
+        expected.push_back(static_cast<double>((at[0] * 37 + at[1]) * 270 + 269 - at[2]));
+      }
+      const std::string transposed = fmt::format("transpose(x[..., ::-1], {})", ToString(order));
+      EXPECT_EQ(bench_.Doubles(transposed), expected) << transposed << " in " << dtype;
+      EXPECT_EQ(bench_.Doubles(fmt::format("-negative(transpose(x[..., ::-1] * 1, {}))", ToString(order))), expected);
+    }
+  }
+}
+
+TEST_P(Kernels, FourierTransformsMatchTheirSumsForEveryRadix) {
+  for (const int64_t length : {2, 8, 60, 77, 208}) {
+    for (const char* part : {"a", "b"}) bench_.Set(part, bench_.Random(random_, DType::kFloat64, {11, length}));
+    bench_.Set("angle",
+               bench_.Eval(fmt::format("outer(arange({0}, dtype='float64'), arange({0}, dtype='float64')) * {1}",
+                                       length, -2 * std::numbers::pi / static_cast<double>(length))));
+    EXPECT_LT(bench_.Doubles("max(abs(fft((a, b))[0] - (a @ cos(angle) - b @ sin(angle))))")[0], 1e-10) << length;
+    EXPECT_LT(bench_.Doubles("max(abs(fft((a, b))[1] - (a @ sin(angle) + b @ cos(angle))))")[0], 1e-10) << length;
+  }
 }
 
 TEST_P(Kernels, CastsSaturateAndRoundOnce) {

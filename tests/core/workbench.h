@@ -18,6 +18,7 @@ class Workbench {
 
   MemoryBudget& memory() { return memory_; }
   Engine& engine() { return engine_; }
+  const State& state() const { return editor_.state(); }
   Settings& settings() { return editor_.settings(); }
 
   Tensor Make(DType dtype, const Ints& sizes, const std::vector<double>& elements);

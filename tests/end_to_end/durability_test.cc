@@ -2,6 +2,7 @@
 #include <sys/resource.h>
 
 #include <filesystem>
+#include <fstream>
 
 #include "tests/end_to_end/fixture.h"
 #include "tests/end_to_end/object_api.h"
@@ -29,6 +30,44 @@ class Durability : public ::testing::Test {
 
   RestartableServer server_;
 };
+
+TEST_F(Durability, AChangeToSomeRowsStoresLittleMoreThanThose) {
+  const auto bytes_written = [&] {
+    std::ifstream io(fmt::format("/proc/{}/io", server_.process().process().pid()));
+    std::string name;
+    int64_t bytes = 0;
+    while (io >> name >> bytes && name != "wchar:") continue;
+    return bytes;
+  };
+  server_.api().Variable("table", "zeros((262144, 32))");
+  server_.Start();
+  const int64_t before = bytes_written();
+  server_->assign(R"pb(name: "table" expression: "scatter_update(table, [[7], [200000]], 1)")pb");
+  server_->assign(R"pb(name: "table" expression: "table + (arange(262144)[:, None] == 9)")pb");
+  server_->assign(R"pb(name: "table" expression: "table - gradients(sum(take(table, [7, 8], 0)), [table])[0]")pb");
+  EXPECT_LT(bytes_written() - before, 6 << 20);  // The table has 32 MiB, and SQLite may move 4 MiB from its log.
+
+  server_.Start();
+  EXPECT_THAT(server_.api().Floats("take(table[:, 31], [7, 8, 9, 200000])"), ElementsAre(0, -1, 1, 1));
+  EXPECT_THAT(server_.api().Floats("sum(abs(table))"), ElementsAre(3 * 32));
+}
+
+TEST_F(Durability, PatchesSmallAndLargeSurviveKillsAndGoWithTheirValue) {
+  server_.api().Variable("table", "zeros((1024, 256))");
+  std::vector<double> expected(1024);
+  for (int step = 1; step <= 40; ++step) {
+    const int first = step * 97 % 900;
+    const int rows = step % 4 == 0 ? 100 : 2;
+    server_->assign(fmt::format(
+        R"pb(name: "table" expression: "slice_update(table, [{}, 0], full(({}, 256), {}.0))")pb", first, rows, step));
+    std::fill_n(expected.begin() + first, rows, step);
+    if (step % 7 == 0) server_.Start();
+    ASSERT_EQ(server_.api().Floats("mean(table, 1)"), expected) << step;
+  }
+  server_->release(R"(names: "table")");
+  server_.Start();
+  EXPECT_THAT(server_.api().Names(), IsEmpty());
+}
 
 TEST_F(Durability, EverythingAcknowledgedIsThereAfterAKill) {
   server_.api().Variable("w", "reshape(arange(90000.0), (300, 300))");

@@ -172,6 +172,12 @@ TEST_P(StoredFormatFrom4, HasItsTracedModel) {
               ElementsAre(8));
 }
 
+TEST_P(StoredFormatFrom4, HasItsPatches) {
+  EXPECT_THAT(
+      server_->eval("session: 'second' outputs: 'take(mean(patched, 1), [2, 3, 100, 199, 200])'").values(0).values(),
+      ElementsAre(0, 1, 2, 2, 0));
+}
+
 INSTANTIATE_TEST_SUITE_P(Released, StoredFormatFrom4, ::testing::Values("format-4"));
 
 }  // namespace

@@ -49,6 +49,41 @@ class Training : public ModelServerTest {
   }
 };
 
+TEST_F(Training, ARequestThatIsSentAgainSeesEveryChangeToTheSession) {
+  const auto eval_thrice = [&](const std::string& feed) {
+    std::vector<double> values;
+    for (int i = 0; i < 3; ++i) {
+      const v1::EvalResponse response =
+          api_.eval("outputs: 'm(m(m(m(q)))) * scale' feeds { key: 'q' value { " + feed + " } }");
+      values.push_back(response.values(0).values(response.values(0).values_size() - 1));
+    }
+    return values;
+  };
+  const auto train_thrice = [&] {
+    for (int i = 0; i < 3; ++i) models_.train_on_batch("model: 'm' data { x: '[[0.0]]' y: '[[0.0]]' }");
+    for (int i = 0; i < 3; ++i) models_.train_on_batch("model: 'm' data { x: '[[0.0]]' y: '[[8.0]]' }");
+  };
+  CreateLine(R"(optimizer { class_name: 'sgd' config: '{"learning_rate": 0.25}' } losses { class_name: 'mse' })");
+  api_.Variable("scale", "1.0");
+  EXPECT_THAT(eval_thrice("shape: [1, 1] values: 2"), Each(2));
+  EXPECT_THAT(eval_thrice("shape: [1, 1] values: 3"), Each(3));
+  EXPECT_THAT(eval_thrice("shape: [2, 1] values: [0, 4]"), Each(4));
+
+  train_thrice();  // The bias goes half of the way to 8 each time.
+  EXPECT_THAT(eval_thrice("shape: [1, 1] values: 2"), Each(2 + 4 * 7));
+  api_.release("names: 'scale'");
+  api_.Variable("scale", "2.0");
+  EXPECT_THAT(eval_thrice("shape: [1, 1] values: 2"), Each(60));
+
+  models_.compile(
+      R"(model: 'm' optimizer { class_name: 'sgd' config: '{"learning_rate": 0.5}' } losses { class_name: 'mse' })");
+  train_thrice();
+  EXPECT_THAT(eval_thrice("shape: [1, 1] values: 2"), Each(2 * (2 + 4 * 8)));
+  models_.set_trainable("layer: 'dense' trainable: false");
+  EXPECT_THAT(models_.train_on_batch.Try("model: 'm' data { x: '[[0.0]]' y: '[[0.0]]' }"),
+              FailsWith(grpc::FAILED_PRECONDITION));
+}
+
 TEST(ResumedTraining, EqualsAnUnbrokenRunByEveryWayOfKeepingIt) {
   RestartableServer server;
   server.Start();

@@ -8,7 +8,7 @@ source scripts/common.sh
 prefix=$TENSORD_DEV_CACHE/newest
 packages=(
   cmake gxx ninja
-  eigen libgrpc libprotobuf onednn
+  eigen libgrpc libhwy libprotobuf onednn
   cli11 fmt gperftools gtest hdf5 isa-l leveldb libedit libpq libzip nlohmann_json openssl prometheus-cpp snappy sqlite zlib
   'spdlog>=1.15' # Else the solver may take an old one, which has a copy of fmt inside.
 )
@@ -19,6 +19,8 @@ if [[ ! -f $prefix/include/civetweb.h ]]; then
   micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "${packages[@]}" >&2
   # conda-forge has no civetweb. Debian's is linked in, since searching its folders would find the old libraries too.
   ln -s /usr/lib/*/libcivetweb.so* "$prefix/lib/"
+  # Its compiler's glibc is too old to have all the vector functions.
+  ln -s /usr/lib/*/libmvec.so* "$prefix/lib/"
   ln -s /usr/include/civetweb.h "$prefix/include/"
 fi
 micromamba list --prefix "$prefix" '^(eigen|gxx|libgrpc|libprotobuf|onednn)$' >&2

@@ -27,7 +27,10 @@ class RandomEdit {
 
   // Throws Error if the change that it drew cannot be made.
   void Run() {
-    switch (Below(8)) {
+    switch (Below(9)) {
+      case 8:
+        EditTable();
+        break;
       case 0:
         EditLasting();
         break;
@@ -78,6 +81,18 @@ class RandomEdit {
     return objects_.CreateVariable(std::move(plan));
   }
   ObjectId NewParent() { return objects_.Create(static_cast<ObjectKind>(1 + Below(4))); }
+
+  // It is large enough to be patched, a few times over.
+  void EditTable() {
+    if (scope_.FindTensor("table") == nullptr) {
+      editor_.CreateVariable("table", scope_.Evaluate(scope_.OneTensor(scope_.Parse("zeros(17000)"))), true);
+    } else if (Below(8) == 0) {
+      editor_.Release("table");
+    } else {
+      const std::string changed = fmt::format("slice_update(table, [{}], arange({}.0))", Below(16000), Below(1000));
+      editor_.Assign(*scope_.FindVariable("table").source, scope_.Evaluate(scope_.OneTensor(scope_.Parse(changed))));
+    }
+  }
 
   void EditLasting() {
     const std::string name = Name();

@@ -17,4 +17,13 @@ bool SuitsChannelWindows(DType dtype, int64_t taps);
 void RunChannelWindows(const Context& context, const ConvolutionShape& shape, ScalarOp op, const Tensor& x,
                        const std::byte* weights, Tensor& result, const Epilogue& epilogue);
 
+// The transpose of that with kMultiply: each pixel of `result`, which is shaped like the images, is the weighted sum of
+// those of `y` whose windows have a tap on it.
+void SpreadChannelWindows(const Context& context, const ConvolutionShape& shape, const Tensor& y, const Tensor& weights,
+                          Tensor& result, const Epilogue& epilogue);
+
+// The gradient for kMaximum, given its result `y`. The first tap that holds the largest element gets all of `dy`.
+void UnpoolChannelWindows(const Context& context, const ConvolutionShape& shape, const Tensor& x, const Tensor& y,
+                          const Tensor& dy, Tensor& result);
+
 }  // namespace tensord::core

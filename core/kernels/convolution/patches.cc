@@ -1,30 +1,21 @@
 #include "core/kernels/convolution/patches.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
+#include <functional>
+#include <utility>
 
 #include "core/kernels/matmul.h"
 
 namespace tensord::core {
 namespace {
 
-template <int64_t kChunk>
-void CopyInChunks(const std::byte* from, int64_t count, std::byte* to) {
-  for (int64_t done = 0; done + kChunk < count; done += kChunk) std::memcpy(to + done, from + done, kChunk);
-  std::memcpy(to + count - kChunk, from + count - kChunk, kChunk);
-}
-
-// For at least 4. With few channels, a call to memcpy would cost more than the copy.
-[[gnu::always_inline]] inline void CopyBytes(const std::byte* from, int64_t count, std::byte* to) {
-  if (count > 128) {
-    std::memcpy(to, from, count);
-  } else {
-    count >= 16 ? CopyInChunks<16>(from, count, to) : CopyInChunks<4>(from, count, to);
-  }
-}
+constexpr std::array<double, LocatedRows::kLongestRow> kZeros{};
 
 // Any convolution is a matrix product for each group, whose left factor has a row for each output pixel: the patch
-// under its window, which is (taps..., channels).
+// under its window, which is (taps..., channels). Its runs are lines of taps where those lie side by side, and
+// otherwise single taps. They are read where they lie, but for lines that are partly padding.
 class Patches {
  public:
   Patches(const ConvolutionShape& shape, const Tensor& x)
@@ -33,63 +24,59 @@ class Patches {
         x_(x.data()),
         element_size_(SizeOf(x.dtype())),
         pixel_bytes_(shape.groups * shape.channels * element_size_),
-        line_length_(last_.taps * shape.channels),
-        taps_are_adjacent_(shape.groups == 1 && last_.dilation == 1) {}
+        taps_per_run_(shape.groups == 1 && last_.dilation == 1 ? last_.taps : 1) {}
 
-  // Pixels that are neighbours along the last axis go together, a line of taps at a time.
-  void Copy(const MadeFactor::Block& block, std::byte* to) const {
-    const int64_t row_bytes = block.columns * element_size_;
-    const int64_t first_tap_line = block.column / line_length_;
-    const int64_t first_start = block.column % line_length_;
-    for (int64_t done = 0, pixels = 0; done < block.rows; done += pixels) {
-      const int64_t output_line = (block.row + done) / last_.outputs;
-      const int64_t first_output = (block.row + done) % last_.outputs;
-      pixels = std::min(block.rows - done, last_.outputs - first_output);
-      for (int64_t column = 0, length = 0, tap_line = first_tap_line; column < block.columns; column += length) {
-        const int64_t start = column == 0 ? first_start : 0;
-        length = std::min(block.columns - column, line_length_ - start);
-        const int64_t line = InputLine(shape_, output_line, tap_line++);
-        std::byte* parts = to + done * row_bytes + column * element_size_;
+  int64_t run_length() const { return taps_per_run_ * shape_.channels; }
+
+  // Pixels that are neighbours along the last axis go together.
+  void Locate(const LocatedFactor::Block& block, const std::byte** starts, std::byte* scratch) const {
+    const int64_t skipped = block.column % run_length();
+    const int64_t length = std::min(block.columns, run_length());
+    for (int64_t column = block.column; column < block.column + block.columns; column += length) {
+      const int64_t tap = column / run_length() * taps_per_run_;
+      for (int64_t done = 0, pixels = 0; done < block.rows; done += pixels, starts += pixels) {
+        const int64_t output = (block.row + done) % last_.outputs;
+        pixels = std::min(block.rows - done, last_.outputs - output);
+        const int64_t line = InputLine(shape_, (block.row + done) / last_.outputs, tap / last_.taps);
         if (line == kPadding) {
-          for (int64_t pixel = 0; pixel < pixels; ++pixel) {
-            std::memset(parts + pixel * row_bytes, 0, length * element_size_);
-          }
-        } else {
-          const std::byte* inputs =
-              x_ + line * last_.inputs * pixel_bytes_ + block.matrix * shape_.channels * element_size_;
-          CopyLines(inputs, first_output, pixels, start, length, parts, row_bytes);
+          std::fill_n(starts, pixels, zeros());
+          continue;
         }
+        const std::byte* inputs =
+            x_ + line * last_.inputs * pixel_bytes_ + block.matrix * shape_.channels * element_size_;
+        LocateRuns(inputs, last_.InputOf(output, tap % last_.taps), skipped, length, {starts, starts + pixels},
+                   scratch);
       }
     }
   }
 
  private:
-  // For some neighbouring outputs, copies `length` elements of one line of each patch, from number `start` on.
-  void CopyLines(const std::byte* inputs, int64_t output, int64_t count, int64_t start, int64_t length, std::byte* to,
-                 int64_t row_bytes) const {
-    const int64_t last_inside = taps_are_adjacent_ ? last_.inputs - last_.taps : -1;
-    const int64_t skipped = start * element_size_;
-    const int64_t bytes = length * element_size_;
-    for (const int64_t end = output + count; output < end; ++output, to += row_bytes) {
-      if (const int64_t first = last_.InputOf(output, 0); first >= 0 && first <= last_inside) {
-        CopyBytes(inputs + first * pixel_bytes_ + skipped, bytes, to);
-      } else {
-        CopyTaps(inputs, output, start, length, to);
-      }
+  static const std::byte* zeros() { return reinterpret_cast<const std::byte*>(kZeros.data()); }
+
+  // For neighbours whose first run begins at the pixel `first` of a line: `length` elements of each, after `skipped`.
+  void LocateRuns(const std::byte* line, int64_t first, int64_t skipped, int64_t length,
+                  std::span<const std::byte*> starts, std::byte*& scratch) const {
+    const int64_t last_inside = last_.inputs - taps_per_run_;
+    const int64_t stride = last_.stride;
+    const int64_t pixel_bytes = pixel_bytes_;
+    const int64_t skipped_bytes = skipped * element_size_;
+    for (size_t i = 0; i < starts.size(); ++i) {
+      const int64_t pixel = first + static_cast<int64_t>(i) * stride;
+      starts[i] = pixel >= 0 && pixel <= last_inside ? line + pixel * pixel_bytes + skipped_bytes
+                                                     : CopyEdge(line, pixel, skipped, length, scratch);
     }
   }
 
-  void CopyTaps(const std::byte* pixels, int64_t output, int64_t start, int64_t length, std::byte* to) const {
-    for (int64_t tap = start / shape_.channels, channel = start % shape_.channels; length > 0; ++tap, channel = 0) {
-      const int64_t count = std::min(shape_.channels - channel, length);
-      if (const int64_t input = last_.InputOf(output, tap); last_.Has(input)) {
-        CopyBytes(pixels + input * pixel_bytes_ + channel * element_size_, count * element_size_, to);
-      } else {
-        std::memset(to, 0, count * element_size_);
-      }
-      to += count * element_size_;
-      length -= count;
-    }
+  const std::byte* CopyEdge(const std::byte* line, int64_t pixel, int64_t skipped, int64_t length,
+                            std::byte*& scratch) const {
+    if (pixel <= -taps_per_run_ || pixel >= last_.inputs) return zeros();
+    const int64_t start = pixel * shape_.channels + skipped;
+    const int64_t begin = std::max<int64_t>(start, 0);
+    const int64_t end = std::min(start + length, last_.inputs * shape_.channels);
+    if (begin >= end) return zeros();
+    std::memset(scratch, 0, length * element_size_);
+    std::memcpy(scratch + (begin - start) * element_size_, line + begin * element_size_, (end - begin) * element_size_);
+    return std::exchange(scratch, scratch + length * element_size_);
   }
 
   const ConvolutionShape& shape_;
@@ -97,8 +84,7 @@ class Patches {
   const std::byte* x_;
   int64_t element_size_;
   int64_t pixel_bytes_;
-  int64_t line_length_;
-  bool taps_are_adjacent_;
+  int64_t taps_per_run_;
 };
 
 }  // namespace
@@ -109,9 +95,9 @@ void RunOnPatches(const Context& context, const ConvolutionShape& shape, const T
   const Patches patches(shape, x);
   const Layout by_group{.sizes = {shape.groups, taps * shape.channels, shape.filters},
                         .strides = {shape.filters, shape.groups * shape.filters, 1}};
-  const auto copy = [&](const MadeFactor::Block& block, std::byte* to) { patches.Copy(block, to); };
-  MultiplyMatrices(context, MadeFactor{shape.images * shape.ProductOf(&ConvolutionAxis::outputs), copy},
-                   {kernel, by_group, /*long_lived=*/true}, result, epilogue);
+  const auto locate = std::bind_front(&Patches::Locate, &patches);
+  const LocatedFactor left{shape.images * shape.ProductOf(&ConvolutionAxis::outputs), patches.run_length(), 1, locate};
+  MultiplyMatrices(context, left, {kernel, by_group, /*long_lived=*/true}, result, epilogue);
 }
 
 }  // namespace tensord::core

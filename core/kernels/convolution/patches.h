@@ -7,7 +7,7 @@
 
 namespace tensord::core {
 
-// The method for any shape: a matrix product whose left factor, the patches, is made a block at a time.
+// The method for any shape: a matrix product whose left factor, the patches, is read where it lies.
 void RunOnPatches(const Context& context, const ConvolutionShape& shape, const Tensor& x, const Tensor& kernel,
                   Tensor& result, const Epilogue& epilogue);
 

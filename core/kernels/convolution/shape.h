@@ -30,6 +30,8 @@ struct ConvolutionShape {
   int64_t channels;
   int64_t filters;
 
+  bool is_depthwise() const { return groups > 1 && channels == 1 && filters == 1; }
+
   // Over all axes.
   int64_t ProductOf(int64_t ConvolutionAxis::* size) const {
     int64_t product = 1;
@@ -54,6 +56,21 @@ inline int64_t InputLine(const ConvolutionShape& shape, int64_t output_line, int
     tap_line /= axis.taps;
   }
   return output_line * lines_per_step + line;
+}
+
+// The reverse: the line of outputs for which that line of taps falls on a line of inputs, or kPadding if there is none.
+inline int64_t OutputLine(const ConvolutionShape& shape, int64_t input_line, int64_t tap_line) {
+  int64_t line = 0;
+  int64_t lines_per_step = 1;
+  for (const ConvolutionAxis& axis : shape.axes | std::views::reverse | std::views::drop(1)) {
+    const int64_t distance = input_line % axis.inputs - axis.InputOf(0, tap_line % axis.taps);
+    if (distance < 0 || distance % axis.stride != 0 || distance / axis.stride >= axis.outputs) return kPadding;
+    line += distance / axis.stride * lines_per_step;
+    lines_per_step *= axis.outputs;
+    input_line /= axis.inputs;
+    tap_line /= axis.taps;
+  }
+  return input_line * lines_per_step + line;
 }
 
 }  // namespace tensord::core

@@ -6,12 +6,18 @@ extern "C" constexpr KernelSet TENSORD_KERNEL_SYMBOL{
     .name = TENSORD_KERNEL_NAME,
     .map = FindMap,
     .cast = FindCast,
+    .choose = FindChoice,
+    .iota = Iota,
     .chain = FindChain,
     .fold = FindFold,
+    .scatter = FindScatter,
     .taps = FindTaps,
+    .unpool = FindUnpool,
     .softmax = Softmax,
     .gemm = Gemm,
     .pack = Pack,
+    .transpose = TransposeElements,
+    .fourier = TransformFourierRows,
     .winograd = kWinograd,
 };
 

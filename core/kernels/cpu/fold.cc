@@ -29,10 +29,14 @@ void Fold(const void* in, void* out, int64_t outer, int64_t rows, int64_t inner)
 }  // namespace
 
 FoldKernel FindFold(ScalarOp op, DType dtype) {
+  if (dtype == DType::kBool) {
+    return op == ScalarOp::kMaximum ? Fold<uint8_t, Maximum<uint8_t>> : Fold<uint8_t, Minimum<uint8_t>>;
+  }
   return VisitComputeType(dtype, [op]<class T>() -> FoldKernel {
     if constexpr (std::floating_point<T>) {
       if (op == ScalarOp::kAdd) return Fold<T, Add<T>, SumRow<T>>;
-      if (op == ScalarOp::kMaximum) return Fold<T, Maximum<T>, LargestOfRow<T>>;
+      if (op == ScalarOp::kMaximum) return Fold<T, Maximum<T>, ExtremeOfRow<true, T>>;
+      if (op == ScalarOp::kMinimum) return Fold<T, Minimum<T>, ExtremeOfRow<false, T>>;
     }
     // clang-format off
     switch (op) {

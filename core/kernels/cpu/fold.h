@@ -19,7 +19,8 @@ T FoldRow(const T* x, int64_t count) {
   constexpr int64_t kWidth = 16;
   T result = x[0];
   int64_t i = 1;
-  if (count >= kWidth) {
+  // The order of integers makes no difference, so the compiler vectorises the plain loop.
+  if (std::floating_point<T> && count >= kWidth) {
     std::array<T, kWidth> lanes;
     std::copy_n(x, kWidth, lanes.begin());
     for (i = kWidth; i + kWidth <= count; i += kWidth) {
@@ -52,25 +53,28 @@ T SumRow(const T* x, int64_t count) {
   return i == count ? sum : sum + FoldRow<Add<T>>(x + i, count - i);
 }
 
-// The processor's own maximum loses a NaN, but a sum kept beside it does not.
-template <std::floating_point T>
-T LargestOfRow(const T* x, int64_t count) {
+// The processor's own maximum and minimum lose a NaN, but a sum kept beside them does not.
+template <bool kLargest, std::floating_point T>
+T ExtremeOfRow(const T* x, int64_t count) {
+  constexpr auto kPick = kLargest ? Maximum<T> : Minimum<T>;
+  const auto pick = [](Packet<T> a, Packet<T> b) { return kLargest ? ei::pmax(a, b) : ei::pmin(a, b); };
   constexpr int64_t kStep = kRunningPackets * kLanes<T>;
-  if (count < kStep) return FoldRow<Maximum<T>>(x, count);
-  std::array<Packet<T>, kRunningPackets> largest;
+  if (count < kStep) return FoldRow<kPick>(x, count);
+  std::array<Packet<T>, kRunningPackets> extremes;
   std::array<Packet<T>, kRunningPackets> sums;
-  Unrolled<kRunningPackets>([&](int j) { sums[j] = largest[j] = Load(x + count - kStep + j * kLanes<T>); });
+  Unrolled<kRunningPackets>([&](int j) { sums[j] = extremes[j] = Load(x + count - kStep + j * kLanes<T>); });
   for (int64_t i = 0; i + kStep < count; i += kStep) {
     Unrolled<kRunningPackets>([&](int j) {
       const Packet<T> next = Load(x + i + j * kLanes<T>);
-      largest[j] = ei::pmax(largest[j], next);
+      extremes[j] = pick(extremes[j], next);
       sums[j] += next;
     });
   }
   if (std::isnan(ei::predux<Packet<T>>((sums[0] + sums[1]) + (sums[2] + sums[3])))) {
-    return FoldRow<Maximum<T>>(x, count);
+    return FoldRow<kPick>(x, count);
   }
-  return ei::predux_max(ei::pmax(ei::pmax(largest[0], largest[1]), ei::pmax(largest[2], largest[3])));
+  const Packet<T> extreme = pick(pick(extremes[0], extremes[1]), pick(extremes[2], extremes[3]));
+  return kLargest ? ei::predux_max(extreme) : ei::predux_min(extreme);
 }
 
 }  // namespace tensord::core::cpu

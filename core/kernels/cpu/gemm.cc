@@ -7,6 +7,7 @@
 #include "core/kernels/cpu/loops.h"
 #include "core/kernels/cpu/packet.h"
 #include "core/kernels/cpu/scalar_math.h"
+#include "core/kernels/cpu/transpose.h"
 #include "core/tensor/element.h"
 
 // A product of floats goes by blocks of depth, within those by groups of strips of `b`, and within those by tiles of a
@@ -15,7 +16,7 @@
 namespace tensord::core::cpu {
 namespace {
 
-constexpr int64_t kDepth = 256;
+constexpr int64_t kDepth = LocatedRows::kLongestRow;
 constexpr int64_t kRowsAhead = 24;
 constexpr int kMostStrips = 4;
 constexpr int kPacketsPerStrip = kStripBytes / sizeof(Packet<float>);
@@ -48,9 +49,10 @@ Stream StreamOver(const void* origin, int64_t offset, int64_t bytes, int64_t ste
 
 template <class T>
 struct Tile {
-  int64_t depth;
+  int64_t depth;  // Of a run.
   const T* a;
-  int64_t a_row_stride;
+  int64_t a_row_stride;  // Or that between the starts of runs.
+  LocatedRows located;
   const T* b;
   int64_t b_row_stride;
   int64_t b_strip_stride;
@@ -61,29 +63,42 @@ struct Tile {
   Stream later_rows;
 };
 
-template <class T, int kRows, int kPackets>
+template <class T, bool kLocated, int kRows, int kPackets>
 [[gnu::flatten]] void MultiplyTile(Tile<T>& tile) {
   std::array<Packet<T>, kRows * kPackets> sums;
   Unrolled<kRows * kPackets>([&](int i) { sums[i] = Splat<T>(0); });
+
   const T* b = tile.b;
   Stream later_b{tile.later_b.address, tile.later_b.step};
   Stream later_rows{tile.later_rows.address, tile.later_rows.step};
+  const auto add_run = [&](const auto& element_of_a) {
 #pragma GCC unroll 2
-  for (int64_t p = 0; p < tile.depth; ++p) {
-    std::array<Packet<T>, kPackets> row;
-    Unrolled<kPackets>([&](int j) {
-      const int64_t strip = j / kPacketsPerStrip * tile.b_strip_stride;
-      row[j] = Load(b + strip + j % kPacketsPerStrip * kLanes<T>);
-      if (j % kPacketsPerStrip == 0) later_b.Fetch(strip * sizeof(T));
-    });
-    if (kRows > 1) later_rows.Fetch();
-    Unrolled<kRows>([&](int i) {
-      const Packet<T> scale = Splat(tile.a[i * tile.a_row_stride + p]);
-      Unrolled<kPackets>([&](int j) { sums[i * kPackets + j] = ei::pmadd(scale, row[j], sums[i * kPackets + j]); });
-    });
-    b += tile.b_row_stride;
-    later_b.address += later_b.step;
-    later_rows.address += later_rows.step;
+    for (int64_t p = 0; p < tile.depth; ++p) {
+      std::array<Packet<T>, kPackets> row;
+      Unrolled<kPackets>([&](int j) {
+        const int64_t strip = j / kPacketsPerStrip * tile.b_strip_stride;
+        row[j] = Load(b + strip + j % kPacketsPerStrip * kLanes<T>);
+        if (j % kPacketsPerStrip == 0) later_b.Fetch(strip * sizeof(T));
+      });
+      if (kRows > 1 && !kLocated) later_rows.Fetch();
+      Unrolled<kRows>([&](int i) {
+        const Packet<T> scale = Splat(element_of_a(i, p));
+        Unrolled<kPackets>([&](int j) { sums[i * kPackets + j] = ei::pmadd(scale, row[j], sums[i * kPackets + j]); });
+      });
+      b += tile.b_row_stride;
+      later_b.address += later_b.step;
+      if (!kLocated) later_rows.address += later_rows.step;
+    }
+  };
+  if constexpr (kLocated) {
+    for (int64_t run = 0; run < tile.located.runs; ++run) {
+      std::array<const T*, kRows> starts;
+      Unrolled<kRows>(
+          [&](int i) { starts[i] = reinterpret_cast<const T*>(tile.located.starts[run * tile.a_row_stride + i]); });
+      add_run([&](int i, int64_t p) { return starts[i][p * tile.located.step]; });
+    }
+  } else {
+    add_run([&](int i, int64_t p) { return tile.a[i * tile.a_row_stride + p]; });
   }
   tile.later_b.address = later_b.address;
   tile.later_rows.address = later_rows.address;
@@ -99,7 +114,7 @@ template <class T>
 using TileKernel = void (*)(Tile<T>&);
 
 // A tile is one packet wide, or some whole strips.
-template <class T>
+template <class T, bool kLocated>
 TileKernel<T> FindTileKernel(int64_t rows, int64_t columns) {
   constexpr int kWidths = kMostStrips + 1;
   static constexpr auto kKernels = []<int... kIndex>(std::integer_sequence<int, kIndex...>) {
@@ -107,27 +122,9 @@ TileKernel<T> FindTileKernel(int64_t rows, int64_t columns) {
       return std::max(std::min(strips, StripsFor(tile_rows)) * kPacketsPerStrip, 1);
     };
     return std::array<TileKernel<T>, sizeof...(kIndex)>{
-        MultiplyTile<T, kIndex / kWidths + 1, kPacketsOf(kIndex / kWidths + 1, kIndex % kWidths)>...};
+        MultiplyTile<T, kLocated, kIndex / kWidths + 1, kPacketsOf(kIndex / kWidths + 1, kIndex % kWidths)>...};
   }(std::make_integer_sequence<int, kMostRows * kWidths>());
   return kKernels[(rows - 1) * kWidths + columns / kStrip<T>];
-}
-
-// Copies `rows` runs of `length` elements to as many columns.
-template <class T>
-void Transpose(const T* from, int64_t from_stride, int64_t rows, int64_t length, T* to, int64_t to_stride) {
-  constexpr int kSide = kLanes<T>;
-  for (int64_t row = 0; row < rows; row += kSide) {
-    int64_t done = 0;
-    for (; row + kSide <= rows && done + kSide <= length; done += kSide) {
-      ei::PacketBlock<Packet<T>, kSide> square;
-      Unrolled<kSide>([&](int i) { square.packet[i] = Load(from + (row + i) * from_stride + done); });
-      ei::ptranspose(square);
-      Unrolled<kSide>([&](int i) { ei::pstoreu(to + (done + i) * to_stride + row, square.packet[i]); });
-    }
-    for (int64_t i = row; i < std::min(row + kSide, rows); ++i) {
-      for (int64_t j = done; j < length; ++j) to[j * to_stride + i] = from[i * from_stride + j];
-    }
-  }
 }
 
 template <class T>
@@ -154,13 +151,13 @@ void PackStrips(int64_t k, int64_t n, MatrixStrides strides, const T* b, T* pack
 }
 
 // For columns that do not fill a tile, which is then computed on the side.
-template <class T>
+template <bool kLocated, class T>
 void MultiplyNarrowTile(Tile<T>& tile, int64_t rows, int64_t columns) {
   alignas(kStripBytes) std::array<T, kMostRows * kStrip<T>> sums;
   T* const c = std::exchange(tile.c, sums.data());
   const auto c_row_stride = std::exchange(tile.c_row_stride, kStrip<T>);
   const bool accumulate = std::exchange(tile.accumulate, false);
-  FindTileKernel<T>(rows, columns < kLanes<T> ? kLanes<T> : kStrip<T>)(tile);
+  FindTileKernel<T, kLocated>(rows, columns < kLanes<T> ? kLanes<T> : kStrip<T>)(tile);
   for (int64_t row = 0; row < rows; ++row) {
     const T* from = sums.data() + row * kStrip<T>;
     T* to = c + row * c_row_stride;
@@ -184,8 +181,8 @@ Stream LaterRows(const GemmShape& shape, const T* a, const T* c, int64_t steps) 
   return StreamOver(of_a ? a : c, bytes, bytes, steps);
 }
 
-// For one block of depth, and a row-major `a`.
-template <class T>
+// For one block of depth, and an `a` that is row-major or located.
+template <class T, bool kLocated = false>
 void MultiplyBlock(const GemmShape& shape, const T* a, const T* b, T* c) {
   constexpr int64_t kSize = sizeof(T);
   // The extra line keeps the strips from falling on the same cache sets.
@@ -201,8 +198,8 @@ void MultiplyBlock(const GemmShape& shape, const T* a, const T* b, T* c) {
   const int64_t widest = StripsFor(fewest_rows + (taller_tiles > 0 ? 1 : 0)) * kStrip<T>;
   const bool is_packed = shape.b_strip_stride != 0;
 
-  Tile<T> tile{.depth = shape.k,
-               .a_row_stride = shape.a.row,
+  Tile<T> tile{.depth = kLocated ? shape.k / shape.located.runs : shape.k,
+               .a_row_stride = kLocated ? shape.m : shape.a.row,
                .c_row_stride = shape.c_row_stride,
                .accumulate = shape.accumulate,
                .later_rows = LaterRows(shape, a, c, tiles * shape.k * ((shape.n + widest - 1) / widest))};
@@ -210,6 +207,7 @@ void MultiplyBlock(const GemmShape& shape, const T* a, const T* b, T* c) {
     columns = std::min(widest, shape.n - column);
     if (columns > kStrip<T>) columns -= columns % kStrip<T>;
     tile.a = a;
+    tile.located = shape.located;
     tile.c = c + column;
     tile.b_row_stride = kStrip<T>;
     if (is_packed) {
@@ -244,11 +242,15 @@ void MultiplyBlock(const GemmShape& shape, const T* a, const T* b, T* c) {
     for (int64_t index = 0; index < tiles; ++index) {
       const int64_t rows = fewest_rows + (index < taller_tiles ? 1 : 0);
       if (columns < kStrip<T> && columns != kLanes<T>) {
-        MultiplyNarrowTile(tile, rows, columns);
+        MultiplyNarrowTile<kLocated>(tile, rows, columns);
       } else {
-        FindTileKernel<T>(rows, columns)(tile);
+        FindTileKernel<T, kLocated>(rows, columns)(tile);
       }
-      tile.a += rows * tile.a_row_stride;
+      if constexpr (kLocated) {
+        tile.located.starts += rows;
+      } else {
+        tile.a += rows * tile.a_row_stride;
+      }
       tile.c += rows * tile.c_row_stride;
     }
   }
@@ -271,6 +273,7 @@ template <class T>
 
 template <std::floating_point T>
 void MultiplyAll(GemmShape shape, const T* a, const T* b, T* c) {
+  if (shape.located.runs > 0) return MultiplyBlock<T, true>(shape, a, b, c);
   if (shape.n == 1 && shape.c_row_stride == 1 && shape.b_strip_stride == 0) {
     // One column would fill one lane, but as the one row of the transposed product it fills them all.
     shape = {1,       shape.m,         shape.k, {shape.b.column, shape.b.row}, {shape.a.column, shape.a.row},
@@ -291,10 +294,15 @@ template <std::integral T>
 void MultiplyAll(const GemmShape& shape, const T* a, const T* b, T* c) {
   const int64_t n = shape.n;
   const int64_t column_stride = shape.b.column;
+  const auto element_of_a = [&](int64_t i, int64_t p) {
+    if (shape.located.runs == 0) return a[i * shape.a.row + p * shape.a.column];
+    const int64_t length = shape.k / shape.located.runs;
+    return reinterpret_cast<const T*>(shape.located.starts[p / length * shape.m + i])[p % length * shape.located.step];
+  };
   for (int64_t i = 0; i < shape.m; ++i, c += shape.c_row_stride) {
     if (!shape.accumulate) std::fill_n(c, n, T{0});
     for (int64_t p = 0; p < shape.k; ++p) {
-      const T scale = a[i * shape.a.row + p * shape.a.column];
+      const T scale = element_of_a(i, p);
       const T* row = b + p * shape.b.row;
       for (int64_t j = 0; j < n; ++j) c[j] = Add(c[j], Multiply(scale, row[j * column_stride]));
     }

@@ -1,5 +1,6 @@
 #include <cmath>
 #include <concepts>
+#include <functional>
 
 #include "core/kernels/cpu/loops.h"
 #include "core/kernels/cpu/packet_math.h"
@@ -39,8 +40,46 @@ MapKernel Binary(Function /*stateless*/) {
 template <class T, class Function>
 MapKernel OnPackets(Function /*stateless*/) {
   return [](const void* const* inputs, void* out, int64_t count) {
-    MapPackets(static_cast<const T*>(inputs[0]), static_cast<T*>(out), count, Function{});
+    const auto* x = static_cast<const T*>(inputs[0]);
+    if constexpr (std::invocable<Function, Packet<T>>) {
+      MapPackets(static_cast<T*>(out), count, Function{}, x);
+    } else {
+      MapPackets(static_cast<T*>(out), count, Function{}, x, static_cast<const T*>(inputs[1]));
+    }
   };
+}
+
+// For a function of two integers that can fail: its operands are all checked first, so that neither loop has a branch.
+template <class T, class IsWrong, class Fail, class Function>
+MapKernel Checked(IsWrong /*stateless*/, Fail /*stateless*/, Function /*stateless*/) {
+  return [](const void* const* inputs, void* out, int64_t count) {
+    const auto* a = static_cast<const T*>(inputs[0]);
+    const auto* b = static_cast<const T*>(inputs[1]);
+    T wrong = 0;
+    for (int64_t i = 0; i < count; ++i) wrong |= static_cast<T>(IsWrong{}(a[i], b[i]));
+    for (int64_t i = 0; wrong != 0 && i < count; ++i) Fail{}(a[i], b[i]);
+    Binary<T>(Function{})(inputs, out, count);
+  };
+}
+
+template <class T, class Function>
+MapKernel Dividing(Function function) {
+  return Checked<T>([](T, T b) { return b == 0; }, [](T, T) { FailDivisionByZero(); }, function);
+}
+
+template <class T, class Comparison>
+void Choose(const void* const* inputs, void* out, int64_t count) {
+  const auto* a = static_cast<const T*>(inputs[0]);
+  const auto* b = static_cast<const T*>(inputs[1]);
+  const auto* c = static_cast<const T*>(inputs[2]);
+  const auto* d = static_cast<const T*>(inputs[3]);
+#pragma GCC ivdep
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < count; ++i) {
+    const T if_true = c[i];
+    const T if_false = d[i];
+    static_cast<T*>(out)[i] = Comparison{}(a[i], b[i]) ? if_true : if_false;
+  }
 }
 
 template <class T>
@@ -60,7 +99,9 @@ void Select(const void* const* inputs, void* out, int64_t count) {
 MapKernel ForBools(ScalarOp op) {
   using T = uint8_t;
   switch (op) {
+    case kMinimum:
     case kLogicalAnd: return Binary<T>([](T a, T b) -> T { return a & b; });
+    case kMaximum:
     case kLogicalOr:  return Binary<T>([](T a, T b) -> T { return a | b; });
     case kLogicalXor: return Binary<T>([](T a, T b) -> T { return a ^ b; });
     default:          return nullptr;
@@ -76,65 +117,76 @@ MapKernel ForKind(ScalarOp op) {
     case kLeftShift:  return Binary<T>([](T a, T b) { return LeftShift(a, b); });
     case kRightShift: return Binary<T>([](T a, T b) { return RightShift(a, b); });
     case kGcd:        return Binary<T>([](T a, T b) { return Gcd(a, b); });
-    case kWrapIndex:  return Binary<T>([](T a, T b) { return Convert<T>(WrapIndex(Convert<int64_t>(a), Convert<int64_t>(b))); });
+    case kWrapIndex:  return Checked<T>([](T a, T b) { return (a < Negate(b)) | (a >= b); },
+                                        [](T a, T b) { WrapIndex(Convert<int64_t>(a), Convert<int64_t>(b)); },
+                                        [](T a, T b) { return IsNegative(a) ? Add(a, b) : a; });
+    case kFloorDivide: return Dividing<T>([](T a, T b) { return FloorDivide(a, b); });
+    case kMod:        return Dividing<T>([](T a, T b) { return Mod(a, b); });
+    case kFmod:       return Dividing<T>([](T a, T b) { return Remainder(a, b); });
+    case kPower:      return Binary<T>([](T a, T b) { return Power(a, b); });
     default:          return nullptr;
   }
 }
 
-// Eigen has these for float32 only.
+// These are faster than libm's, or more exact.
 MapKernel ForFloat32(ScalarOp op) {
   using P = Packet<float>;
   switch (op) {
-    case kTanh: return OnPackets<float>([](P x) { return ei::ptanh(x); });
-    case kSin:  return OnPackets<float>([](P x) { return ei::psin(x); });
-    case kCos:  return OnPackets<float>([](P x) { return ei::pcos(x); });
-    case kErf:  return OnPackets<float>([](P x) { return Erf(x); });
-    default:    return nullptr;
+    case kTanh:   return OnPackets<float>([](P x) { return ei::ptanh(x); });
+    case kErf:    return OnPackets<float>([](P x) { return Erf(x); });
+    case kErfInv: return OnPackets<float>([](P x) { return ErfInvOfFloats(x); });
+    case kLog10:  return OnPackets<float>([](P x) { return Log10(x); });
+    default:      return nullptr;
   }
 }
 
 template <std::floating_point T>
 MapKernel ForKind(ScalarOp op) {
+  using P = Packet<T>;
   if (const MapKernel kernel = std::same_as<T, float> ? ForFloat32(op) : nullptr) return kernel;
   switch (op) {
-    case kExp:     return OnPackets<T>([](Packet<T> x) { return Exp(x); });
-    case kLog:     return OnPackets<T>([](Packet<T> x) { return Log<T>(x); });
-    case kExpm1:   return OnPackets<T>([](Packet<T> x) { return Expm1<T>(x); });
-    case kLog1p:   return OnPackets<T>([](Packet<T> x) { return Log1p<T>(x); });
-    case kSigmoid: return OnPackets<T>([](Packet<T> x) { return Sigmoid<T>(x); });
-    case kFloor:   return Unary<T>([](T x) { return std::floor(x); });
-    case kCeil:    return Unary<T>([](T x) { return std::ceil(x); });
-    case kRound:   return Unary<T>([](T x) { return std::nearbyint(x); });
-    case kTrunc:   return Unary<T>([](T x) { return std::trunc(x); });
-    case kSqrt:    return Unary<T>([](T x) { return std::sqrt(x); });
-    case kExp2:    return Unary<T>([](T x) { return std::exp2(x); });
-    case kLog2:    return Unary<T>([](T x) { return std::log2(x); });
-    case kLog10:   return Unary<T>([](T x) { return std::log10(x); });
-    case kSin:     return Unary<T>([](T x) { return std::sin(x); });
-    case kCos:     return Unary<T>([](T x) { return std::cos(x); });
-    case kTan:     return Unary<T>([](T x) { return std::tan(x); });
-    case kArcsin:  return Unary<T>([](T x) { return std::asin(x); });
-    case kArccos:  return Unary<T>([](T x) { return std::acos(x); });
-    case kArctan:  return Unary<T>([](T x) { return std::atan(x); });
-    case kSinh:    return Unary<T>([](T x) { return std::sinh(x); });
-    case kCosh:    return Unary<T>([](T x) { return std::cosh(x); });
-    case kTanh:    return Unary<T>([](T x) { return std::tanh(x); });
-    case kArcsinh: return Unary<T>([](T x) { return std::asinh(x); });
-    case kArccosh: return Unary<T>([](T x) { return std::acosh(x); });
-    case kArctanh: return Unary<T>([](T x) { return std::atanh(x); });
-    case kErf:     return Unary<T>([](T x) { return std::erf(x); });
-    case kErfInv:  return Unary<T>([](T x) { return ErfInv(x); });
-    case kErfc:    return Unary<T>([](T x) { return std::erfc(x); });
-    case kCbrt:    return Unary<T>([](T x) { return std::cbrt(x); });
-    case kLgamma:  return Unary<T>([](T x) { return Eigen::numext::lgamma(x); });
-    case kBesselI0:  return Unary<T>([](T x) { return Eigen::numext::bessel_i0(x); });
-    case kBesselI1:  return Unary<T>([](T x) { return Eigen::numext::bessel_i1(x); });
+    case kExp:      return OnPackets<T>([](P x) { return Exp(x); });
+    case kLog:      return OnPackets<T>([](P x) { return Log<T>(x); });
+    case kSigmoid:  return OnPackets<T>([](P x) { return Sigmoid<T>(x); });
+    case kExp2:    return OnPackets<T>([](P x) { return libm::Exp2(x); });
+    case kExpm1:   return OnPackets<T>([](P x) { return libm::Expm1(x); });
+    case kLog2:    return OnPackets<T>([](P x) { return libm::Log2(x); });
+    case kCbrt:    return OnPackets<T>([](P x) { return Cbrt<T>(x); });
+    case kLog1p:   return OnPackets<T>([](P x) { return libm::Log1p(x); });
+    case kSin:     return OnPackets<T>([](P x) { return libm::Sin(x); });
+    case kCos:     return OnPackets<T>([](P x) { return libm::Cos(x); });
+    case kTan:     return OnPackets<T>([](P x) { return libm::Tan(x); });
+    case kArcsin:  return OnPackets<T>([](P x) { return libm::Asin(x); });
+    case kArccos:  return OnPackets<T>([](P x) { return libm::Acos(x); });
+    case kArctan:  return OnPackets<T>([](P x) { return libm::Atan(x); });
+    case kSinh:    return OnPackets<T>([](P x) { return libm::Sinh(x); });
+    case kCosh:    return OnPackets<T>([](P x) { return libm::Cosh(x); });
+    case kTanh:    return OnPackets<T>([](P x) { return libm::Tanh(x); });
+    case kArcsinh: return OnPackets<T>([](P x) { return libm::Asinh(x); });
+    case kArccosh: return OnPackets<T>([](P x) { return libm::Acosh(x); });
+    case kArctanh: return OnPackets<T>([](P x) { return libm::Atanh(x); });
+    case kErf:     return OnPackets<T>([](P x) { return libm::Erf(x); });
+    case kErfc:    return OnPackets<T>([](P x) { return libm::Erfc(x); });
+    case kArctan2:  return OnPackets<T>([](P a, P b) { return libm::Atan2(a, b); });
+    case kPower:    return OnPackets<T>([](P a, P b) { return libm::Pow(a, b); });
+    case kBesselI0: return OnPackets<T>([](P x) { return Exp(ei::pabs(x)) * ei::pbessel_i0e(x); });
+    case kBesselI1: return OnPackets<T>([](P x) { return Exp(ei::pabs(x)) * ei::pbessel_i1e(x); });
+    case kFloor:    return Unary<T>([](T x) { return std::floor(x); });
+    case kCeil:     return Unary<T>([](T x) { return std::ceil(x); });
+    case kRound:    return Unary<T>([](T x) { return std::nearbyint(x); });
+    case kTrunc:    return Unary<T>([](T x) { return std::trunc(x); });
+    case kSqrt:     return Unary<T>([](T x) { return std::sqrt(x); });
+    case kErfInv:   return Unary<T>([](T x) { return ErfInv(x); });
+    case kLog10:    return Unary<T>([](T x) { return std::log10(x); });
+    case kLgamma:   return Unary<T>([](T x) { return Eigen::numext::lgamma(x); });
     case kPolygamma: return Binary<T>([](T n, T x) { return static_cast<T>(Polygamma(n, x)); });
-    case kGammaInc:  return Binary<T>([](T a, T x) { return static_cast<T>(GammaInc(a, x)); });
-    case kLdexp:   return Binary<T>([](T a, T b) { return Ldexp(a, b); });
-    case kDivide:  return Binary<T>([](T a, T b) { return a / b; });
-    case kArctan2: return Binary<T>([](T a, T b) { return std::atan2(a, b); });
-    default:       return nullptr;
+    case kGammaInc: return Binary<T>([](T a, T x) { return static_cast<T>(GammaInc(a, x)); });
+    case kLdexp:    return Binary<T>([](T a, T b) { return Ldexp(a, b); });
+    case kDivide:   return Binary<T>([](T a, T b) { return a / b; });
+    case kFloorDivide: return Binary<T>([](T a, T b) { return FloorDivide(a, b); });
+    case kMod:      return Binary<T>([](T a, T b) { return Mod(a, b); });
+    case kFmod:     return Binary<T>([](T a, T b) { return Remainder(a, b); });
+    default:        return nullptr;
   }
 }
 
@@ -148,10 +200,6 @@ MapKernel ForNumbers(ScalarOp op) {
     case kAdd:         return Binary<T>([](T a, T b) { return Add(a, b); });
     case kSubtract:    return Binary<T>([](T a, T b) { return Subtract(a, b); });
     case kMultiply:    return Binary<T>([](T a, T b) { return Multiply(a, b); });
-    case kFloorDivide: return Binary<T>([](T a, T b) { return FloorDivide(a, b); });
-    case kMod:         return Binary<T>([](T a, T b) { return Mod(a, b); });
-    case kFmod:        return Binary<T>([](T a, T b) { return Remainder(a, b); });
-    case kPower:       return Binary<T>([](T a, T b) { return Power(a, b); });
     case kMaximum:     return Binary<T>([](T a, T b) { return Maximum(a, b); });
     case kMinimum:     return Binary<T>([](T a, T b) { return Minimum(a, b); });
     case kLess:        return Binary<T>([](T a, T b) { return a < b; });
@@ -169,6 +217,15 @@ MapKernel ForNumbers(ScalarOp op) {
 MapKernel FindMap(ScalarOp op, DType dtype) {
   if (dtype == DType::kBool) return ForBools(op);
   return VisitComputeType(dtype, [op]<class T>() { return ForNumbers<T>(op); });
+}
+
+MapKernel FindChoice(ScalarOp comparison, DType dtype) {
+  return VisitComputeType(dtype, [comparison]<class T>() -> MapKernel {
+    if (comparison == kLess) return Choose<T, std::less<>>;
+    if (comparison == kLessEqual) return Choose<T, std::less_equal<>>;
+    if (comparison == kEqual) return Choose<T, std::equal_to<>>;
+    return comparison == kNotEqual ? Choose<T, std::not_equal_to<>> : nullptr;
+  });
 }
 
 }  // namespace tensord::core::cpu

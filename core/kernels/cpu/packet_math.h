@@ -11,28 +11,33 @@
 #include <unsupported/Eigen/SpecialFunctions>
 
 #include "core/kernels/cpu/packet.h"
+#include "core/kernels/cpu/vector_libm.h"
 
 // Transcendental functions on Eigen's vector packets, with the ends of their ranges put right.
 namespace tensord::core::cpu {
 
-// out[i] = function(in[i]). The last few elements are padded to a packet rather than left to a scalar routine, whose
+// out[i] = function(in[i]...). The last few elements are padded to a packet rather than left to a scalar routine, whose
 // last digit could differ.
 template <std::floating_point T, class Function>
-[[gnu::flatten]] void MapPackets(const T* in, T* out, int64_t count, const Function& function) {
+[[gnu::flatten]] void MapPackets(T* out, int64_t count, const Function& function, const std::same_as<T> auto*... in) {
   // These functions are long chains of dependent instructions, which the processor overlaps best when several are
   // mixed.
   constexpr int kAtOnce = 4;
   int64_t i = 0;
   for (; i + kAtOnce * kLanes<T> <= count; i += kAtOnce * kLanes<T>) {
     std::array<Packet<T>, kAtOnce> results;
-    Unrolled<kAtOnce>([&](int j) { results[j] = function(Load(in + i + j * kLanes<T>)); });
+    Unrolled<kAtOnce>([&](int j) { results[j] = function(Load(in + i + j * kLanes<T>)...); });
     Unrolled<kAtOnce>([&](int j) { ei::pstoreu(out + i + j * kLanes<T>, results[j]); });
   }
-  for (; i + kLanes<T> <= count; i += kLanes<T>) ei::pstoreu(out + i, function(Load(in + i)));
+  for (; i + kLanes<T> <= count; i += kLanes<T>) ei::pstoreu(out + i, function(Load(in + i)...));
   if (i == count) return;
-  std::array<T, kLanes<T>> tail{};
-  std::copy(in + i, in + count, tail.begin());
-  ei::pstoreu(tail.data(), function(Load(tail.data())));
+  std::array<T, kLanes<T>> tail;
+  const auto padded = [&](const T* from) {
+    tail.fill(from[i]);
+    std::copy(from + i, from + count, tail.begin());
+    return Load(tail.data());
+  };
+  ei::pstoreu(tail.data(), function(padded(in)...));
   std::copy_n(tail.begin(), count - i, out + i);
 }
 
@@ -99,25 +104,6 @@ EIGEN_ALWAYS_INLINE Packet<T> Log(Packet<T> x) {
   return ei::psub(ei::plog(scaled), ei::pand(tiny, Splat(kLogOfScale)));
 }
 
-// Kahan's way, here and in Expm1: the ratio of x to what it became when it was rounded undoes that rounding.
-template <std::floating_point T>
-EIGEN_ALWAYS_INLINE Packet<T> Log1p(Packet<T> x) {
-  const Packet<T> one = Splat<T>(1);
-  const Packet<T> sum = ei::padd(x, one);
-  const Packet<T> is_own_result =
-      ei::por(ei::pcmp_eq(sum, one), ei::pcmp_eq(x, Splat(std::numeric_limits<T>::infinity())));
-  return ei::pselect(is_own_result, x, ei::pmul(Log<T>(sum), ei::pdiv(x, ei::psub(sum, one))));
-}
-
-template <std::floating_point T>
-EIGEN_ALWAYS_INLINE Packet<T> Expm1(Packet<T> x) {
-  const Packet<T> one = Splat<T>(1);
-  const Packet<T> power = Exp(x);
-  const Packet<T> plain = ei::psub(power, one);
-  const Packet<T> corrected = ei::pselect(ei::pcmp_eq(power, one), x, ei::pmul(plain, ei::pdiv(x, ei::plog(power))));
-  return ei::pselect(ei::pcmp_lt(ei::pabs(x), one), corrected, plain);
-}
-
 // With e = exp(-|x|), which cannot overflow: 1 / (1 + e) to the right of zero, and e / (1 + e) to the left.
 template <std::floating_point T>
 EIGEN_ALWAYS_INLINE Packet<T> Sigmoid(Packet<T> x) {
@@ -129,6 +115,43 @@ EIGEN_ALWAYS_INLINE Packet<T> Sigmoid(Packet<T> x) {
 // Eigen's polynomial underflows for a tiny argument, where erf is a straight line.
 EIGEN_ALWAYS_INLINE Packet<float> Erf(Packet<float> x) {
   return ei::pabs(x) < 1e-4F ? x * (2 * std::numbers::inv_sqrtpi_v<float>) : ei::perf(x);
+}
+
+// A step of Newton's method makes the root of a cube exact. The powers of a half keep a cube from overflowing.
+template <std::floating_point T>
+EIGEN_ALWAYS_INLINE Packet<T> Cbrt(Packet<T> x) {
+  const Packet<T> root = libm::Cbrt(x);
+  const Packet<T> square = root * root;
+  const Packet<T> step = ei::pmadd(square, root * T{-0.5}, x * T{0.5}) / (square * T{1.5});
+  constexpr T kSmallest = std::numeric_limits<T>::min() / std::numeric_limits<T>::epsilon();
+  return (ei::pabs(x) > kSmallest) & (step == step) ? root + step
+                                                    : root;  // NOLINT(misc-redundant-expression): not NaN.
+}
+
+// libmvec misses the whole number at some powers of ten. Rounding from doubles mends that.
+EIGEN_ALWAYS_INLINE Packet<float> Log10(Packet<float> x) {
+  std::array<double, kLanes<float>> wide;  // NOLINT(cppcoreguidelines-pro-type-member-init): set next.
+  for (int lane = 0; lane < kLanes<float>; ++lane) wide[lane] = x[lane];
+  for (double* half : {wide.data(), wide.data() + kLanes<double>}) ei::pstoreu(half, libm::Log10(Load(half)));
+  for (int lane = 0; lane < kLanes<float>; ++lane) x[lane] = static_cast<float>(wide[lane]);
+  return x;
+}
+
+// The polynomials are those that Giles fitted for single precision, in "Approximating the erfinv function".
+EIGEN_ALWAYS_INLINE Packet<float> ErfInvOfFloats(Packet<float> x) {
+  const auto polynomial = [](Packet<float> at, std::initializer_list<float> coefficients) {
+    Packet<float> sum = Splat(0.0F);
+    for (const float coefficient : coefficients) sum = ei::pmadd(sum, at, Splat(coefficient));
+    return sum;
+  };
+  const Packet<float> w = -ei::plog((1 - x) * (1 + x));
+  const Packet<float> middle =
+      polynomial(w - 2.5F, {2.81022636e-08F, 3.43273939e-07F, -3.5233877e-06F, -4.39150654e-06F, 0.00021858087F,
+                            -0.00125372503F, -0.00417768164F, 0.246640727F, 1.50140941F});
+  const Packet<float> tails =
+      polynomial(ei::psqrt(w) - 3, {-0.000200214257F, 0.000100950558F, 0.00134934322F, -0.00367342844F, 0.00573950773F,
+                                    -0.0076224613F, 0.00943887047F, 1.00167406F, 2.83297682F});
+  return x * (ei::pabs(x) == 1 ? Splat(std::numeric_limits<float>::infinity()) : (w < 5 ? middle : tails));
 }
 
 }  // namespace tensord::core::cpu

@@ -80,20 +80,30 @@ T Minimum(T a, T b) {
   return std::floating_point<T> && std::isnan(a) ? a : smaller;
 }
 
+// C++'s quotient, which rounds towards zero. Here and below, an integer divisor is not zero.
+template <std::integral T>
+T Quotient(T a, T b) {
+  const bool negates = IsNegative(b) && b == static_cast<T>(-1);  // The lowest integer / -1 would trap.
+  const T divisor = negates ? 1 : b;
+  // Doubles are exact for narrow integers, and can be divided a vector at a time.
+  const T quotient =
+      sizeof(T) < sizeof(double) ? static_cast<T>(static_cast<double>(a) / static_cast<double>(divisor)) : a / divisor;
+  return negates ? Negate(quotient) : quotient;
+}
+
 // C++'s remainder, which takes the dividend's sign.
 template <class T>
 T Remainder(T a, T b) {
   if constexpr (std::floating_point<T>) {
     return std::fmod(a, b);
   } else {
-    if (b == 0) FailDivisionByZero();
-    return IsNegative(b) && b == static_cast<T>(-1) ? 0 : a % b;  // The lowest integer % -1 would trap.
+    return Subtract(a, Multiply(Quotient(a, b), b));
   }
 }
 
 template <class T>
 bool RoundedTheWrongWay(T remainder, T divisor) {
-  return remainder != 0 && IsNegative(remainder) != IsNegative(divisor);
+  return (remainder != 0) & (IsNegative(remainder) != IsNegative(divisor));
 }
 
 template <class T>
@@ -109,22 +119,18 @@ T FloorDivide(T a, T b) {
   if constexpr (std::floating_point<T>) {
     return b == 0 ? a / b : std::nearbyint((a - remainder) / b) - correction;
   } else {
-    return IsNegative(b) && b == static_cast<T>(-1) ? Negate(a) : a / b - correction;
+    return Quotient(a, b) - correction;
   }
 }
 
-template <class T>
+template <std::integral T>
 T Power(T base, T exponent) {
-  if constexpr (std::floating_point<T>) {
-    return std::pow(base, exponent);
-  } else {
-    if (IsNegative(exponent)) FailNegativePower(static_cast<int64_t>(exponent));
-    T result = 1;
-    for (; exponent != 0; exponent /= 2, base = Multiply(base, base)) {
-      if (exponent % 2 != 0) result = Multiply(result, base);
-    }
-    return result;
+  if (IsNegative(exponent)) FailNegativePower(static_cast<int64_t>(exponent));
+  T result = 1;
+  for (; exponent != 0; exponent /= 2, base = Multiply(base, base)) {
+    if (exponent % 2 != 0) result = Multiply(result, base);
   }
+  return result;
 }
 
 // A distance that is negative or too large shifts everything out.

@@ -27,8 +27,8 @@ void DivideBySum(T* y, int64_t count) {
 template <class T>
 void SoftmaxOfLongRows(const T* x, T* y, int64_t rows, int64_t columns) {
   for (; rows > 0; --rows, x += columns, y += columns) {
-    const Packet<T> largest = Splat(LargestOfRow(x, columns));
-    MapPackets(x, y, columns, [=](Packet<T> logits) { return SmallExp(logits - largest); });
+    const Packet<T> largest = Splat(ExtremeOfRow</*kLargest=*/true>(x, columns));
+    MapPackets(y, columns, [=](Packet<T> logits) { return SmallExp(logits - largest); }, x);
     DivideBySum(y, columns);
   }
 }
@@ -40,11 +40,11 @@ void SoftmaxOfShortRows(const T* x, T* y, int64_t rows, int64_t columns) {
   for (int64_t begin = 0; begin < rows * columns; begin += step) {
     const int64_t end = std::min(begin + step, rows * columns);
     for (int64_t row = begin; row < end; row += columns) {
-      const T largest = LargestOfRow(x + row, columns);
+      const T largest = ExtremeOfRow</*kLargest=*/true>(x + row, columns);
 #pragma GCC ivdep
       for (int64_t i = row; i < row + columns; ++i) y[i] = x[i] - largest;
     }
-    MapPackets(y + begin, y + begin, end - begin, [](Packet<T> shifted) { return SmallExp(shifted); });
+    MapPackets(y + begin, end - begin, [](Packet<T> shifted) { return SmallExp(shifted); }, y + begin);
     for (int64_t row = begin; row < end; row += columns) DivideBySum(y + row, columns);
   }
 }

@@ -13,7 +13,6 @@
 #include "core/graph/surrogate.h"
 #include "core/ops/families/along_axis.h"
 #include "core/ops/families/common.h"
-#include "core/ops/families/gathering.h"
 #include "core/ops/op_table.h"
 
 // Where a formula has branches, the comparison decides which side's gradient holds at the kink, as it does in Keras.
@@ -88,7 +87,7 @@ Value SparsemaxRows(Value x) {
   if (x.count() == 0) return x;
   const int64_t last = x.rank() - 1;
   const Value shifted = x - StopGradient(Reduce(kMaximum, x, {last}));
-  const Value descending = TakeAlongAxis(shifted, ArgSort(-shifted), last);
+  const Value descending = -Sort(-shifted);
   const Value drops = (CumulativeSum(descending) - 1) / (Iota(x.graph(), x.size(last), x.dtype()) + 1);
   return Apply(kRelu, {shifted - Reduce(kMaximum, drops, {last})});
 }

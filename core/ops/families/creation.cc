@@ -70,7 +70,9 @@ Value Arange(Graph& graph, const Operand& start, const std::optional<Operand>& s
   };
   const Value first = scalar(from);
   const Value stride = scalar(by);
-  return Cast(first + Iota(graph, RangeLength(first, scalar(to), stride), exact) * stride, dtype.value_or(common));
+  const Dim length = RangeLength(first, scalar(to), stride);
+  if (!stop && !step && !IsFloat(common)) return Iota(graph, length, dtype.value_or(common));
+  return Cast(first + Iota(graph, length, exact) * stride, dtype.value_or(common));
 }
 
 int64_t GapsBetween(Dim points, bool endpoint) { return points.value_or(1) - (endpoint ? 1 : 0); }

@@ -18,11 +18,14 @@ void CheckMatrices(Value x) {
   if (x.rank() < 2) throw InvalidArgument("x must have at least 2 axes, but has shape {}", x.shape());
 }
 
-// For each element of a matrix, the offset of the diagonal that it is on.
-Value Offsets(Graph& graph, Dim rows, Dim columns) {
+// For a matrix: the column of each element, and that in which its row meets diagonal k, or the nearest beyond it.
+std::pair<Value, Value> ColumnsAndDiagonal(Graph& graph, Dim rows, Dim columns, Value k) {
   const Shape shape{rows, columns};
   CheckSizes(shape);
-  return IotaAlong(graph, shape, 1) - IotaAlong(graph, shape, 0);
+  const int64_t width = columns.value_or(1);
+  const DType dtype = width < INT32_MAX ? DType::kInt32 : DType::kInt64;
+  const Value meeting = IotaAlong(graph, shape, 0) + Minimum(k, width);
+  return {IotaAlong(graph, shape, 1, dtype), Cast(Minimum(Maximum(meeting, -1), width), dtype)};
 }
 
 // Where a diagonal lies in a flattened matrix.
@@ -34,18 +37,20 @@ Range DiagonalRange(Dim rows, Dim columns, int64_t offset) {
 
 template <ScalarOp kCompare>
 Value Pattern(Graph& graph, Dim n, std::optional<Dim> m, const Arg& k, std::optional<DType> dtype) {
-  return Cast(Apply(kCompare, {Offsets(graph, n, m.value_or(n)), ReadOffset(k)}), OrFloatx(graph, dtype));
+  const auto [column, diagonal] = ColumnsAndDiagonal(graph, n, m.value_or(n), ReadOffset(k));
+  return Cast(Apply(kCompare, {column, diagonal}), OrFloatx(graph, dtype));
 }
 
 template <bool kLower>
 Value TriangularPart(Value x, const Arg& k) {
   CheckMatrices(x);
-  const Value offsets = Offsets(x.graph(), x.size(-2), x.size(-1));
-  return Where(kLower ? offsets <= ReadOffset(k) : offsets >= ReadOffset(k), x, false);
+  const auto [column, diagonal] = ColumnsAndDiagonal(x.graph(), x.size(-2), x.size(-1), ReadOffset(k));
+  return Where(kLower ? column <= diagonal : column >= diagonal, x, false);
 }
 
 Value IdentityMatrix(Graph& graph, Dim n, std::optional<DType> dtype) {
-  return Cast(Equal(Offsets(graph, n, n), 0), OrFloatx(graph, dtype));
+  CheckSizes({n, n});
+  return Reshape(Embed(Full(graph, {n}, 1, OrFloatx(graph, dtype)), {n * n}, {DiagonalRange(n, n, 0)}), {n, n});
 }
 
 Value Diag(Value x, int64_t k) {

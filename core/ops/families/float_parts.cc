@@ -20,7 +20,9 @@ Value SignedBits(Value x) {
 
 Value HasSignBit(Value x) { return (IsFloat(x.dtype()) ? SignedBits(x) : x) < 0; }
 
-Value CopySign(Value x, Value sign) { return Where(HasSignBit(x) ^ HasSignBit(sign), -x, x); }
+Value CopySign(Value x, Value sign) {
+  return Where(Apply(ScalarOp::kBitwiseXor, {SignedBits(x), SignedBits(sign)}) < 0, -x, x);
+}
 
 // The floats of one sign are in the order of their bits.
 Value NextAfter(Graph& graph, const Operand& x1, const Operand& x2) {

@@ -12,6 +12,8 @@
 namespace tensord::core {
 namespace {
 
+constexpr double kInfinite = std::numeric_limits<double>::infinity();
+
 Value IsClose(Graph& graph, const Operand& x1, const Operand& x2, double rtol, double atol, bool equal_nan) {
   const DType common = CommonType({x1, x2});
   const DType real = IsFloat(common) ? common : DType::kFloat64;
@@ -70,10 +72,10 @@ Value FirstThatHolds(const std::vector<Value>& condlist, const Arg& choicelist, 
 
 Value IsInf(Value x) {
   if (!IsFloat(x.dtype())) return Full(x.graph(), x.shape(), false, DType::kBool);
-  return Equal(Abs(x), std::numeric_limits<double>::infinity());
+  return Equal(Abs(x), kInfinite);
 }
 
-Value IsFinite(Value x) { return ~(IsInf(x) | IsNan(x)); }
+Value IsFinite(Value x) { return IsFloat(x.dtype()) ? Abs(x) < kInfinite : ~IsInf(x); }
 
 void DefineLogicOps(OpTable& table) {
   using enum ScalarOp;
@@ -98,8 +100,10 @@ void DefineLogicOps(OpTable& table) {
                "x1 where the condition holds and x2 elsewhere. Without them, `nonzero`.", Choose);
   table.Define("switch(condition, then_expression, else_expression)",
                "`where` as tf.keras.backend spells it. Both branches are computed, and they broadcast.", Switch);
-  table.Define("isposinf(x)", "Whether it is +inf.", [](Value x) { return IsInf(x) & (x > 0); });
-  table.Define("isneginf(x)", "Whether it is -inf.", [](Value x) { return IsInf(x) & (x < 0); });
+  table.Define("isposinf(x)", "Whether it is +inf.",
+               [](Value x) { return IsFloat(x.dtype()) ? Equal(x, kInfinite) : IsInf(x); });
+  table.Define("isneginf(x)", "Whether it is -inf.",
+               [](Value x) { return IsFloat(x.dtype()) ? Equal(x, -kInfinite) : IsInf(x); });
   table.Define("allclose(x1, x2, rtol=1e-05, atol=1e-08, equal_nan=False)", "Whether `isclose` holds everywhere.",
                AllClose);
   table.Define("select(condlist, choicelist, default=0)",

@@ -42,7 +42,7 @@ std::vector<Value> Moments(Value x, const Axes& axis, bool keepdims, bool synchr
   const Ints axes = AxesOf(x, axis);
   const Value wide = AtLeastFloat32(x);
   const Value mean = Mean(wide, axes, /*keepdims=*/true);
-  std::vector moments{mean, MeanSquare(wide - mean, axes)};
+  std::vector moments{mean, Variance(wide, mean, axes)};
   for (Value& moment : moments) {
     constexpr double kLargestFloat16 = 65504;
     if (x.dtype() == DType::kFloat16) moment = Minimum(Maximum(moment, -kLargestFloat16), kLargestFloat16);

@@ -16,8 +16,6 @@ namespace {
 
 Value TakeFromRows(Value x, Value indices) { return TakeAlongAxis(x, indices, x.rank() - 1); }
 
-Value SortRows(Value x) { return TakeFromRows(x, ArgSort(x)); }
-
 Value Argsort(Value x, std::optional<int64_t> axis) {
   return Cast(AlongAxis(x, x.rank() > 0 ? axis : std::nullopt, ArgSort), DType::kInt32);
 }
@@ -82,7 +80,7 @@ Value Argpartition(Value x, int64_t kth, std::optional<int64_t> axis) {
 void DefineOrderingOps(OpTable& table) {
   table.Family("Sorting and searching");
   table.Define("sort(x, axis=-1)", "Sorts along an axis, with NaN last. None flattens x.",
-               [](Value x, std::optional<int64_t> axis) { return AlongAxis(x, axis, SortRows); });
+               [](Value x, std::optional<int64_t> axis) { return AlongAxis(x, axis, Sort); });
   table.Define("argsort(x, axis=-1)", "The indices that sort along an axis, with the lowest first among equals.",
                Argsort);
   table.Define("top_k(x, k, sorted=True, is_stable=True)",

@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/graph/indexing.h"
 #include "core/ops/families/common.h"
+#include "core/ops/families/edges.h"
 #include "core/ops/op_table.h"
 
 namespace tensord::core {
@@ -50,10 +51,7 @@ Value PadWithConstant(Value x, const std::vector<Margins>& margins, const Arg& c
 Value FoldIndex(Value index, Dim size, std::string_view mode) {
   if (mode == "edge") return Minimum(Maximum(index, 0), size.value_or(1) - 1);
   if (mode == "wrap") return index % size.value_or(1);
-  const int64_t edge_copies = mode == "symmetric" ? 1 : 0;
-  const int64_t period = Max(2 * (size - 1 + edge_copies), 1).value_or(1);
-  const Value phase = index % period;
-  return Minimum(phase, period - edge_copies - phase);
+  return MirroredIndex(index, size, /*repeats_edge=*/mode == "symmetric");
 }
 
 Value Pad(Value x, const Arg& pad_width, const Arg& mode_name, const Arg& constant_values) {

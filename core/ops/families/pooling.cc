@@ -1,10 +1,7 @@
-#include <limits>
 
+#include "core/graph/pooling.h"
 #include "core/base/error.h"
-#include "core/graph/convolution.h"
 #include "core/graph/indexing.h"
-#include "core/graph/reduce.h"
-#include "core/graph/surrogate.h"
 #include "core/ops/families/common.h"
 #include "core/ops/families/spatial.h"
 #include "core/ops/op_table.h"
@@ -12,23 +9,8 @@
 namespace tensord::core {
 namespace {
 
-using enum ScalarOp;
-
 Value Largest(Value images, const Slides& slides) {
-  const Value wide = Widen(images);
-  const Value windows = Windows(wide, slides, -std::numeric_limits<double>::infinity());
-  const Ints axes = TapAxes(slides);
-  const Value largest = FoldWindows(kMaximum, wide, slides);
-
-  // As in Keras, the first of tied elements takes all of the gradient, where those of `max` would share it.
-  Shape taps = SubShape(windows.shape(), axes.front(), axes.back() + 1);
-  taps.emplace_back(1);
-  const Value tap = Reshape(Iota(images.graph(), ElementCount(taps), DType::kInt32), taps);
-  const Shape one_tap = Splice(windows.shape(), axes.front(), axes.back() + 1, Shape(axes.size(), 1));
-  const Value wins = Equal(windows, Reshape(largest, one_tap)) | IsNan(windows);
-  const Value first = Reduce(kMinimum, Where(wins, tap, std::numeric_limits<int32_t>::max()), axes);
-  const Value picked = RemoveAxes(Reduce(kAdd, Where(Equal(tap, first), windows, 0), axes), axes);
-  return Cast(WithGradientOf(picked, largest), images.dtype());
+  return Cast(LargestOfWindows(Widen(images), slides), images.dtype());
 }
 
 Value Average(Value images, const Slides& slides) {
@@ -36,8 +18,8 @@ Value Average(Value images, const Slides& slides) {
   const Value wide = Widen(images);
   Shape one_plane = images.shape();
   one_plane.front() = one_plane.back() = 1;
-  const Value counts = FoldWindows(kAdd, Full(images.graph(), one_plane, 1, wide.dtype()), slides);
-  return Cast(FoldWindows(kAdd, wide, slides) / counts, images.dtype());
+  const Value counts = SumOfWindows(Full(images.graph(), one_plane, 1, wide.dtype()), slides);
+  return Cast(SumOfWindows(wide, slides) / counts, images.dtype());
 }
 
 template <auto kSummarize>

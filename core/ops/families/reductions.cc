@@ -41,7 +41,8 @@ template <ScalarOp kOp>
 Value FirstExtreme(Value x, std::optional<int64_t> axis, bool keepdims) {
   const Value rows = axis ? x : Flatten(x);
   const int64_t along = axis ? NormalizeAxis(*axis, x.rank()) : 0;
-  const Value wins = Equal(rows, Reduce(kOp, rows, {along})) | IsNan(rows);
+  const Value extreme = Reduce(kOp, rows, {along});
+  const Value wins = IsFloat(x.dtype()) ? Equal(rows, extreme) | IsNan(rows) : Equal(rows, extreme);
   const Value indices = IotaAlong(x.graph(), rows.shape(), along, DType::kInt32);
   const Value first = Reduce(kMinimum, Where(wins, indices, std::numeric_limits<int32_t>::max()), {along});
   return axis ? Keep(keepdims, first, {along}) : Reshape(first, Shape(keepdims ? x.rank() : 0, 1));
@@ -53,13 +54,12 @@ Value Holds(Value x, const Axes& axis, bool keepdims) {
   return Extreme<kOp>(Cast(x, DType::kBool), axis, keepdims, kOp == kMinimum);
 }
 
-// In two passes, since the mean of the squares less the square of the mean cancels badly.
 template <bool kRoot>
 Value Dispersion(Value x, const Axes& axis, bool keepdims) {
   const DType dtype = IsFloat(x.dtype()) ? x.dtype() : DType::kFloat32;
   const Value wide = Cast(x, ComputeType(dtype));
-  const Value deviation = wide - Mean(wide, axis, true);
-  const Value variance = Mean(deviation * deviation, axis, keepdims);
+  const Ints axes = AxesOf(x, axis);
+  const Value variance = Keep(keepdims, Variance(wide, Mean(wide, axis, true), axes), axes);
   return Cast(kRoot ? Sqrt(variance) : variance, dtype);
 }
 

@@ -22,7 +22,9 @@ Value QuarterTurns(Value x, int64_t k, const Axes& axes) {
 std::vector<Value> UnravelIndex(Value indices, const Shape& shape) {
   CheckShape(shape);
   const Value positions = Apply(ScalarOp::kWrapIndex, {AsIndices(indices), ElementCount(shape).value_or(1)});
-  std::vector<Value> coordinates = Coordinates(positions, shape);
+  // Narrow integers divide several times as fast.
+  std::vector<Value> coordinates =
+      Coordinates(ElementCount(shape) <= INT32_MAX ? Cast(positions, DType::kInt32) : positions, shape);
   for (Value& along_axis : coordinates) along_axis = Cast(along_axis, indices.dtype());
   return coordinates;
 }

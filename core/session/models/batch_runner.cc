@@ -16,6 +16,7 @@
 #include "core/session/models/calling.h"
 #include "core/session/models/compiling.h"
 #include "core/session/models/states.h"
+#include "core/session/prepared_graphs.h"
 #include "core/session/run_computation.h"
 #include "core/tensor/rows.h"
 
@@ -34,12 +35,16 @@ void CheckLearningRate(const State& state, ObjectId optimizer) {
 // Gives the model its weights and its optimizer their slots, if this is their first step.
 void Prepare(Scope& scope, Editor& editor, ObjectId model, const std::vector<Symbol>& x) {
   const ObjectId optimizer = OptimizerOf(scope.state().objects, model);
-  CheckLearningRate(scope.state(), optimizer);
+
   const Network network(scope.state().objects[model].definition->json());
   if (!network.has_input_types()) CallLayerObject(scope, &editor, model, {{Argument::List{{x.begin(), x.end()}}}});
   ObjectEditor objects(editor, scope);
   AddMissingSlots(objects, model, optimizer);
   objects.Finish();
+}
+
+TensorType TypeOfBatch(const Tensor& column, Dim size) {
+  return {column.dtype(), Splice(ToShape(column.sizes()), 0, 1, {size})};
 }
 
 std::string_view FieldOf(const Samples<Symbol>& samples, size_t column) {
@@ -86,28 +91,55 @@ BatchRunner::BatchRunner(Scope& scope, Editor* editor, ObjectId model, const Sam
   const bool is_traced = scope.state().objects[model].is_traced();
   if (!is_traced) CheckIsModel(scope.state().objects[model]);
   if (samples.x.empty()) throw InvalidArgument("x is empty; give an expression for each input of the model");
-  if (is_traced) {
-    UseTracedStep(samples, mode);
-    return;
-  }
-  if (mode == Mode::kTrain) Prepare(scope, *editor, model, samples.x);
+  is_traced ? UseTracedStep(samples, mode) : UseCompiledStep(samples, mode);
+  sums_ = step_->sums;
+}
 
-  Tracing tracing = ReadOnlyTracing(scope);
+void BatchRunner::UseCompiledStep(const Samples<Symbol>& samples, Mode mode) {
+  const State& state = scope_.state();
+  if (mode == Mode::kTrain) CheckLearningRate(state, OptimizerOf(state.objects, model_));
+  columns_ = EvaluateColumns(DenseColumns({state.settings, scope_.resources()}, samples), samples);
+
+  std::string key = fmt::format("Step {} {} {} {}", static_cast<int>(mode), model_, samples.x.size(), samples.y.size());
+  for (const Tensor& column : columns_) key += ' ' + ToString(TypeOfBatch(column, Dim::Unknown()));
+  step_ = PreparedGraphs::Find<Step>(state, key);
+  if (step_) return;
+  if (mode == Mode::kTrain) Prepare(scope_, *editor_, model_, samples.x);
+  step_ = std::make_shared<const Step>(ExpandStep(samples, mode));
+  PreparedGraphs::Keep(state, std::move(key), step_, scope_.resources());
+}
+
+BatchRunner::Step BatchRunner::ExpandStep(const Samples<Symbol>& samples, Mode mode) const {
+  Tracing tracing = ReadOnlyTracing(scope_);
   tracing.training = mode == Mode::kTrain;
-  step_ = TraceStep(tracing, model, AddColumns(tracing.context, samples));
-  computation_.outlines = std::make_shared<OutlineCache>(scope.resources().memory);
-  for (const Measure& measure : step_.measures) {
-    computation_.outputs.insert(computation_.outputs.end(), {measure.total, measure.count});
-    sums_.push_back({measure.name, measure.is_root});
+  MemoryBudget& memory = scope_.resources().memory;
+  const Network network(scope_.state().objects[model_].definition->json());
+  const Dim batch_size = Dim::Unknown();
+  Step step;
+  std::vector<Expr> batch;
+  for (const Tensor& column : columns_) {
+    step.placeholders.push_back(
+        MakePlaceholder(memory, NameOfColumn(network, samples, batch.size()), TypeOfBatch(column, batch_size)));
+    batch.emplace_back(tracing.context, step.placeholders.back());
   }
-  computation_.outputs.insert(computation_.outputs.end(), step_.bad_labels.begin(), step_.bad_labels.end());
+  const auto y = batch.begin() + std::ssize(samples.x);
+  const auto weights = y + std::ssize(samples.y);
+  const TracedStep traced = TraceStep(tracing, model_, {{batch.begin(), y}, {y, weights}, {weights, batch.end()}});
+
+  auto& [outputs, updates, outlines] = step.computation;
+  outlines = std::make_shared<OutlineCache>(memory);
+  for (const Measure& measure : traced.measures) {
+    outputs.insert(outputs.end(), {measure.total, measure.count});
+    step.sums.push_back({measure.name, measure.is_root});
+  }
+  outputs.insert(outputs.end(), traced.bad_labels.begin(), traced.bad_labels.end());
+  step.label_checks = std::ssize(traced.bad_labels);
   if (mode == Mode::kEvaluate) {
-    computation_.updates = StateUpdates(tracing, model);
+    updates = StateUpdates(tracing, model_);
   } else {
-    for (const auto& [variable, value] : tracing.updates) {
-      computation_.updates.push_back({variable.symbol(), value.symbol()});
-    }
+    for (const auto& [variable, value] : tracing.updates) updates.push_back({variable.symbol(), value.symbol()});
   }
+  return step;
 }
 
 void BatchRunner::UseTracedStep(const Samples<Symbol>& samples, Mode mode) {
@@ -129,11 +161,12 @@ void BatchRunner::UseTracedStep(const Samples<Symbol>& samples, Mode mode) {
                           step->signature(), inputs.size(), tensors.size());
   }
   for (size_t i = 0; i < inputs.size(); ++i) tensors[i] = FitInput(inputs[i].name, inputs[i].symbol.type(), tensors[i]);
-  for (Tensor& values : EvaluateColumns(tensors, samples)) {
-    columns_.push_back({inputs[columns_.size()].symbol, std::move(values)});
-  }
-  computation_ = step->computation();
-  for (const std::string& log : step->output_names()) sums_.push_back({log});
+  columns_ = EvaluateColumns(tensors, samples);
+
+  Step prepared{.computation = step->computation()};
+  for (const NamedTensor& input : inputs) prepared.placeholders.push_back(input.symbol);
+  for (const std::string& log : step->output_names()) prepared.sums.push_back({log});
+  step_ = std::make_shared<const Step>(std::move(prepared));
 }
 
 std::vector<Tensor> BatchRunner::EvaluateColumns(const std::vector<Expr>& tensors, const Samples<Symbol>& samples) {
@@ -157,21 +190,6 @@ std::vector<Tensor> BatchRunner::EvaluateColumns(const std::vector<Expr>& tensor
   return columns;
 }
 
-Samples<Expr> BatchRunner::AddColumns(const OpContext& context, const Samples<Symbol>& samples) {
-  const Network network(scope_.state().objects[model_].definition->json());
-  std::vector<Expr> placeholders;
-  const Dim batch_size = Dim::Unknown();
-  for (const Tensor& values : EvaluateColumns(DenseColumns(context, samples), samples)) {
-    const TensorType type{values.dtype(), Splice(ToShape(values.sizes()), 0, 1, {batch_size})};
-    columns_.push_back(
-        {MakePlaceholder(context.resources.memory, NameOfColumn(network, samples, columns_.size()), type), values});
-    placeholders.emplace_back(context, columns_.back().placeholder);
-  }
-  const auto y = placeholders.begin() + std::ssize(samples.x);
-  const auto weights = y + std::ssize(samples.y);
-  return {{placeholders.begin(), y}, {y, weights}, {weights, placeholders.end()}};
-}
-
 void BatchRunner::Shuffle(int64_t seed, int64_t epoch) {
   const OpContext context{scope_.state().settings, scope_.resources()};
   const Symbol counter = StepCounterOf(scope_.state().objects, model_);
@@ -190,17 +208,17 @@ Tensor BatchRunner::Rows(const Tensor& values, int64_t first, int64_t count) con
 
 void BatchRunner::Run(int64_t first, int64_t count) {
   count = std::min(count, sample_count_ - first);
-  for (const auto& [placeholder, values] : columns_) {
-    Tensor rows = Rows(values, first, count);
+  for (size_t i = 0; const Symbol& placeholder : step_->placeholders) {
+    Tensor rows = Rows(columns_[i++], first, count);
     if (const TensorType type = TypeOf(rows); !MayEqual(type, placeholder.type())) {
       throw InvalidArgument("the model was traced for {}, but a batch is {}; change the batch size or the data",
                             placeholder.type(), type);
     }
     scope_.Refeed(placeholder, std::move(rows));
   }
-  const std::vector<AnyTensor> results = RunComputation(computation_, scope_, editor_);
+  const std::vector<AnyTensor> results = RunComputation(step_->computation, scope_, editor_);
   if (scope_.state().objects[model_].is_traced()) return AddLogs(results, count);
-  if (std::any_of(results.end() - std::ssize(step_.bad_labels), results.end(), NumberIn)) {
+  if (std::any_of(results.end() - step_->label_checks, results.end(), NumberIn)) {
     throw InvalidArgument("y holds a label that is no class of the model's output; number the classes from 0");
   }
   for (size_t i = 0; i < sums_.size(); ++i) {

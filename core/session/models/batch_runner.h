@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <utility>
@@ -28,7 +29,7 @@ class BatchRunner {
 
   int64_t sample_count() const { return sample_count_; }
   // Of one step.
-  const Computation& computation() const { return computation_; }
+  const Computation& computation() const { return step_->computation; }
 
   // Puts the samples in an order that follows from `seed` and the optimizer's step, or for want of one `epoch`.
   void Shuffle(int64_t seed, int64_t epoch);
@@ -39,10 +40,6 @@ class BatchRunner {
   std::vector<std::pair<std::string, double>> Means() const;
 
  private:
-  struct Column {
-    Symbol placeholder;
-    Tensor values;
-  };
   struct Sum {
     std::string name;
     bool is_root = false;
@@ -50,21 +47,29 @@ class BatchRunner {
     double count = 0;
   };
 
+  struct Step {
+    std::vector<Symbol> placeholders;  // One for each column.
+    Computation computation;
+    std::vector<Sum> sums;     // With nothing added yet.
+    int64_t label_checks = 0;  // So many of the last outputs say whether a label is bad.
+  };
+
   void UseTracedStep(const Samples<Symbol>& samples, Mode mode);
+  void UseCompiledStep(const Samples<Symbol>& samples, Mode mode);
+  Step ExpandStep(const Samples<Symbol>& samples, Mode mode) const;
   // Evaluates the samples, and checks that each tensor has as many.
   std::vector<Tensor> EvaluateColumns(const std::vector<Expr>& tensors, const Samples<Symbol>& samples);
   void AddLogs(const std::vector<AnyTensor>& logs, int64_t count);
-  Samples<Expr> AddColumns(const OpContext& context, const Samples<Symbol>& samples);
+
   Tensor Rows(const Tensor& values, int64_t first, int64_t count) const;
 
   Scope& scope_;
   Editor* editor_;
   ObjectId model_;
-  std::vector<Column> columns_;
+  std::vector<Tensor> columns_;
   int64_t sample_count_ = 0;
   Tensor order_;  // Empty until it is shuffled.
-  TracedStep step_;
-  Computation computation_;
+  std::shared_ptr<const Step> step_;
   std::vector<Sum> sums_;
 };
 

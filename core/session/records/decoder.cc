@@ -71,6 +71,19 @@ AnyTensor Decoder::Decode(const records::Value& message, const Record& record) {
   return SparseTensor{ToInts(type.shape), load_next(DType::kInt64, stored), load_next(type.dtype, stored)};
 }
 
+std::span<std::byte> Decoder::BytesToPatch(const Source& variable) {
+  if (std::exchange(patched_, &variable) != &variable) {
+    const Kept* kept = state_.sources.Find(&variable);
+    const Tensor* shared = kept != nullptr && kept->value ? std::get_if<Tensor>(&*kept->value) : nullptr;
+    ExpectOfRecord(shared != nullptr && !IsString(shared->dtype()), "has a patch for a value that can have none");
+    patched_value_ = Tensor(resources_.memory, shared->dtype(), shared->sizes());
+    std::ranges::copy(shared->span(), patched_value_.mutable_data());
+    values_.Forget(*shared);
+    state_.SetValue(variable, patched_value_);
+  }
+  return patched_value_.mutable_span();
+}
+
 Settings Decode(const records::Settings& message) {
   return {ParseFloatx(message.floatx()), message.epsilon(), ParseDataFormat(message.image_data_format())};
 }

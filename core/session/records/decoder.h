@@ -23,7 +23,10 @@ class Decoder {
       : state_(std::move(state)), ids_(ids), resources_(resources), values_(resources) {}
 
   void Apply(const Record& record);
-  State Finish() && { return std::move(state_); }
+  State Finish() && {
+    state_.RenewPrepared();
+    return std::move(state_);
+  }
 
   // The rest is for the codecs.
   State& state() { return state_; }
@@ -39,6 +42,8 @@ class Decoder {
   std::vector<Argument> Decode(const google::protobuf::RepeatedPtrField<records::Argument>& messages) const;
   // Its bytes are those of `record`.
   AnyTensor Decode(const records::Value& message, const Record& record);
+  // Those of the variable's value, which is copied once for a run of patches, since others may share it.
+  std::span<std::byte> BytesToPatch(const Source& variable);
 
  private:
   State state_;
@@ -47,6 +52,8 @@ class Decoder {
   ValuePool values_;
   std::vector<std::shared_ptr<const Source>> held_;
   size_t applied_ = 0;
+  const Source* patched_ = nullptr;
+  Tensor patched_value_;
 };
 
 // Throws Error(kDataLoss), saying that `what` is wrong with a record, unless `holds`.

@@ -13,7 +13,6 @@ namespace {
 constexpr int64_t kBytesPerRecord = 384;
 constexpr int64_t kFreeRecords = 64;
 constexpr size_t kLargestFreeMessage = 1024;
-constexpr int64_t kLargestInlineValue = int64_t{64} << 10;
 
 }  // namespace
 
@@ -51,6 +50,7 @@ void Encoder::NumberNewSources() {
 void Encoder::Renumber(SourceIds& ids) const {
   for (const Source* source : removed_) ids.Remove(*source);
   for (const auto& [source, id] : new_ids_) ids.Add(id, *source);
+  for (const auto& [variable, journal] : new_journals_) ids.SetJournal(*variable, journal);
 }
 
 int64_t Encoder::IdOf(const Source& source) const {
@@ -58,25 +58,27 @@ int64_t Encoder::IdOf(const Source& source) const {
   return found != new_ids_.end() ? found->second : ids_.IdOf(source);
 }
 
-Record& Encoder::Add(Record record) {
+Record& Encoder::Add(Record record, std::optional<RecordKind> kind) {
   resources_.cancellation.CheckAtTimes(records_.size());
-  record.kind = static_cast<int>(kind_);
+  record.kind = static_cast<int>(kind.value_or(kind_));
   return records_.emplace_back(std::move(record));
 }
 
-Record& Encoder::Put(std::string key, const google::protobuf::MessageLite& message) {
+Record& Encoder::Put(std::string key, const google::protobuf::MessageLite& message, std::optional<RecordKind> kind) {
   // Erasures and the first few records are free, so that a session whose memory is full can still release and clear.
   if (std::ssize(records_) > kFreeRecords || message.ByteSizeLong() > kLargestFreeMessage) {
     charge_.Grow(kBytesPerRecord + static_cast<int64_t>(key.size() + message.ByteSizeLong()));
   }
-  Record& record = Add({.key = std::move(key)});
+  Record& record = Add({.key = std::move(key)}, kind);
   if (!message.SerializeToString(&record.message)) {
     throw ResourceExhausted("an op call or a name is over 2 GiB, too large to store; upload its numbers as a tensor");
   }
   return record;
 }
 
-void Encoder::Erase(std::string key) { Add({.key = std::move(key), .erased = true}); }
+void Encoder::Erase(std::string key, std::optional<RecordKind> kind) {
+  Add({.key = std::move(key), .erased = true}, kind);
+}
 
 void Encoder::Attach(const AnyTensor& value, Record& record) {
   const auto* dense = std::get_if<Tensor>(&value);
@@ -84,7 +86,7 @@ void Encoder::Attach(const AnyTensor& value, Record& record) {
     record.data = dense->span();
     return;
   }
-  const std::unique_ptr<BlobWriter> blob = store_.NewBlob(resources_);
+  const std::unique_ptr<BlobWriter> blob = NewBlob();
   if (dense != nullptr) {
     blob->Append(*dense);
   } else {

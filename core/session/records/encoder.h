@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -13,6 +14,9 @@
 #include "core/session/store.h"
 
 namespace tensord::core {
+
+// The most bytes of a value that a record holds itself.
+inline constexpr int64_t kLargestInlineValue = int64_t{64} << 10;
 
 // Turns the difference between two versions of a session into records, at a cost that follows that difference. Borrows
 // its arguments, and so do the records.
@@ -36,9 +40,13 @@ class Encoder {
   int64_t IdOf(const Source& source) const;
   int64_t next_id() const { return ids_.next() + std::ssize(added_); }
 
-  // These make a record of the running codec's kind. The reference lasts until the next one is made.
-  Record& Put(std::string key, const google::protobuf::MessageLite& message);
-  void Erase(std::string key);
+  Journal JournalOf(const Source& variable) const { return ids_.JournalOf(variable); }
+  void SetJournal(const Source& variable, Journal journal) { new_journals_.emplace_back(&variable, journal); }
+
+  // These make a record, by default of the running codec's kind. The reference lasts until the next one is made.
+  Record& Put(std::string key, const google::protobuf::MessageLite& message, std::optional<RecordKind> kind = {});
+  void Erase(std::string key, std::optional<RecordKind> kind = {});
+  std::unique_ptr<BlobWriter> NewBlob() const { return store_.NewBlob(resources_); }
   // Gives a record the bytes of a value.
   void Attach(const AnyTensor& value, Record& record);
 
@@ -48,7 +56,7 @@ class Encoder {
 
  private:
   void NumberNewSources();
-  Record& Add(Record record);
+  Record& Add(Record record, std::optional<RecordKind> kind);
 
   const State& before_;
   const State& after_;
@@ -59,6 +67,7 @@ class Encoder {
   std::vector<const Source*> added_;
   std::vector<const Source*> removed_;
   std::unordered_map<const Source*, int64_t> new_ids_;
+  std::vector<std::pair<const Source*, Journal>> new_journals_;
   RecordKind kind_{};
   std::vector<Record> records_;
 };

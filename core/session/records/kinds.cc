@@ -7,8 +7,9 @@ namespace tensord::core {
 
 std::span<const RecordCodec* const> AllRecordCodecs() {
   static constexpr std::array kCodecs{
-      &kHeaderRecords, &kFileRecords,     &kSourceRecords, &kValueRecords, &kObjectRecords, &kEdgeRecords,
-      &kSlotRecords,   &kManifestRecords, &kLoadRecords,   &kMatchRecords, &kNameRecords,   &kUidRecords,
+      &kHeaderRecords, &kFileRecords, &kSourceRecords, &kValueRecords,    &kPatchRecords,
+      &kObjectRecords, &kEdgeRecords, &kSlotRecords,   &kManifestRecords, &kLoadRecords,
+      &kMatchRecords,  &kNameRecords, &kUidRecords,
   };
   return kCodecs;
 }

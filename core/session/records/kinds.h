@@ -18,6 +18,7 @@ enum class RecordKind : uint8_t {
   kFile = 2,
   kSource = 10,
   kValue = 11,
+  kPatch = 12,
   kObject = 20,
   kEdge = 21,
   kSlot = 22,
@@ -44,6 +45,7 @@ extern const RecordCodec kHeaderRecords;
 extern const RecordCodec kFileRecords;
 extern const RecordCodec kSourceRecords;
 extern const RecordCodec kValueRecords;
+extern const RecordCodec kPatchRecords;
 extern const RecordCodec kObjectRecords;
 extern const RecordCodec kEdgeRecords;
 extern const RecordCodec kSlotRecords;

@@ -27,6 +27,7 @@ struct HollowLoader final : Store::Reader {
   }
 
   void Take(const Record& record) override {
+    if (RecordKind(record.kind) == RecordKind::kPatch) return decoder.Apply({.kind = record.kind, .key = record.key});
     if (RecordKind(record.kind) != RecordKind::kValue) return decoder.Apply(record);
     value_bytes[record.key] = record.blobs.empty() ? std::ssize(record.data) : record.blobs[0]->size();
     decoder.Apply({.kind = record.kind, .key = record.key, .message = empty_value});

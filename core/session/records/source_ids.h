@@ -8,6 +8,12 @@
 
 namespace tensord::core {
 
+// The patches that a store has on top of a variable's value.
+struct Journal {
+  int64_t patches = 0;
+  int64_t bytes = 0;  // What they count for.
+};
+
 // The numbers by which the records of one version of a session refer to its sources. It does not keep them alive.
 class SourceIds {
  public:
@@ -25,8 +31,15 @@ class SourceIds {
     Reserve(id + 1);
   }
   void Remove(const Source& source) {
+    journals_.erase(&source);
     by_id_.erase(IdOf(source));
     by_source_.erase(&source);
+  }
+
+  Journal JournalOf(const Source& variable) const { return FindOr(journals_, &variable); }
+  void SetJournal(const Source& variable, Journal journal) {
+    journals_.erase(&variable);
+    if (journal.patches > 0) journals_.emplace(&variable, journal);
   }
 
  private:
@@ -39,6 +52,7 @@ class SourceIds {
   int64_t next_ = 1;
   std::unordered_map<int64_t, const Source*> by_id_;
   std::unordered_map<const Source*, int64_t> by_source_;
+  std::unordered_map<const Source*, Journal> journals_;
 };
 
 }  // namespace tensord::core

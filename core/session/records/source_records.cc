@@ -1,4 +1,4 @@
-// The graph of a session, and the values of its variables. Both are keyed by the id of the source.
+// The graph of a session, by the ids of its sources.
 
 #include <utility>
 
@@ -80,43 +80,8 @@ void ApplySource(Decoder& decoder, const Record& record) {
   }
 }
 
-// Buffers are immutable, so a value that is in the same ones is unchanged.
-bool IsSame(const AnyTensor& a, const AnyTensor& b) {
-  if (const auto* dense = std::get_if<Tensor>(&a)) return &dense->buffer() == &std::get<Tensor>(b).buffer();
-  return IsSame(std::get<SparseTensor>(a).positions, std::get<SparseTensor>(b).positions) &&
-         IsSame(std::get<SparseTensor>(a).values, std::get<SparseTensor>(b).values);
-}
-
-void EncodeValues(Encoder& encoder) {
-  const auto encode = [&](const Source* source, const Kept* was, const Kept* is) {
-    if (source->kind != Source::Kind::kVariable) return;
-    if (is == nullptr) return encoder.Erase(NumberKey(encoder.IdOf(*source)));
-    if (was != nullptr && IsSame(*was->value, *is->value)) return;
-    records::Value message;
-    Encode(*is->value, message);
-    encoder.Attach(*is->value, encoder.Put(NumberKey(encoder.IdOf(*source)), message));
-  };
-  encoder.after().sources.VisitChangesSince(encoder.before().sources, encode);
-
-  encoder.after().values_for_store.VisitAfter(
-      static_cast<const Source*>(nullptr), [&](const Source* variable, const std::shared_ptr<const Blob>& bytes) {
-        records::Value message;
-        Encode(variable->types[0], *message.mutable_type());
-        encoder.Put(NumberKey(encoder.IdOf(*variable)), message).blobs = {bytes};
-        return true;
-      });
-}
-
-void ApplyValue(Decoder& decoder, const Record& record) {
-  if (record.erased) return;  // It went with its source.
-  const Source* variable = decoder.ids().Find(KeyNumber(record.key));
-  ExpectOfRecord(variable != nullptr, "has the value of a variable that is missing");
-  decoder.state().SetValue(*variable, decoder.Decode(ParseRecord<records::Value>(record), record));
-}
-
 }  // namespace
 
 const RecordCodec kSourceRecords{RecordKind::kSource, EncodeSources, ApplySource};
-const RecordCodec kValueRecords{RecordKind::kValue, EncodeValues, ApplyValue};
 
 }  // namespace tensord::core

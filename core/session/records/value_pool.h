@@ -22,6 +22,10 @@ class ValuePool {
   explicit ValuePool(const Resources& resources) : resources_(resources) {}
 
   Tensor Load(DType dtype, const Ints& sizes, int64_t bytes, Bytes read);
+  // So that it can be freed.
+  void Forget(const Tensor& tensor) {
+    std::erase_if(loaded_, [&](const auto& entry) { return entry.second.data() == tensor.data(); });
+  }
 
  private:
   Resources resources_;

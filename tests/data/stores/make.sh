@@ -82,4 +82,9 @@ ctl model load tests/data/models/text/vectorizations.keras --as vectorizers
 ctl model load tests/data/traced/format-1.tensord --as traced
 ctl model train-on-batch traced --x 'ones((1, 2))' --y '[[0.0]]'
 
+# A variable with two patches, the second in a blob.
+ctl variable 'zeros((1024, 256))' --as patched
+ctl assign patched 'slice_update(patched, [3, 0], ones((1, 256)))'
+ctl assign patched 'slice_update(patched, [100, 0], full((100, 256), 2.0))'
+
 keep_store

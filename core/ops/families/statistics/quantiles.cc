@@ -18,10 +18,8 @@ enum class Nans : uint8_t { kSpread, kSkip };
 Value QuantilesOfRows(Value rows, Value fractions, std::string_view method, Nans nans) {
   const Dim length = rows.size(1);
   if (length == 0) return Full(rows.graph(), {rows.size(0), fractions.size(1)}, NAN, rows.dtype());
-  const Value order = ArgSort(rows);
-  const auto ranked = [&](Value place) {
-    return TakeAlongAxis(rows, TakeAlongAxis(order, Cast(place, DType::kInt64), 1), 1);
-  };
+  const Value sorted = Sort(rows);
+  const auto ranked = [&](Value place) { return TakeAlongAxis(sorted, Cast(place, DType::kInt64), 1); };
   // NaN sorts last, so the numbers are a prefix of the order.
   const Value count = nans == Nans::kSkip ? Sum(Cast(~IsNan(rows), DType::kInt64), Ints{1}, true)
                                           : Full(rows.graph(), {1, 1}, length.value_or(1), DType::kInt64);

@@ -19,7 +19,7 @@ namespace {
 Value IsIn(Value x1, Value x2, bool /*assume_unique*/, bool invert) {
   if (x2.count() == 0) return Full(x1.graph(), x1.shape(), invert, DType::kBool);
   const Value members = Cast(Flatten(x2), CommonType({x1, x2}));
-  const Value sorted = Gather(members, ArgSort(members), 0);
+  const Value sorted = Sort(members);
   const Value place = Minimum(SearchSorted(sorted, Flatten(x1), Side::kLeft), x2.count().value_or(1) - 1);
   const Value nearest = Reshape(Gather(sorted, place, 0), x1.shape());
   return invert ? NotEqual(nearest, x1) : Equal(nearest, x1);
@@ -32,7 +32,7 @@ Value ColumnKeys(Value x) {
   if (x.size(0) == 0) return Full(x.graph(), {columns}, 0, DType::kInt64);
   while (x.size(0) > 1) {
     const Dim pairs = CeilDivide(x.size(0), 2);
-    const Value ranks = SearchSorted(TakeAlongAxis(x, ArgSort(x), 1), x, Side::kLeft);
+    const Value ranks = SearchSorted(Sort(x), x, Side::kLeft);
     const Value even = Embed(ranks, {pairs * 2, columns}, WholeRegion(ranks.shape()));
     x = SliceAxis(even, 0, {0, pairs, 2}) * columns.value_or(1) + SliceAxis(even, 0, {1, pairs, 2});
   }
