@@ -36,17 +36,19 @@ BlockRunner::BlockRunner(const BlockProgram& program, Sources sources, MemoryBud
 
 // Only a few instructions read memory, which would otherwise sit idle during the rest. So each instruction first asks
 // for its share of a later tile.
-void BlockRunner::Prefetch(int64_t begin, int64_t instruction) const {
+void BlockRunner::Prefetch(int64_t begin, int64_t instruction, const std::byte* result) const {
   asm volatile("");  // Or GCC finds that this function has no effect, and drops the calls.
   const int64_t ahead = begin + kTilesAhead * kTile;
   if (ahead + kTile > program_.count()) return;
   const int64_t first = ahead + instruction * prefetch_share_;
   const int64_t count = std::min(prefetch_share_, ahead + kTile - first);
   if (count <= 0) return;
-  for (const Value* load : streams_) {
-    const std::byte* start = sources_[load->source] + (load->layout.offset + first) * load->element_size;
-    for (int64_t done = 0; done < count * load->element_size; done += kCacheLine) __builtin_prefetch(start + done);
-  }
+  const auto fetch = [&](const std::byte* elements, int64_t size) {
+    for (int64_t at = first * size; at < (first + count) * size; at += kCacheLine) __builtin_prefetch(elements + at);
+  };
+  for (const Value* load : streams_)
+    fetch(sources_[load->source] + load->layout.offset * load->element_size, load->element_size);
+  if (result != nullptr) fetch(result, program_.values_.back().element_size);
 }
 
 std::byte* BlockRunner::Register(const Value& value) {
@@ -104,7 +106,7 @@ void BlockRunner::RunChain(const Value& value, const Block& block, std::byte* ou
   value.chain(first, std::span(links_).first(value.links.size()), out, block.rows, block.columns);
 }
 
-const std::byte* BlockRunner::Run(const Block& block, std::byte* out) {
+const std::byte* BlockRunner::Run(const Block& block, std::byte* out, const std::byte* result) {
   using enum BlockProgram::Kind;
   const std::vector<Value>& values = program_.values_;
   int64_t instruction = 0;
@@ -122,7 +124,7 @@ const std::byte* BlockRunner::Run(const Block& block, std::byte* out) {
       locations_[i] = LoadStrided(value, block.begin, block.count(), target);
       continue;
     }
-    if (prefetch_share_ > 0) Prefetch(block.begin, instruction++);
+    if (prefetch_share_ > 0) Prefetch(block.begin, instruction++, result);
     if (value.kind == kChained) {
       RunChain(value, block, target);
     } else {
@@ -154,7 +156,7 @@ void BlockRunner::Write(int64_t begin, int64_t end, std::byte* result) {
   const bool is_alone = program_.registers_ == 1 && !last.fills_register();
   while (begin < end) {
     const Block block = BlockAt(begin, is_alone ? end - begin : std::min(kTile, end - begin));
-    Run(block, result + begin * last.element_size);
+    Run(block, result + begin * last.element_size, result);
     begin += block.count();
   }
 }

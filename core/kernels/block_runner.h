@@ -53,11 +53,12 @@ class BlockRunner {
 
   // The largest that starts at `begin` and has at most `most` elements.
   Block BlockAt(int64_t begin, int64_t most) const;
-  const std::byte* Run(const Block& block, std::byte* out);
+  // `result` is the tensor that `out` lies in, if later blocks go there too.
+  const std::byte* Run(const Block& block, std::byte* out, const std::byte* result = nullptr);
   void RunChain(const Value& value, const Block& block, std::byte* out);
   void Locate(int operand, const Block& block, RowOperand& rows) const;
   const std::byte* LoadStrided(const Value& load, int64_t begin, int64_t count, std::byte* scratch) const;
-  void Prefetch(int64_t begin, int64_t instruction) const;
+  void Prefetch(int64_t begin, int64_t instruction, const std::byte* result) const;
   std::byte* Register(const Value& value);
   std::byte* TargetOf(const Value& value, const Block& block);
 

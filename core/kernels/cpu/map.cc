@@ -21,6 +21,7 @@ MapKernel Unary(Function /*stateless*/) {
   return [](const void* const* inputs, void* out, int64_t count) {
     const auto* x = static_cast<const T*>(inputs[0]);
 #pragma GCC ivdep
+#pragma GCC unroll 4
     for (int64_t i = 0; i < count; ++i) static_cast<T*>(out)[i] = Function{}(x[i]);
   };
 }
