@@ -22,7 +22,8 @@ class Backpropagation {
     for (const Value x : xs) {
       if (states_.Covers(x.node())) states_[x.node()].depends_on_xs = true;
     }
-    for (const Node* node : path) {
+    for (size_t done = 0; const Node* node : path) {
+      node->graph.resources().cancellation.CheckAtTimes(done++);
       if (!StopsGradients(*node) && std::ranges::any_of(node->inputs, [&](Value input) { return Wants(input); })) {
         states_[*node].depends_on_xs = true;
       }

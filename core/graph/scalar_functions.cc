@@ -38,6 +38,8 @@ Value Arctan2Gradient(Value y, Value dy, size_t input) {
   return dy * (input == 0 ? b : -a) / (a * a + b * b);
 }
 
+Value HypotGradient(Value y, Value dy, size_t input) { return dy * (y.input(input) / Where(Equal(y, 0), 1, y)); }
+
 Value BesselI1Slope(Value x, Value y) {
   const Value is_zero = Equal(x, 0);
   return Apply(kBesselI0, {x}) - Where(is_zero, 0.5, y / Where(is_zero, 1, x));
@@ -102,6 +104,7 @@ constexpr auto kFunctions = std::to_array<ScalarFunction>({
     {kNotEqual,    "not_equal",   kComparison},
     {kDivide,      "divide",      kToFloat,   [](Value y, Value dy, size_t i) { return (i == 0 ? dy : -dy * y) / y.input(1); }},
     {kArctan2,     "arctan2",     kToFloat,   Arctan2Gradient},
+    {kHypot,       "hypot",       kToFloat,   HypotGradient},
     {kLdexp,       "ldexp",       kToFloat,   [](Value y, Value dy, size_t i) { return i == 0 ? Apply(kLdexp, {dy, y.input(1)}) : Value(); }},
     {kPolygamma,   "polygamma",   kToFloat,   [](Value y, Value dy, size_t i) { return i == 1 ? dy * Apply(kPolygamma, {y.input(0) + 1, y.input(1)}) : Value(); }},
     {kGammaInc,    "gammainc",    kToFloat,   GammaIncGradient},

@@ -62,6 +62,7 @@ enum class ScalarOp : uint8_t {
   // Of two floats.
   kDivide,
   kArctan2,
+  kHypot,
   kLdexp,
   kPolygamma,  // Of a whole n and an x of 0 or more: derivative n + 1 of lgamma.
   kGammaInc,

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <functional>
 #include <string>
-#include <unordered_map>
+#include <utility>
+#include <vector>
 
 #include "core/graph/algebra.h"
 #include "core/graph/ancestors.h"
@@ -18,10 +20,11 @@ std::vector<const Node*> NeededFor(std::span<const Value> outputs, const Cancell
 
 // Replaces `outputs` if any of `nodes` has a cheaper form, and says so. All the nodes after that one are made again,
 // which keeps their order.
-bool Rewrite(std::span<const Node* const> nodes, std::span<Value> outputs) {
+bool Rewrite(std::span<const Node* const> nodes, std::span<Value> outputs, const Cancellation& cancellation) {
   NodeTable<Value> current(nodes);
   bool has_changed = false;
-  for (const Node* node : nodes) {
+  for (size_t done = 0; const Node* node : nodes) {
+    cancellation.CheckAtTimes(done++);
     Value& value = current[*node] = Value(*node);
     if (node->value || node->inputs.empty()) continue;
     if (has_changed) {
@@ -71,15 +74,46 @@ std::string Fingerprint(const Dag::Operation& operation) {
   return bytes;
 }
 
+// Adds operations to a list that has none twice. Its hash table is one array, since freeing a node for each entry of a
+// large graph would keep other calls from the core.
+class DistinctOperations {
+ public:
+  DistinctOperations(std::vector<Dag::Operation>& list, size_t most) : list_(list), table_(2 * most + 1) {}
+
+  int PositionOf(Dag::Operation operation) {
+    const std::string fingerprint = Fingerprint(operation);
+    const size_t hash = std::hash<std::string>()(fingerprint);
+    for (size_t i = hash % table_.size();; i = (i + 1) % table_.size()) {
+      Entry& entry = table_[i];
+      if (entry.position == kVacant) {
+        entry = {hash, static_cast<int>(list_.size())};
+        list_.push_back(std::move(operation));
+        return entry.position;
+      }
+      if (entry.hash == hash && Fingerprint(list_[entry.position]) == fingerprint) return entry.position;
+    }
+  }
+
+ private:
+  static constexpr int kVacant = -1;
+  struct Entry {
+    size_t hash = 0;
+    int position = kVacant;
+  };
+
+  std::vector<Dag::Operation>& list_;
+  std::vector<Entry> table_;
+};
+
 }  // namespace
 
 Dag Simplify(std::span<const Value> given, const Cancellation& cancellation) {
   std::vector<Value> outputs(given.begin(), given.end());
   std::vector<const Node*> needed = NeededFor(outputs, cancellation);
-  if (Rewrite(needed, outputs)) needed = NeededFor(outputs, cancellation);
+  if (Rewrite(needed, outputs, cancellation)) needed = NeededFor(outputs, cancellation);
   NodeTable<int> positions(needed);
-  std::unordered_map<std::string, int> distinct(needed.size());
   Dag dag;
+  DistinctOperations distinct(dag.operations, needed.size());
   for (size_t done = 0; const Node* node : needed) {
     cancellation.CheckAtTimes(done++);
     if (ChangesNothing(*node)) {
@@ -90,9 +124,7 @@ Dag Simplify(std::span<const Value> given, const Cancellation& cancellation) {
     if (!node->value) {
       for (const Value input : node->inputs) operation.inputs.push_back(positions[input.node()]);
     }
-    const auto [twin, is_new] = distinct.try_emplace(Fingerprint(operation), static_cast<int>(dag.operations.size()));
-    if (is_new) dag.operations.push_back(std::move(operation));
-    positions[*node] = twin->second;
+    positions[*node] = distinct.PositionOf(std::move(operation));
   }
   for (const Value output : outputs) dag.outputs.push_back(positions[output.node()]);
   return dag;

@@ -36,13 +36,20 @@ T FoldRow(const T* x, int64_t count) {
   return result;
 }
 
+template <std::floating_point T>
+T SumShortRow(const T* x, int64_t count) {
+  T sum = -0.0;  // Adding this changes nothing, not even a zero's sign.
+  ForEachRun<T, 1>(count, [&]<class V, int>(int64_t i) { sum += ei::predux(ei::ploadu<V>(x + i)); });
+  return sum;
+}
+
 // The two that matter most go through a long row several packets at a time, so that none waits for another.
 inline constexpr int kRunningPackets = 4;
 
 template <std::floating_point T>
 T SumRow(const T* x, int64_t count) {
   constexpr int64_t kStep = kRunningPackets * kLanes<T>;
-  if (count < kStep) return FoldRow<Add<T>>(x, count);
+  if (count < kStep) return SumShortRow(x, count);
   std::array<Packet<T>, kRunningPackets> sums;
   Unrolled<kRunningPackets>([&](int j) { sums[j] = Load(x + j * kLanes<T>); });
   int64_t i = kStep;
@@ -50,7 +57,7 @@ T SumRow(const T* x, int64_t count) {
     Unrolled<kRunningPackets>([&](int j) { sums[j] += Load(x + i + j * kLanes<T>); });
   }
   const T sum = ei::predux<Packet<T>>((sums[0] + sums[1]) + (sums[2] + sums[3]));
-  return i == count ? sum : sum + FoldRow<Add<T>>(x + i, count - i);
+  return i == count ? sum : sum + SumShortRow(x + i, count - i);
 }
 
 // The processor's own maximum and minimum lose a NaN, but a sum kept beside them does not.

@@ -169,6 +169,7 @@ MapKernel ForKind(ScalarOp op) {
     case kErf:     return OnPackets<T>([](P x) { return libm::Erf(x); });
     case kErfc:    return OnPackets<T>([](P x) { return libm::Erfc(x); });
     case kArctan2:  return OnPackets<T>([](P a, P b) { return libm::Atan2(a, b); });
+    case kHypot:    return OnPackets<T>([](P a, P b) { return libm::Hypot(a, b); });
     case kPower:    return OnPackets<T>([](P a, P b) { return libm::Pow(a, b); });
     case kBesselI0: return OnPackets<T>([](P x) { return Exp(ei::pabs(x)) * ei::pbessel_i0e(x); });
     case kBesselI1: return OnPackets<T>([](P x) { return Exp(ei::pabs(x)) * ei::pbessel_i1e(x); });

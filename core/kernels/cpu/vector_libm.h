@@ -63,6 +63,7 @@ TENSORD_UNARY(Sinh, sinh)
 TENSORD_UNARY(Tan, tan)
 TENSORD_UNARY(Tanh, tanh)
 TENSORD_BINARY(Atan2, atan2)
+TENSORD_BINARY(Hypot, hypot)
 TENSORD_BINARY(Pow, pow)
 
 }  // namespace libm

@@ -1,5 +1,6 @@
 #include "core/graph/cumulative.h"
 
+#include <algorithm>
 #include "core/base/error.h"
 #include "core/graph/arithmetic.h"
 #include "core/ops/families/along_axis.h"
@@ -38,13 +39,16 @@ Value Trapezoid(Value y, const std::optional<Value>& x, const Operand& dx, int64
   const auto rows = [&](Value of) {
     return MoveAxesLast(of, {of.rank() == 1 && y.rank() > 1 ? 0 : NormalizeAxis(axis, of.rank())});
   };
-  const Value heights = rows(y);
-  const int64_t last = y.rank() - 1;
-  const Dim gaps = Max(heights.size(last) - 1, 0);
-  const Value sums = SliceAxis(heights, last, {0, gaps}) + SliceAxis(heights, last, {Min(gaps, 1), gaps});
+  const int64_t along = NormalizeAxis(axis, y.rank());
+  const Dim gaps = Max(y.size(along) - 1, 0);
+  const Value sums = SliceAxis(y, along, {0, gaps}) + SliceAxis(y, along, {Min(gaps, 1), gaps});
   Value widths = x ? Diff(rows(Cast(*x, y.dtype())), 1, -1) : Cast(y.graph(), dx, y.dtype());
   if (!x && widths.rank() == y.rank()) widths = rows(widths);
-  return Sum(sums * widths, Ints{-1}, false) / 2;
+  // The widths line up with the rows of y, but it is they that move, since they are usually far fewer.
+  const int64_t rank = std::max(y.rank(), widths.rank());
+  const int64_t summed = along + rank - y.rank();
+  widths = Reshape(widths, Splice(widths.shape(), 0, 0, Shape(rank - widths.rank(), 1)));
+  return Sum(sums * MoveAxis(widths, rank - 1, summed), Ints{summed}, false) / 2;
 }
 
 }  // namespace

@@ -36,15 +36,6 @@ Value NanToNum(Value x, double nan, std::optional<double> posinf, std::optional<
   return Where(IsNan(x), nan, bounded);
 }
 
-// The larger is divided out first, so that no square overflows.
-Value Hypot(Value a, Value b) {
-  const Value larger = StopGradient(Maximum(Abs(a), Abs(b)));
-  const Value is_zero = Equal(larger, 0);
-  const Value scale = Where(is_zero, 1, larger);
-  const Value length = larger * Sqrt(Power(a / scale, 2) + Power(b / scale, 2) + is_zero);
-  return Where(IsInf(a) | IsInf(b), std::numeric_limits<double>::infinity(), length);
-}
-
 // Near 0 it is a series, since there the gradient of the quotient cancels.
 Value Sinc(Value x) {
   const Value angle = x * std::numbers::pi;
@@ -90,7 +81,7 @@ void DefineMathOps(OpTable& table) {
   table.Define("nan_to_num(x, nan=0.0, posinf=None, neginf=None)",
                "Replaces NaN and the infinities, the latter by default with the dtype's finite limits.", NanToNum);
   table.Define("cbrt(x)", "The cube root.", OfReal<Unary<kCbrt>>);
-  table.Define("hypot(x1, x2)", "sqrt(x1 ** 2 + x2 ** 2), without overflow.", OfReals<Hypot>);
+  table.Define("hypot(x1, x2)", "sqrt(x1 ** 2 + x2 ** 2), without overflow.", OfReals<Binary<kHypot>>);
   table.Define("deg2rad(x)", "Degrees as radians.", OfReal<ToRadians>);
   table.Define("rad2deg(x)", "Radians as degrees.", OfReal<ToDegrees>);
   table.Define("sinc(x)", "sin(pi * x) / (pi * x), and 1 at 0.", OfReal<Sinc>);

@@ -57,12 +57,18 @@ Value PartitionRows(Value x, Dim count) {
   const Value smallest = ArgLargest(reversed, count);
 
   const Shape one_column = Splice(x.shape(), last, x.rank(), {1});
-  const Value row_starts = Reshape(Iota(graph, ElementCount(one_column)), one_column) * x.size(last).value_or(1);
-  const Value is_left = Scatter(Full(graph, {x.count()}, 1, DType::kInt64), row_starts + smallest,
-                                graph.Constant(0, DType::kInt64), 0, std::nullopt);
+  const Value rows = Reshape(Iota(graph, ElementCount(one_column)), one_column);
+  const Value is_left =
+      Reshape(Scatter(Full(graph, {x.count()}, 1, DType::kInt64), rows * x.size(last).value_or(1) + smallest,
+                      graph.Constant(0, DType::kInt64), 0, std::nullopt),
+              x.shape());
   const Dim left = x.size(last) - count;
-  const Value turns = BroadcastTo(Iota(graph, left), Splice(x.shape(), last, x.rank(), {left}));
-  const Value others = SearchSorted(CumulativeSum(Reshape(is_left, x.shape())), turns, Side::kRight);
+  // Each of the others goes to its place among them, and the smallest to a spare column.
+  const Shape with_spare = Splice(x.shape(), last, x.rank(), {left + 1});
+  const Value turns = Where(Equal(is_left, 0), left.value_or(0), CumulativeSum(is_left) - 1);
+  const Value placed = Scatter(Full(graph, {ElementCount(with_spare)}, 0, DType::kInt64),
+                               rows * (left + 1).value_or(1) + turns, Iota(graph, x.size(last)), 0, std::nullopt);
+  const Value others = SliceAxis(Reshape(placed, with_spare), last, {0, left});
   return Reshape(Concatenate(std::array{smallest, others}, last), x.shape());
 }
 

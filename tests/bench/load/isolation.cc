@@ -148,6 +148,8 @@ void MeasureFairness(Seconds length) {
   fmt::print("{:<14}{:>8}{:>10}{:>10}{:>10}\n", "long work", "calls", "p50", "p99", "max");
   TimeSmallEvals("none", TenantServer({"--threads=2", "--store=memory"}), length);
   for (const LongWork& work : KindsOfLongWork()) {
+    // Seconds after the last server has ended, a virtual machine may stall a core to give its host that memory.
+    std::this_thread::sleep_for(8s);
     const Scene scene(work);
     Saturation saturation(scene);
     TimeSmallEvals(work.name, scene.server, length);
