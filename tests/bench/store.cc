@@ -56,6 +56,37 @@ Figures DurableEval() {
   return Interleave(20'001, eval_in("durable", false), eval_in("ephemeral", true));
 }
 
+constexpr double kMiB = 1 << 20;
+
+// What a change to one row writes, beside the size of its table.
+Figures RowUpdateBytes() {
+  const ServerProcess server;
+  const Api api(server.address());
+  api.Variable("table", "random.uniform((1000000, 32))");
+  const std::int64_t before = server.WrittenBytes();
+  api.assign(R"pb(name: "table" expression: "scatter_update(table, [[123456]], 7)")pb");
+  const auto written = static_cast<double>(server.WrittenBytes() - before);
+  ExpectAgreement(api.Floats("mean(table[123456])")[0], 7);
+  return {written / kMiB, 1e6 * 32 * sizeof(float) / kMiB};
+}
+
+// A step of SGD on 32 rows of a stored table of a million, and of one of ten thousand.
+Figures RowsStep() {
+  const ServerProcess server({"--threads=1"});
+  const Api api(server.address());
+  const auto step_on = [&](int rows) {
+    const std::string table = fmt::format("table{}", rows);
+    api.Variable(table, fmt::format("ones(({}, 32))", rows));
+    const auto assign = Parse<v1::AssignRequest>(fmt::format(
+        R"pb(name: "{0}" expression: "{0} - 0.001 * gradients(sum(take({0}, arange(32) * {1}, 0)), [{0}])[0]")pb",
+        table, rows / 32));
+    return [&api, assign] { api.assign(assign); };
+  };
+  const Figures times = Interleave(1001, step_on(1'000'000), step_on(10'000));
+  ExpectAgreement(api.Floats("table1000000[0, 0]")[0], api.Floats("table10000[0, 0]")[0]);
+  return times;
+}
+
 void Tensorctl(const ServerProcess& server, std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), {TENSORCTL_PATH, "--timeout=10m", "--server=" + server.address()});
   const testing::ProcessResult result = testing::RunCommand(arguments, {}, std::chrono::minutes(10));
@@ -66,7 +97,6 @@ void Tensorctl(const ServerProcess& server, std::vector<std::string> arguments) 
 // of their peaks of resident memory.
 Figures CheckpointMemory() {
   constexpr int kVariables = 16;
-  constexpr double kMiB = 1 << 20;
   const testing::ScratchFolder folder;
   std::int64_t peak = 0;
   {
@@ -94,6 +124,8 @@ std::vector<Comparison> StoreComparisons() {
       {"durable_write_10", "ms", "a bare SQLite commit", 2, std::bind_front(DurableWrite, 10)},
       {"durable_write_100000", "ms", "a bare SQLite commit", 2, std::bind_front(DurableWrite, 100'000)},
       {"durable_eval", "ms", "an ephemeral session", 1.05, DurableEval},
+      {"row_update_bytes", "MiB", "the table", 4.0 / 122, RowUpdateBytes},
+      {"rows_step", "ms", "a table of a hundredth the size", 2, RowsStep},
       {"checkpoint_memory", "MiB", "the variables alone", 1.25, CheckpointMemory},
   };
 }

@@ -2,7 +2,6 @@
 #include <sys/resource.h>
 
 #include <filesystem>
-#include <fstream>
 
 #include "tests/end_to_end/fixture.h"
 #include "tests/end_to_end/object_api.h"
@@ -32,20 +31,14 @@ class Durability : public ::testing::Test {
 };
 
 TEST_F(Durability, AChangeToSomeRowsStoresLittleMoreThanThose) {
-  const auto bytes_written = [&] {
-    std::ifstream io(fmt::format("/proc/{}/io", server_.process().process().pid()));
-    std::string name;
-    int64_t bytes = 0;
-    while (io >> name >> bytes && name != "wchar:") continue;
-    return bytes;
-  };
   server_.api().Variable("table", "zeros((262144, 32))");
   server_.Start();
-  const int64_t before = bytes_written();
+  const int64_t before = server_.process().WrittenBytes();
   server_->assign(R"pb(name: "table" expression: "scatter_update(table, [[7], [200000]], 1)")pb");
   server_->assign(R"pb(name: "table" expression: "table + (arange(262144)[:, None] == 9)")pb");
   server_->assign(R"pb(name: "table" expression: "table - gradients(sum(take(table, [7, 8], 0)), [table])[0]")pb");
-  EXPECT_LT(bytes_written() - before, 6 << 20);  // The table has 32 MiB, and SQLite may move 4 MiB from its log.
+  EXPECT_LT(server_.process().WrittenBytes() - before,
+            6 << 20);  // The table has 32 MiB, and SQLite may move 4 MiB from its log.
 
   server_.Start();
   EXPECT_THAT(server_.api().Floats("take(table[:, 31], [7, 8, 9, 200000])"), ElementsAre(0, -1, 1, 1));

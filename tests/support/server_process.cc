@@ -56,14 +56,14 @@ double ServerProcess::Metric(const std::string& series) const {
   return std::stod(page.substr(found + line_start.size()));
 }
 
-std::int64_t ServerProcess::MemoryStatus(const std::string& label) const {
-  std::ifstream status("/proc/" + std::to_string(process_.pid()) + "/status");
+std::int64_t ServerProcess::NumberAfter(const std::string& label, const std::string& proc_file) const {
+  std::ifstream file("/proc/" + std::to_string(process_.pid()) + "/" + proc_file);
   std::string word;
-  while (status >> word && word != label) {
+  while (file >> word && word != label) {
   }
-  std::int64_t kibibytes = 0;
-  status >> kibibytes;
-  return kibibytes * 1024;
+  std::int64_t number = 0;
+  file >> number;
+  return number;
 }
 
 }  // namespace tensord::testing

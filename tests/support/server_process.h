@@ -30,13 +30,14 @@ class ServerProcess {
 
   // Scrapes one series, spelled as /metrics spells it. One that is absent is NaN, and so equals nothing.
   double Metric(const std::string& series) const;
-  std::int64_t ResidentBytes() const { return MemoryStatus("VmRSS:"); }
-  std::int64_t PeakResidentBytes() const { return MemoryStatus("VmHWM:"); }
+  std::int64_t ResidentBytes() const { return 1024 * NumberAfter("VmRSS:", "status"); }
+  std::int64_t WrittenBytes() const { return NumberAfter("wchar:", "io"); }  // To files and sockets.
+  std::int64_t PeakResidentBytes() const { return 1024 * NumberAfter("VmHWM:", "status"); }
 
   Subprocess& process() { return process_; }
 
  private:
-  std::int64_t MemoryStatus(const std::string& label) const;
+  std::int64_t NumberAfter(const std::string& label, const std::string& proc_file) const;
 
   ScratchFolder data_;
   Subprocess process_;
