@@ -46,8 +46,9 @@ void BlockRunner::Prefetch(int64_t begin, int64_t instruction, const std::byte* 
   const auto fetch = [&](const std::byte* elements, int64_t size) {
     for (int64_t at = first * size; at < (first + count) * size; at += kCacheLine) __builtin_prefetch(elements + at);
   };
-  for (const Value* load : streams_)
+  for (const Value* load : streams_) {
     fetch(sources_[load->source] + load->layout.offset * load->element_size, load->element_size);
+  }
   if (result != nullptr) fetch(result, program_.values_.back().element_size);
 }
 

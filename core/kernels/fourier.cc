@@ -29,8 +29,9 @@ void TransformRows(const Context& context, std::span<const Tensor> parts, Tensor
   Tensor table(context.memory, DType::kFloat64, {2, length});
   const std::span cosines = table.mutable_elements<double>().first(length);
   const std::span sines = table.mutable_elements<double>().last(length);
-  for (int64_t i = 0; i < length; ++i)
+  for (int64_t i = 0; i < length; ++i) {
     sines[i] = -2 * std::numbers::pi * static_cast<double>(i) / static_cast<double>(length);
+  }
   const std::array<const void*, 1> angles{sines.data()};
   context.kernels.map(ScalarOp::kCos, DType::kFloat64)(angles.data(), cosines.data(), length);
   context.kernels.map(ScalarOp::kSin, DType::kFloat64)(angles.data(), sines.data(), length);

@@ -162,8 +162,9 @@ std::optional<Extents> ExtentsThrough(const Tensor& x, const Layout& layout) {
   if (!IsSmallPart(x, count / length, length)) return std::nullopt;
   const int64_t size = SizeOf(x.dtype());
   Extents extents;
-  for (int64_t done = 0; done < count; done += length)
+  for (int64_t done = 0; done < count; done += length) {
     extents.push_back({collapsed.OffsetOf(done) * size, length * size});
+  }
   return extents;
 }
 

@@ -36,7 +36,7 @@ double MagnitudeOf(const ConstView& a) {
 struct Reflections {
   // Multiplies `c` on the left by the panel of reflections from `first` on, or by its transpose. `c` has the rows from
   // `first` on. Together they are 1 - v @ t @ transpose(v) for a small triangular t, which makes this three products.
-  void ApplyPanel(const MatrixWorker& worker, Index first, bool transposed, View c) const {
+  void ApplyPanel(const MatrixWorker& worker, Index first, bool transposed, const View& c) const {
     if (c.cols() == 0) return;
     const Index size = std::min(kPanel, scales.size() - first);
     Matrix v = vectors.block(first, first, c.rows(), size);

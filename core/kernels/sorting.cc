@@ -185,8 +185,9 @@ void SearchRow(std::span<const T> row, std::span<const T> values, GoesBefore goe
     for (int64_t left = std::ssize(row); left > 0; left /= 2) {
       const T* middle = row.data() + (left - 1) / 2;
 #pragma GCC unroll 8
-      for (int64_t i = 0; i < kAtOnce; ++i)
+      for (int64_t i = 0; i < kAtOnce; ++i) {
         found[i] += -int64_t{goes_before(middle[found[i]], sought[i])} & (left + 1) / 2;
+      }
     }
     for (int64_t i = 0; i < count; ++i) {
       const auto is_before_nan = [&](T element) { return goes_before(ToKey(element), ToKey(sought[i])); };

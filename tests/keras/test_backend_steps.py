@@ -26,20 +26,40 @@ def assert_same_weights(first, second):
         np.testing.assert_allclose(a, b, rtol=1e-5, atol=1e-6)
 
 
+@pytest.fixture
+def calls(monkeypatch):
+    def counting(channel, request, *args):
+        if type(request).__name__ != "ReleaseRequest":  # What other tests left may be collected at any time.
+            names.append(type(request).__name__)
+        return call(channel, request, *args)
+
+    names, call = [], Channel.call
+    monkeypatch.setattr(Channel, "call", counting)
+    return names
+
+
+@pytest.mark.parametrize("method", ["train_on_batch", "test_on_batch"])
+def test_a_batch_is_one_call_whose_metrics_start_anew(method, calls):
+    model = keras.Sequential([keras.Input((6,)), layers.Dense(2)])
+    model.compile("adam", "mse")
+    model.fit(X, Y, verbose=0)
+    for rows in slice(0, 4), slice(4, 8), slice(8, 12):
+        expected = float(model.compute_loss(y=Y[rows], y_pred=model(X[rows])))
+        calls.clear()
+        loss = getattr(model, method)(X[rows], Y[rows], return_dict=True)["loss"]
+        assert loss == pytest.approx(expected, rel=1e-5)
+        assert rows.start == 0 or calls == ["CallRequest"]
+        assert float(model.get_metrics_result()["loss"]) == loss
+
+
 @pytest.mark.parametrize("method", ["fit", "evaluate", "predict"])
-def test_a_step_is_one_call(method, monkeypatch):
+def test_a_step_is_one_call(method, calls):
     def count_calls(batch_size):
         calls.clear()
         getattr(model, method)(*data, batch_size=batch_size, verbose=0)
         return calls.count("CallRequest"), len(calls)
 
-    def counting(channel, request, *args):
-        if type(request).__name__ != "ReleaseRequest":  # What other tests left may be collected at any time.
-            calls.append(type(request).__name__)
-        return call(channel, request, *args)
-
-    model, data, calls, call = small_model(), (X,) if method == "predict" else (X, Y), [], Channel.call
-    monkeypatch.setattr(Channel, "call", counting)
+    model, data = small_model(), (X,) if method == "predict" else (X, Y)
     count_calls(10), count_calls(2)
     (few_steps, few_calls), (many_steps, many_calls) = count_calls(10), count_calls(2)
     assert (few_steps, many_steps, many_calls - few_calls) == (4, 20, 16)

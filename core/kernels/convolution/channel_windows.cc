@@ -152,8 +152,9 @@ void UnpoolChannelWindows(const Context& context, const ConvolutionShape& shape,
   // Windows may overlap, so an image is one thread's. Large ones go in turn, which keeps the tasks short.
   constexpr int64_t kMostPerTask = 64 * Context::kTaskCost;
   const int64_t pixels = shape.ProductOf(&ConvolutionAxis::outputs);
-  if (pixels > kMostPerTask / PixelCost(shape))
+  if (pixels > kMostPerTask / PixelCost(shape)) {
     return context.SerialFor(shape.images * pixels, PixelCost(shape), unpool);
+  }
   context.ParallelFor(shape.images, pixels * PixelCost(shape),
                       [&](int64_t begin, int64_t end) { unpool(begin * pixels, end * pixels); });
 }

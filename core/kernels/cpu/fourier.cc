@@ -81,8 +81,9 @@ void TransformFourierRows(const FourierRows& rows) {
     const auto numbers = [&] { return reinterpret_cast<double*>(signal); };
     if (count < kRows || rows.imaginary == nullptr) std::fill_n(signal, length, Complex{});
     Transpose(rows.real + row * length, length, count, length, numbers(), 2 * kRows);
-    if (rows.imaginary != nullptr)
+    if (rows.imaginary != nullptr) {
       Transpose(rows.imaginary + row * length, length, count, length, numbers() + kRows, 2 * kRows);
+    }
 
     int64_t done = 1;
     for (const int64_t radix : rows.radices) {

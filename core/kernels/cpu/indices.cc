@@ -36,7 +36,7 @@ ScatterKernel FindScatter(ScalarOp op, DType dtype) {
 void Iota(DType dtype, int64_t first, int64_t count, void* out) {
   VisitComputeType(dtype, [&]<class T>() {
     const auto fill = [&](auto from, auto length) {
-      for (decltype(length) i = 0; i < length; ++i) static_cast<T*>(out)[i] = static_cast<T>(from + i);
+      for (decltype(length) i = 0; i < length; ++i, ++from) static_cast<T*>(out)[i] = static_cast<T>(from);
     };
     // Only narrow integers become floats a vector at a time.
     first + count <= INT32_MAX ? fill(static_cast<int32_t>(first), static_cast<int32_t>(count)) : fill(first, count);

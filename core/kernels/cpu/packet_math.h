@@ -124,8 +124,8 @@ EIGEN_ALWAYS_INLINE Packet<T> Cbrt(Packet<T> x) {
   const Packet<T> square = root * root;
   const Packet<T> step = ei::pmadd(square, root * T{-0.5}, x * T{0.5}) / (square * T{1.5});
   constexpr T kSmallest = std::numeric_limits<T>::min() / std::numeric_limits<T>::epsilon();
-  return (ei::pabs(x) > kSmallest) & (step == step) ? root + step
-                                                    : root;  // NOLINT(misc-redundant-expression): not NaN.
+  const auto is_number = step == step;  // NOLINT(misc-redundant-expression)
+  return (ei::pabs(x) > kSmallest) & is_number ? root + step : root;
 }
 
 // libmvec misses the whole number at some powers of ten. Rounding from doubles mends that.

@@ -17,7 +17,8 @@ inline double Polygamma(double n, double x) {
 inline double GammaInc(double a, double x) {
   constexpr double kLarge = 1e5;
   if (a == 0 && x > 0) return 1;
-  if (!(a > kLarge && x >= 0)) return Eigen::numext::igamma(a, x);
+  const bool is_near_normal = a > kLarge && x >= 0;
+  if (!is_near_normal) return Eigen::numext::igamma(a, x);
   const double deviations = (std::cbrt(x / a) - 1 + 1 / (9 * a)) * 3 * std::sqrt(a);
   return std::erfc(-deviations / std::numbers::sqrt2) / 2;
 }

@@ -20,8 +20,9 @@ void Transpose(const T* from, int64_t from_stride, int64_t rows, int64_t length,
       Unrolled<kSide>([&](int i) { ei::pstoreu(to + (done + i) * to_stride + row, square.packet[i]); });
     }
     for (int64_t i = row; i < std::min(row + kSide, rows); ++i) {
-      for (int64_t j = done; j < length; ++j)
+      for (int64_t j = done; j < length; ++j) {
         std::memcpy(to + j * to_stride + i, from + i * from_stride + j, sizeof(T));
+      }
     }
   }
 }

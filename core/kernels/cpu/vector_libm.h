@@ -4,11 +4,9 @@
 
 #include "core/kernels/cpu/packet.h"
 
-namespace tensord::core::cpu {
-
 // libm's functions on packets. On x86-64 they are those of glibc's libmvec, which has them under the names of the
 // vector function ABI and is within 4 units in the last place. Elsewhere they go a lane at a time.
-namespace libm {
+namespace tensord::core::cpu::libm {
 
 #ifdef __x86_64__
 
@@ -66,6 +64,4 @@ TENSORD_BINARY(Atan2, atan2)
 TENSORD_BINARY(Hypot, hypot)
 TENSORD_BINARY(Pow, pow)
 
-}  // namespace libm
-
-}  // namespace tensord::core::cpu
+}  // namespace tensord::core::cpu::libm

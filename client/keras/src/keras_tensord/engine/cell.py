@@ -1,6 +1,7 @@
 """Where a variable's value is."""
 
 import weakref
+from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
 import tensord
@@ -125,17 +126,27 @@ class Cell:
 _ahead_of_server: weakref.WeakValueDictionary[int, Cell] = weakref.WeakValueDictionary()
 
 
-def synchronize() -> None:
+def unsent(cells: Iterable[Cell]) -> dict[Cell, Tensor]:
+    """The values of those that the server has yet to see."""
+    settle()
+    return {cell: value for cell in cells if (value := cell._value) is not None and value.is_settled}
+
+
+def note_sent(values: Mapping[Cell, Tensor | None]) -> None:
+    for cell, value in values.items():
+        if cell._value is value:
+            cell._rest_on(None)
+            _ahead_of_server.pop(id(cell), None)
+
+
+def synchronize(but: Container[Cell] = ()) -> None:
     """Lets a function on the server see all assignments so far, and make its own without changing any tensor."""
     settle()
-    cells = [cell for reference in _ahead_of_server.valuerefs() if (cell := reference())]
+    cells = [cell for reference in _ahead_of_server.valuerefs() if (cell := reference()) and cell not in but]
     for cell in cells:
         cell._check()
     values = {cell: cell._value for cell in cells}
     # A call of its own, which reads no variable and so may be repeated after Ctrl-C.
     if updates := {cell.remote(): value.graph() for cell, value in values.items() if value is not None}:
         connection().keep([], updates)
-    for cell, value in values.items():
-        if cell._value is value:
-            cell._rest_on(None)
-            _ahead_of_server.pop(id(cell), None)
+    note_sent(values)

@@ -1,7 +1,8 @@
 """Python functions that are traced once for each kind of input, and then run on the server in one call."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from keras.src.backend.common import KerasVariable, global_state, in_stateless_s
 from keras.src.random.seed_generator import GLOBAL_SEED_GENERATOR
 
 import tensord
-from keras_tensord.engine.cell import Cell, FunctionTrace, synchronize
+from keras_tensord.engine.cell import Cell, FunctionTrace, note_sent, synchronize, unsent
 from keras_tensord.engine.connection import connection
 from keras_tensord.engine.conversion import narrow_array
 from keras_tensord.engine.dtypes import TensorType
@@ -32,9 +33,11 @@ class Traced:
     reads: list[Cell]
     writes: list[Cell]
 
-    def run(self, values: Sequence[Any]) -> Any:
-        synchronize()
-        outputs = iter(connection().call(self.function, values))
+    def run(self, values: Sequence[Any], carried: Mapping[Cell, Tensor] = MappingProxyType({})) -> Any:
+        """It was traced to assign those `carried` first, from further inputs."""
+        synchronize(but=carried)
+        outputs = iter(connection().call(self.function, [*values, *(value.argument() for value in carried.values())]))
+        note_sent(carried)
         return _map_leaves(
             lambda leaf: Tensor.of_array(next(outputs), leaf.type.dtype) if isinstance(leaf, Output) else leaf,
             self.result,
@@ -137,10 +140,12 @@ class Compiled:
         self._traces: dict[Any, Traced] = {}
         self._global_seed: Cell | None = None  # The one that they read, if any does.
 
-    def __call__(self, data: Any) -> Any:
+    def __call__(self, data: Any, just_assigned: Iterable[Cell] = ()) -> Any:
+        """The values `just_assigned` go in the same call. Each choice of them has a trace of its own."""
         # In none of these may the variables on the server change.
         if THREAD.frame is not None or in_stateless_scope() or connection().is_inherited:
             return eagerly(self._function)(data)
+        carried = unsent(just_assigned)
         leaves: list[Any] = []
         outline = _outline(data, leaves)
         values, types = [], []
@@ -148,18 +153,19 @@ class Compiled:
             value, dtype = self._value_of(leaf)
             values.append(value)
             types.append(TensorType(tuple(leaf.shape if isinstance(leaf, Tensor) else value.shape), dtype))
-        key = (outline, *types)
+        types += [cell.type for cell in carried]
+        key = (outline, *types, *carried)
         if self._global_seed is not None and self._global_seed is not _global_seed():  # Keras was seeded anew.
             self._traces, self._global_seed = {}, None
         traced = self._traces.pop(key, None)
         if traced is None:
-            traced = trace(lambda *tensors: self._call_on(data, tensors), types)
+            traced = trace(lambda *tensors: self._call_on(data, list(carried), tensors), types)
             if _global_seed() in traced.reads:
                 self._global_seed = _global_seed()
         self._traces[key] = traced  # Last, as the most recently used.
         if len(self._traces) > _MOST_TRACES:
             del self._traces[next(iter(self._traces))]
-        return traced.run(values)
+        return traced.run(values, carried)
 
     @staticmethod
     def _value_of(leaf: Any) -> tuple[Any, str]:
@@ -169,7 +175,9 @@ class Compiled:
         synchronize()
         return tensor.argument(), tensor.type.dtype
 
-    def _call_on(self, data: Any, tensors: Sequence[Tensor]) -> Any:
+    def _call_on(self, data: Any, carried: list[Cell], tensors: Sequence[Tensor]) -> Any:
+        for cell, value in zip(carried, tensors[len(tensors) - len(carried) :], strict=True):
+            cell.write(value)
         inputs = iter(tensors)
         return self._function(
             tree.pack_sequence_as(data, [leaf if leaf is None else next(inputs) for leaf in tree.flatten(data)])

@@ -118,6 +118,14 @@ class Steps(BaseTrainer):
     def make_predict_function(self, force: bool = False) -> None:
         self._make_function("predict", force, join_batches)
 
+    def _run_after_reset(self, mode: str, batch: Any) -> Any:
+        """The zeros for the metrics go with the step, which saves a call."""
+        self.reset_metrics()
+        function = getattr(self, f"{mode}_function")
+        if isinstance(function, _Execution) and isinstance(function.step, Compiled):
+            return function.step(batch, [variable.cell for variable in self.metrics_variables if variable.cell])
+        return function([batch])
+
     def _make_function(self, mode: str, force: bool, combine: Callable[[list[Any]], Any]) -> None:
         """It is made anew if the model has another layer, variable or optimizer, or has frozen a variable."""
         layers = self._flatten_layers()

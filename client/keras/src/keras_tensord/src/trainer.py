@@ -168,8 +168,7 @@ class Trainer(Steps):
         batch = _as_batch(data)
         self._symbolic_build(data_batch=_with_string_tensors(batch))
         getattr(self, f"make_{mode}_function")()
-        self.reset_metrics()
-        logs = pythonify_logs(self._run(mode, [batch]))
+        logs = pythonify_logs(self._run_after_reset(mode, batch))
         return logs if return_dict else self._flatten_metrics_in_order(logs)
 
     def _run_epoch(self, mode: str, batches: EpochIterator, callbacks: Any) -> Any:
