@@ -23,8 +23,9 @@ class Sorting : public ::testing::TestWithParam<std::tuple<DType, int64_t>> {
     std::mt19937 random(1);
     const double shift = IsUnsigned(dtype) ? 0 : 5000;
     for (int64_t i = 0; i < length; ++i) row_.push_back(static_cast<double>(random() % 10000) - shift);
-    if (IsFloat(dtype))
+    if (IsFloat(dtype)) {
       std::ranges::copy(std::array{0.0, -0.0, -std::nan(""), HUGE_VAL, std::nan(""), -HUGE_VAL, 0.0}, row_.begin());
+    }
     bench_.Set("x", bench_.Make(dtype, {length}, row_));
   }
 
