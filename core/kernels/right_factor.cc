@@ -30,7 +30,7 @@ RightFactor::RightFactor(const Context& context, const Factor& factor, int64_t l
   if (rows * columns * element_size_ > kLargeBytes && left_rows >= kManyRows) return;
 
   const Buffer& storage = factor.storage.buffer();
-  Ints recipe{stack.offset, rows, columns, strides.row, strides.column};
+  Recipe recipe{Recipe::Kind::kPackedFactor, {stack.offset, rows, columns, strides.row, strides.column}};
   if (auto kept = storage.FindDerived(recipe)) {
     packed_ = *std::move(kept);
     if (packed_) return;

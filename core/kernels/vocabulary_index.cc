@@ -16,7 +16,7 @@ std::string_view KeyAt(const Tensor& keys, int64_t index) {
 VocabularyIndex::VocabularyIndex(const Context& context, const Tensor& vocabulary, bool lasting)
     : vocabulary_(vocabulary), cancellation_(context.cancellation) {
   constexpr int64_t kCostOfEntry = 64;  // Each misses the cache.
-  const Ints recipe;                    // Those of packed weights are never empty.
+  const Recipe recipe{Recipe::Kind::kVocabularyIndex};
   const size_t size = std::bit_ceil<uint64_t>(2 * vocabulary.count());
   table_ = vocabulary.buffer().FindDerived(recipe).value_or(nullptr);
   if (table_) {

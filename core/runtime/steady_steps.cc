@@ -21,6 +21,8 @@ std::vector<bool> VaryingSlots(const Plan& plan) {
   return varies;
 }
 
+Recipe RecipeOf(const SteadyPart& part) { return {Recipe::Kind::kSteadyResults, {static_cast<int64_t>(part.serial)}}; }
+
 }  // namespace
 
 void MarkSteadySteps(Plan& plan) {
@@ -61,6 +63,9 @@ void MarkSteadySteps(Plan& plan) {
   for (Step& step : plan.steps) {
     auto* product = std::get_if<Step::Product>(&step.work);
     if (product != nullptr && is_kept[step.inputs[product->b_input]]) product->b_long_lived = true;
+    // A revision keeps its original alive, and so must not hang on it.
+    if (auto* kernel = std::get_if<Step::Kernel>(&step.work); kernel != nullptr && step.is_steady)
+      kernel->changes = nullptr;
   }
 }
 
@@ -71,7 +76,7 @@ SteadyResults::SteadyResults(const MemoryBudget& memory, const SteadyPart& part,
   for (const int64_t position : part.inputs) serials_.push_back(inputs[position].buffer().serial());
 
   const Buffer& anchor = inputs[part.inputs.front()].buffer();
-  std::shared_ptr<const Memo> memo = anchor.FindDerived<Memo>({static_cast<int64_t>(part.serial)}).value_or(nullptr);
+  std::shared_ptr<const Memo> memo = anchor.FindDerived<Memo>(RecipeOf(part)).value_or(nullptr);
   if (!memo || memo->serials != serials_) {
     Keep({});
   } else if (memo->results.empty()) {
@@ -82,7 +87,7 @@ SteadyResults::SteadyResults(const MemoryBudget& memory, const SteadyPart& part,
 }
 
 void SteadyResults::Keep(std::vector<Tensor> results) const {
-  inputs_[part_.inputs.front()].buffer().KeepDerived({static_cast<int64_t>(part_.serial)},
+  inputs_[part_.inputs.front()].buffer().KeepDerived(RecipeOf(part_),
                                                      std::make_shared<const Memo>(Memo{serials_, std::move(results)}));
 }
 

@@ -9,7 +9,9 @@ namespace tensord::core {
 std::shared_ptr<const void> PreparedGraphs::Find(const std::string& key) {
   const std::lock_guard lock(mutex_);
   const auto found = std::ranges::find(entries_, key, &Entry::first);
-  return found != entries_.end() ? found->second : nullptr;
+  if (found == entries_.end()) return nullptr;
+  std::rotate(found, found + 1, entries_.end());
+  return entries_.back().second;
 }
 
 void PreparedGraphs::Keep(const State& state, std::string key, std::shared_ptr<const void> graph,

@@ -44,7 +44,7 @@ class PreparedGraphs {
   const Settings settings_;
 
   std::mutex mutex_;
-  std::vector<Entry> entries_;  // The newest comes last.
+  std::vector<Entry> entries_;  // In the order of their last use.
 };
 
 }  // namespace tensord::core

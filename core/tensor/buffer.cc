@@ -12,15 +12,14 @@ namespace {
 
 constexpr std::align_val_t kAlignment{64};
 constexpr int64_t kBookkeepingBytes = 256;
-// Weights as they are and transposed for the gradient, and what two plans compute from them.
-constexpr size_t kMostDerived = 4;
+constexpr int64_t kMostDerivedOfAKind = 4;
 
 uint64_t NextBufferSerial() {
   static std::atomic<uint64_t> last = 0;
   return last.fetch_add(1, std::memory_order_relaxed) + 1;
 }
 
-Ints RecipeOfOriginal() { return {}; }
+Recipe RecipeOfOriginal() { return {Recipe::Kind::kOriginal}; }
 
 // Huge pages spare a large buffer most of its page faults and TLB misses.
 void AdviseHugePages(void* data, size_t size) {
@@ -57,7 +56,7 @@ Buffer::~Buffer() {
   ::operator delete(data_, kAlignment);
 }
 
-void Buffer::KeepDerived(Ints recipe, std::shared_ptr<const void> derived) const {
+void Buffer::KeepDerived(Recipe recipe, std::shared_ptr<const void> derived) const {
   if (derived) {
     const std::lock_guard lock(AllOriginals().mutex);
     AllOriginals().buffers.insert(this);
@@ -66,7 +65,10 @@ void Buffer::KeepDerived(Ints recipe, std::shared_ptr<const void> derived) const
   std::shared_ptr<const void> replaced;  // Freed outside the lock.
   const std::lock_guard lock(mutex_);
   auto place = std::ranges::find(derived_, recipe, &Derived::value_type::first);
-  if (place == derived_.end() && derived_.size() == kMostDerived) place = derived_.begin();
+  const auto is_alike = [&](const Derived::value_type& each) { return each.first.kind == recipe.kind; };
+  if (place == derived_.end() && std::ranges::count_if(derived_, is_alike) == kMostDerivedOfAKind) {
+    place = std::ranges::find_if(derived_, is_alike);
+  }
   if (place != derived_.end()) {
     replaced = std::move(place->second);
     derived_.erase(place);

@@ -22,6 +22,16 @@ struct Extent {
 };
 using Extents = std::vector<Extent>;
 
+// Identifies something that is made from a buffer's bytes. The kind says what type it has.
+struct Recipe {
+  enum class Kind : uint8_t { kOriginal, kPackedFactor, kWinogradKernel, kVocabularyIndex, kSteadyResults };
+
+  Kind kind;
+  Ints details;
+
+  bool operator==(const Recipe&) const = default;
+};
+
 // Uninitialised bytes, aligned for any vector unit and charged to a budget. Whoever makes a buffer fills it; once it is
 // shared it never changes, and any thread may read it.
 class Buffer {
@@ -42,14 +52,14 @@ class Buffer {
   uint64_t serial() const { return serial_; }
 
   // A buffer keeps a few things that are made from its bytes, such as packed weights, which so last just as long as
-  // the value. `recipe` identifies the thing, and so its type. Null can be kept too, to note the recipe.
+  // the value. Null can be kept too, to note the recipe.
   template <class T = Buffer>
-  std::optional<std::shared_ptr<const T>> FindDerived(const Ints& recipe) const {
+  std::optional<std::shared_ptr<const T>> FindDerived(const Recipe& recipe) const {
     const std::lock_guard lock(mutex_);
     const auto found = std::ranges::find(derived_, recipe, &Derived::value_type::first);
     return found != derived_.end() ? std::optional(std::static_pointer_cast<const T>(found->second)) : std::nullopt;
   }
-  void KeepDerived(Ints recipe, std::shared_ptr<const void> derived) const;
+  void KeepDerived(Recipe recipe, std::shared_ptr<const void> derived) const;
   // For a sole owner that is about to overwrite the bytes.
   void Reuse();
 
@@ -67,7 +77,7 @@ class Buffer {
   static bool ReclaimDerived(const MemoryBudget& budget);
 
  private:
-  using Derived = std::vector<std::pair<Ints, std::shared_ptr<const void>>>;
+  using Derived = std::vector<std::pair<Recipe, std::shared_ptr<const void>>>;
 
   void DropDerived();
   std::shared_ptr<Buffer> TakeOriginalIfUnused() const;

@@ -64,6 +64,24 @@ TEST_F(KeptResults, LetALargeVariableTakeTurnsInTwoBuffers) {
   EXPECT_THAT(bench_.Doubles("table[:7, 104]"), ElementsAre(1, 2, 3, 4, 4, 5, 0));
 }
 
+TEST_F(KeptResults, OfDifferentKindsAreToldApart) {
+  bench_.Set("table", bench_.Eval("arange(1000, 201000, dtype='int64')"));
+  for (int row = 0; row < 4; ++row) {
+    EXPECT_THAT(bench_.Doubles("index_in([1005, 7], table)"), ElementsAre(5, row == 0 ? -1 : 0));
+    Update(row, 7);
+    EXPECT_THAT(bench_.Doubles("table[4:7]"), ElementsAre(1004, 1005, 1006));
+  }
+}
+
+TEST_F(KeptResults, GoWithTheWeightThatTheyAreAnUpdateOf) {
+  const int64_t empty = bench_.memory().used();
+  bench_.Set("table", bench_.Eval("ones((2, 262144))"));
+  for (const double x : {1, 2, 3})
+    EXPECT_THAT(Times("max(x * slice_update(table, [0, 0], [[9.0]]), 1)", x), ElementsAre(9 * x, x));
+  bench_.Set("table", bench_.Eval("0"));
+  EXPECT_LT(bench_.memory().used() - empty, kMebibyte / 8);
+}
+
 TEST_F(KeptResults, LeaveAloneAnEarlierValueThatIsStillRead) {
   bench_.Set("table", bench_.Eval("zeros((4096, 128))"));
   for (int row = 0; row < 5; ++row) {

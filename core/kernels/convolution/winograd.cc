@@ -51,7 +51,7 @@ class Winograd {
   // False if the kernel is not fit for this method.
   bool TakeKernel(const Tensor& kernel) {
     kernel_ = kernel.elements<float>().data();
-    Ints recipe{channels_, filters_};
+    Recipe recipe{Recipe::Kind::kWinogradKernel, {channels_, filters_}};
     if (auto kept = kernel.buffer().FindDerived(recipe)) {
       transformed_ = *std::move(kept);
     } else {
