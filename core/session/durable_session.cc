@@ -31,17 +31,19 @@ class DurableSession::Loader final : public Store::Reader {
   // Null if the version in memory is the latest.
   std::shared_ptr<const State> Load() {
     bool found = false;
+    std::shared_ptr<const State> state;
     try {
       found = extent_ == Extent::kEverything
                   ? session_.store_.Read(session_.id_, known_version_, *this, cancellation_)
                   : session_.store_.ReadLasting(session_.id_, salvages(), *this, cancellation_);
-      if (decoder_ && extent_ == Extent::kEverything) ExpectCounts(decoder_->state(), summary_);
+      if (found && decoder_) state = std::make_shared<const State>(std::move(*decoder_).Finish());
+      if (state && extent_ == Extent::kEverything) ExpectCounts(*state, summary_);
     } catch (const Error& error) {
       if (error.code() == Code::kDataLoss) session_.reported_damage_ = true;
       throw error.At("loading the session " + Quoted(session_.key().name));
     }
     if (!found) session_.FailDeleted();
-    return decoder_ ? std::make_shared<const State>(std::move(*decoder_).Finish()) : nullptr;
+    return state;
   }
 
   bool has_begun() const { return decoder_.has_value(); }

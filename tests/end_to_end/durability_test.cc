@@ -186,6 +186,25 @@ TEST_F(Durability, ValuesThatSharedMemoryShareItAgain) {
               ElementsAre(4999999, 7, 499999));
 }
 
+TEST_F(Durability, PatchesAreLoadedInPlace) {
+  server_.Start({"--memory-limit=128MiB"});
+  server_.api().Variable("t", "zeros(12000000)");
+  server_->assign(R"pb(name: "t" expression: "slice_update(t, [5], [3.0])")pb");
+  server_.api().Variable("u", "ones(12000000)");
+  server_.Start({"--memory-limit=128MiB"});
+  EXPECT_THAT(server_.api().Floats("t[4:6] + u[0]"), ElementsAre(1, 4));
+}
+
+TEST_F(Durability, PatchedValuesThatSharedMemoryShareItAgain) {
+  server_.Start({"--memory-limit=64MiB"});
+  server_.api().Variable("a", "zeros(4000000)");
+  for (const std::string name : {"b", "c", "d", "e"}) server_.api().Variable(name, "a");
+  server_->assign(R"pb(name: "a" expression: "slice_update(a, [5], [3.0])")pb");
+  for (const char* name : {"b", "c", "d"}) server_->assign(fmt::format(R"(name: "{}" expression: "a")", name));
+  server_.Start({"--memory-limit=64MiB"});
+  EXPECT_THAT(server_.api().Floats("stack([a[5], d[5], e[5]])"), ElementsAre(3, 3, 0));
+}
+
 TEST_F(Durability, CallsWithShortDeadlinesStillGetASessionLoaded) {
   server_.api().Variable("w", "arange(20000000)");
   server_.Start();

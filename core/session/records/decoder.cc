@@ -71,17 +71,55 @@ AnyTensor Decoder::Decode(const records::Value& message, const Record& record) {
   return SparseTensor{ToInts(type.shape), load_next(DType::kInt64, stored), load_next(type.dtype, stored)};
 }
 
+void Decoder::SetValue(const Source& variable, const Record& record) {
+  if (record.blobs.empty()) return ReadValue(variable, record);
+  unread_values_[ids_.IdOf(variable)] = {.message = record.message, .blobs = record.blobs};
+}
+
+void Decoder::ReadValue(const Source& variable, const Record& record) {
+  state_.SetValue(variable, Decode(ParseRecord<records::Value>(record), record));
+}
+
 std::span<std::byte> Decoder::BytesToPatch(const Source& variable) {
-  if (std::exchange(patched_, &variable) != &variable) {
-    const Kept* kept = state_.sources.Find(&variable);
-    const Tensor* shared = kept != nullptr && kept->value ? std::get_if<Tensor>(&*kept->value) : nullptr;
-    ExpectOfRecord(shared != nullptr && !IsString(shared->dtype()), "has a patch for a value that can have none");
-    patched_value_ = Tensor(resources_.memory, shared->dtype(), shared->sizes());
-    std::ranges::copy(shared->span(), patched_value_.mutable_data());
-    values_.Forget(*shared);
-    state_.SetValue(variable, patched_value_);
+  if (patched_ != &variable) {
+    FinishPatches();
+    patched_value_ = OwnValue(variable);
+    patched_ = &variable;
   }
   return patched_value_.mutable_span();
+}
+
+Tensor Decoder::OwnValue(const Source& variable) {
+  constexpr std::string_view kCannotBePatched = "has a patch for a value that can have none";
+  if (const auto unread = unread_values_.extract(ids_.IdOf(variable))) {
+    const Blob& blob = *unread.mapped().blobs[0];
+    const TensorType type = core::Decode(ParseRecord<records::Value>(unread.mapped()).type());
+    ExpectOfRecord(
+        !type.sparse && !IsString(type.dtype) && ElementCount(type.shape) == blob.size() / SizeOf(type.dtype),
+        kCannotBePatched);
+    Tensor value(resources_.memory, type.dtype, ToInts(type.shape));
+    BlobReader(blob, resources_).Read(0, value.mutable_span());
+    return value;
+  }
+  const Kept* kept = state_.sources.Find(&variable);
+  const Tensor* earlier = kept != nullptr && kept->value ? std::get_if<Tensor>(&*kept->value) : nullptr;
+  ExpectOfRecord(earlier != nullptr && !IsString(earlier->dtype()), kCannotBePatched);
+  Tensor copy(resources_.memory, earlier->dtype(), earlier->sizes());
+  std::ranges::copy(earlier->span(), copy.mutable_data());
+  return copy;
+}
+
+void Decoder::FinishPatches() {
+  if (const Source* variable = std::exchange(patched_, nullptr)) {
+    state_.SetValue(*variable, values_.Share(std::exchange(patched_value_, {})));
+  }
+}
+
+State Decoder::Finish() && {
+  FinishPatches();
+  for (const auto& [id, record] : unread_values_) ReadValue(*ids_.Find(id), record);
+  state_.RenewPrepared();
+  return std::move(state_);
 }
 
 Settings Decode(const records::Settings& message) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -23,10 +24,7 @@ class Decoder {
       : state_(std::move(state)), ids_(ids), resources_(resources), values_(resources) {}
 
   void Apply(const Record& record);
-  State Finish() && {
-    state_.RenewPrepared();
-    return std::move(state_);
-  }
+  State Finish() &&;
 
   // The rest is for the codecs.
   State& state() { return state_; }
@@ -42,16 +40,23 @@ class Decoder {
   std::vector<Argument> Decode(const google::protobuf::RepeatedPtrField<records::Argument>& messages) const;
   // Its bytes are those of `record`.
   AnyTensor Decode(const records::Value& message, const Record& record);
-  // Those of the variable's value, which is copied once for a run of patches, since others may share it.
+  // A large value is read only at its first patch or at the end, so that it can be patched before others share it.
+  void SetValue(const Source& variable, const Record& record);
+  // Those of a value that the variable has to itself, until the patches of another begin.
   std::span<std::byte> BytesToPatch(const Source& variable);
 
  private:
+  void ReadValue(const Source& variable, const Record& record);
+  Tensor OwnValue(const Source& variable);
+  void FinishPatches();
+
   State state_;
   SourceIds& ids_;
   Resources resources_;
   ValuePool values_;
   std::vector<std::shared_ptr<const Source>> held_;
   size_t applied_ = 0;
+  std::map<int64_t, Record> unread_values_;  // By the variable's id.
   const Source* patched_ = nullptr;
   Tensor patched_value_;
 };

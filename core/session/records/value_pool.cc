@@ -23,6 +23,23 @@ bool HasBytes(const Tensor& tensor, ValuePool::Bytes read, std::span<std::byte> 
 }  // namespace
 
 Tensor ValuePool::Load(DType dtype, const Ints& sizes, int64_t bytes, Bytes read) {
+  return FindOrMake(dtype, sizes, bytes, read, [&] {
+    const auto fill = [&](std::span<std::byte> all) { read(0, all); };
+    if (IsString(dtype)) return Tensor::FromPacked(resources_.memory, sizes, bytes, fill);
+    Tensor tensor(resources_.memory, dtype, sizes);
+    fill(tensor.mutable_span());
+    return tensor;
+  });
+}
+
+Tensor ValuePool::Share(const Tensor& tensor) {
+  const auto read = [&](int64_t offset, std::span<std::byte> bytes) {
+    std::copy_n(tensor.data() + offset, bytes.size(), bytes.begin());
+  };
+  return FindOrMake(tensor.dtype(), tensor.sizes(), tensor.bytes(), read, [&] { return tensor; });
+}
+
+Tensor ValuePool::FindOrMake(DType dtype, const Ints& sizes, int64_t bytes, Bytes read, FunctionRef<Tensor()> make) {
   const int64_t count = ElementCount(sizes);
   std::vector<std::byte> window(std::min(bytes, kWindowBytes));
   read(0, window);
@@ -30,11 +47,7 @@ Tensor ValuePool::Load(DType dtype, const Ints& sizes, int64_t bytes, Bytes read
   for (auto [alike, end] = loaded_.equal_range(key); alike != end; ++alike) {
     if (HasBytes(alike->second, read, window)) return alike->second.Reshaped(sizes);
   }
-  const auto fill = [&](std::span<std::byte> all) { read(0, all); };
-  Tensor tensor = IsString(dtype) ? Tensor::FromPacked(resources_.memory, sizes, bytes, fill)
-                                  : Tensor(resources_.memory, dtype, sizes);
-  if (!IsString(dtype)) fill(tensor.mutable_span());
-  return loaded_.emplace(key, std::move(tensor))->second;
+  return loaded_.emplace(key, make())->second;
 }
 
 }  // namespace tensord::core

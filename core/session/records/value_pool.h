@@ -22,12 +22,12 @@ class ValuePool {
   explicit ValuePool(const Resources& resources) : resources_(resources) {}
 
   Tensor Load(DType dtype, const Ints& sizes, int64_t bytes, Bytes read);
-  // So that it can be freed.
-  void Forget(const Tensor& tensor) {
-    std::erase_if(loaded_, [&](const auto& entry) { return entry.second.data() == tensor.data(); });
-  }
+  // An equal tensor that it has already, or else this one.
+  Tensor Share(const Tensor& tensor);
 
  private:
+  Tensor FindOrMake(DType dtype, const Ints& sizes, int64_t bytes, Bytes read, FunctionRef<Tensor()> make);
+
   Resources resources_;
   // By dtype, count, bytes and the checksum of the start.
   std::multimap<std::tuple<DType, int64_t, int64_t, uint32_t>, Tensor> loaded_;

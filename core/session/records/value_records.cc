@@ -131,7 +131,7 @@ const Source& VariableOf(Decoder& decoder, const Record& record) {
 void ApplyValue(Decoder& decoder, const Record& record) {
   if (record.erased) return;  // It went with its source.
   const Source& variable = VariableOf(decoder, record);
-  decoder.state().SetValue(variable, decoder.Decode(ParseRecord<records::Value>(record), record));
+  decoder.SetValue(variable, record);
   decoder.ids().SetJournal(variable, {});
 }
 
