@@ -4,6 +4,7 @@
 #include <ranges>
 #include <vector>
 
+#include "core/graph/ancestors.h"
 #include "core/graph/arithmetic.h"
 #include "core/graph/assumption.h"
 #include "core/graph/indexing.h"
@@ -131,13 +132,37 @@ Value UpdateOnlySomeRows(Value y) {
                  std::nullopt);
 }
 
-}  // namespace
-
 Value CheaperForm(Value y) {
   for (const auto rule : {JoinAllAtOnce, UpdateOnlySomeRows}) {
     if (const Value cheaper = rule(y)) return cheaper;
   }
   return {};
+}
+
+}  // namespace
+
+std::vector<Value> InCheaperForms(std::span<const Value> outputs, const Cancellation& cancellation) {
+  const std::vector<const Node*> nodes = NeededFor(outputs, cancellation);
+  NodeTable<Value> current(nodes);
+  bool has_changed = false;
+  for (size_t done = 0; const Node* node : nodes) {
+    cancellation.CheckAtTimes(done++);
+    Value& value = current[*node] = Value(*node);
+    if (node->value || node->inputs.empty()) continue;
+    // All the nodes after a change are made again, which keeps their order.
+    if (has_changed) {
+      std::vector<Value> inputs;
+      for (const Value input : node->inputs) inputs.push_back(current[input.node()]);
+      value = node->graph.Repeat(*node, std::move(inputs));
+    }
+    if (const Value cheaper = CheaperForm(value)) {
+      value = cheaper;
+      has_changed = true;
+    }
+  }
+  std::vector<Value> results;
+  for (const Value output : outputs) results.push_back(current[output.node()]);
+  return results;
 }
 
 }  // namespace tensord::core

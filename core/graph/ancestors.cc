@@ -26,4 +26,8 @@ std::vector<const Node*> Ancestors(std::span<const Value> roots, const Cancellat
   return ancestors;
 }
 
+std::vector<const Node*> NeededFor(std::span<const Value> roots, const Cancellation& cancellation) {
+  return Ancestors(roots, cancellation, [](const Node& reader, const Node&) { return !reader.value; });
+}
+
 }  // namespace tensord::core

@@ -11,6 +11,8 @@ namespace tensord::core {
 // `roots` and the nodes behind them, in the graph's order, going only along the edges that `follow` accepts.
 std::vector<const Node*> Ancestors(std::span<const Value> roots, const Cancellation& cancellation,
                                    FunctionRef<bool(const Node& reader, const Node& input)> follow);
+// Those that computing `roots` takes, which leaves out what is behind a known value.
+std::vector<const Node*> NeededFor(std::span<const Value> roots, const Cancellation& cancellation);
 
 // A value for each of some nodes, found by id. A pass that goes in the graph's order goes through it in order too,
 // where a hash map would miss the cache at each node of a large graph.

@@ -58,9 +58,23 @@ constexpr Primitive kKernelGradient{
 
 Value KernelGradient(Value images, Value kernel, Value dy, Slides slides) {
   if (dy.count() == 0) return {};
+  // Taps that never leave the padding have no gradient, and with a large dilation that padding would dwarf the images.
+  Region useful = WholeRegion(kernel.shape());
+  for (int64_t axis = 1; Slide & slide : slides) {
+    const Dim size = images.size(axis);
+    const Dim first = CeilDivide(Max(slide.before - (slide.windows - 1) * slide.stride, 0), slide.dilation);
+    slide.taps = Min(slide.taps, CeilDivide(slide.before + size, slide.dilation)) - first;
+    if (slide.taps <= 0) return {};
+    const Dim unread = Max(first * slide.dilation - slide.before, 0);
+    slide.before = slide.before + unread - first * slide.dilation;
+    if (unread > 0) images = SliceAxis(images, axis, {unread, size - unread});
+    useful[axis++ - 1] = {first, slide.taps};
+  }
   const Value padded = PadForWindows(images, slides);
   for (Slide& slide : slides) slide.before = 0;
-  return dy.graph().Add(kKernelGradient, {padded, dy}, dy.dtype(), kernel.shape(), EncodeSlides(slides));
+  const Shape shape = Splice(kernel.shape(), 0, std::ssize(slides), TapSizes(slides));
+  return Surround(dy.graph().Add(kKernelGradient, {padded, dy}, dy.dtype(), shape, EncodeSlides(slides)),
+                  kernel.shape(), useful, 0);
 }
 
 // The transpose of a depthwise convolution.

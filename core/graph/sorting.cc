@@ -44,19 +44,24 @@ constexpr Primitive kSearchSorted{
         },
 };
 
-}  // namespace
-
-Value Sort(Value x) { return Cast(x.graph().Add(kSort, {Widen(x)}, ComputeType(x.dtype()), x.shape()), x.dtype()); }
-
-Value ArgSort(Value x) { return x.graph().Add(kArgSort, {Widen(x)}, DType::kInt64, x.shape(), {0}); }
-
-Value ArgLargest(Value x, Dim count) {
+Value ArgFirst(Value x, Dim count, bool descending) {
   if (const Dim length = x.size(-1); count < 0 || count > length) {
     throw InvalidArgument("cannot take {} elements from each row of shape {}; ask for 0 to {}", count, x.shape(),
                           length);
   }
-  return x.graph().Add(kArgSort, {Widen(x)}, DType::kInt64, Splice(x.shape(), x.rank() - 1, x.rank(), {count}), {1});
+  return x.graph().Add(kArgSort, {Widen(x)}, DType::kInt64, Splice(x.shape(), x.rank() - 1, x.rank(), {count}),
+                       {descending ? 1 : 0});
 }
+
+}  // namespace
+
+Value Sort(Value x) { return Cast(x.graph().Add(kSort, {Widen(x)}, ComputeType(x.dtype()), x.shape()), x.dtype()); }
+
+Value ArgSort(Value x) { return ArgSmallest(x, x.size(-1)); }
+
+Value ArgSmallest(Value x, Dim count) { return ArgFirst(x, count, /*descending=*/false); }
+
+Value ArgLargest(Value x, Dim count) { return ArgFirst(x, count, /*descending=*/true); }
 
 Value SearchSorted(Value sorted, Value values, Side side) {
   assert(MayEqual(SubShape(sorted.shape(), 0, sorted.rank() - 1), SubShape(values.shape(), 0, values.rank() - 1)));

@@ -10,6 +10,8 @@ Value Sort(Value x);
 
 // The indices that sort each row, with the lowest first among equals.
 Value ArgSort(Value x);
+// The first `count` of those.
+Value ArgSmallest(Value x, Dim count);
 // The indices of the `count` largest elements of each row, from the largest down and the lowest first among equals.
 Value ArgLargest(Value x, Dim count);
 

@@ -6,6 +6,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "core/graph/algebra.h"
 #include "core/graph/branch.h"
 #include "core/graph/scan.h"
 #include "core/runtime/bands.h"
@@ -153,7 +154,8 @@ class Planner {
   }
 
   std::shared_ptr<const Plan> CompileBody(std::span<const Value> outputs) {
-    auto body = std::make_shared<const Plan>(Compile(outputs, kernels_, threads_, cancellation_));
+    auto body = std::make_shared<const Plan>(
+        Compile(InCheaperForms(outputs, cancellation_), kernels_, threads_, cancellation_));
     plan_.bytes += body->bytes;
     for (const auto& [slot, constant] : body->constants) plan_.bytes += constant.bytes();
     return body;

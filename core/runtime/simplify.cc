@@ -7,39 +7,11 @@
 #include <utility>
 #include <vector>
 
-#include "core/graph/algebra.h"
 #include "core/graph/ancestors.h"
 #include "core/graph/primitive.h"
 
 namespace tensord::core {
 namespace {
-
-std::vector<const Node*> NeededFor(std::span<const Value> outputs, const Cancellation& cancellation) {
-  return Ancestors(outputs, cancellation, [](const Node& reader, const Node&) { return !reader.value; });
-}
-
-// Replaces `outputs` if any of `nodes` has a cheaper form, and says so. All the nodes after that one are made again,
-// which keeps their order.
-bool Rewrite(std::span<const Node* const> nodes, std::span<Value> outputs, const Cancellation& cancellation) {
-  NodeTable<Value> current(nodes);
-  bool has_changed = false;
-  for (size_t done = 0; const Node* node : nodes) {
-    cancellation.CheckAtTimes(done++);
-    Value& value = current[*node] = Value(*node);
-    if (node->value || node->inputs.empty()) continue;
-    if (has_changed) {
-      std::vector<Value> inputs;
-      for (const Value input : node->inputs) inputs.push_back(current[input.node()]);
-      value = node->graph.Repeat(*node, std::move(inputs));
-    }
-    if (const Value cheaper = CheaperForm(value)) {
-      value = cheaper;
-      has_changed = true;
-    }
-  }
-  for (Value& output : outputs) output = current[output.node()];
-  return has_changed;
-}
 
 bool ChangesNothing(const Node& node) {
   if (KindOf(node) != Primitive::Kind::kView || node.shape != node.inputs[0].shape()) return false;
@@ -107,10 +79,8 @@ class DistinctOperations {
 
 }  // namespace
 
-Dag Simplify(std::span<const Value> given, const Cancellation& cancellation) {
-  std::vector<Value> outputs(given.begin(), given.end());
-  std::vector<const Node*> needed = NeededFor(outputs, cancellation);
-  if (Rewrite(needed, outputs, cancellation)) needed = NeededFor(outputs, cancellation);
+Dag Simplify(std::span<const Value> outputs, const Cancellation& cancellation) {
+  const std::vector<const Node*> needed = NeededFor(outputs, cancellation);
   NodeTable<int> positions(needed);
   Dag dag;
   DistinctOperations distinct(dag.operations, needed.size());

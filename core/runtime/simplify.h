@@ -19,7 +19,7 @@ struct Dag {
   std::vector<int> outputs;
 };
 
-// Puts cheaper forms in, drops what is unused, and views that change nothing; merges nodes that compute the same.
+// Drops what is unused, and views that change nothing; merges nodes that compute the same.
 Dag Simplify(std::span<const Value> outputs, const Cancellation& cancellation);
 
 }  // namespace tensord::core

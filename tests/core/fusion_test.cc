@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/base/error.h"
+#include "core/session/scope.h"
 #include "tests/core/each_build.h"
 
 namespace tensord::core {
@@ -251,6 +252,20 @@ TEST_F(Planning, AStepOnALargeTableTouchesOnlyTheRowsThatWereLookedUp) {
   const Explanation plan = bench_.Explain(step);
   EXPECT_EQ(std::ranges::count_if(plan.steps, [](const auto& each) { return each.bytes_written > 4096; }), 1);
   EXPECT_EQ(plan.steps.back().work, "scatter");
+}
+
+TEST(Rewriting, IsNotRepeatedForEachSizeThatDependsOnData) {
+  Workbench bench({}, 16 << 20);
+  bench.Set("v", bench.Eval("arange(6.0)"));
+  const Cancellation never;
+  Scope scope(bench.state(), bench.engine(), {bench.memory(), never});
+  Argument y = scope.Parse("concatenate([concatenate([v, v]), v])");
+  for (int i = 0; i < 300; ++i) {
+    const std::string name = fmt::format("y{}", i);
+    scope.Let(name, y);
+    y = scope.Parse(fmt::format("{0} + size(nonzero({0} + 1)[0])", name));
+  }
+  EXPECT_EQ(ToDoubles(std::get<Tensor>(scope.Evaluate(scope.OneTensor(y)))).front(), 300 * 18);
 }
 
 TEST_F(Planning, ARepeatedTermIsComputedOnce) { EXPECT_THAT(Steps("exp(a) * exp(a)"), ElementsAre("exp multiply")); }

@@ -86,6 +86,21 @@ TEST_P(Kernels, PowersAndRootsOfWholeNumbersAreExact) {
   EXPECT_THAT(bench_.Doubles("cbrt(arange(256.0) ** 3) - arange(256.0)"), Each(0));
 }
 
+TEST_P(Kernels, FunctionsStayWithinTheDomainsOfTheirInverses) {
+  for (const auto& [dtype, reach] : {std::pair("float32", 3e-4), std::pair("float64", 1e-8)}) {
+    bench_.Set(
+        "x",
+        bench_.Eval(fmt::format(
+            "cast(arange(-20, 21, dtype='float64')[:, None] * {} + linspace(-{}, {}, 4001, dtype='float64'), '{}')",
+            std::numbers::pi / 2, reach, reach, dtype)));
+    for (const char* round_trip : {"arcsin(sin(x))", "arccos(cos(x))", "arctanh(tanh(x))", "arccosh(cosh(x))",
+                                   "erfinv(erf(x))", "arccos((abs(x) + 1) / hypot(abs(x) + 1, x * 1e-12))"}) {
+      EXPECT_THAT(bench_.Doubles(fmt::format("sum(isnan({}))", round_trip)), ElementsAre(0))
+          << round_trip << " in " << dtype;
+    }
+  }
+}
+
 TEST_P(Kernels, ErfinvOfFloatsAgreesWithThatOfDoubles) {
   bench_.Set("x",
              bench_.Eval("concatenate([linspace(-0.999, 0.999, 2000), 1 - exp2(-arange(1.0, 25.0)), array([1e-30])])"));

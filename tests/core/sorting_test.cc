@@ -54,6 +54,14 @@ TEST_P(Sorting, FindsTheLargestFewOrMany) {
   }
 }
 
+TEST_P(Sorting, PartitionsWithTheSmallestInOrder) {
+  std::vector<double> order = StableOrder(Before);
+  for (const size_t count : {row_.size() - 1, size_t{3}}) {
+    order.resize(count);
+    EXPECT_TRUE(bench_.Doubles(fmt::format("argpartition(x, {})[:{}]", count - 1, count)) == order) << count;
+  }
+}
+
 TEST_P(Sorting, SearchesFromEitherSide) {
   std::vector<double> sorted = row_;
   std::ranges::sort(sorted, Before);

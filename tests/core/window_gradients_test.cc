@@ -40,6 +40,20 @@ TEST_P(WindowGradients, OfConvolutionsAreTheirAdjoints) {
   ExpectAdjoint("conv_transpose({}, {}, 2)", {2, 9, 8, 12}, {2, 2, 9, 12});
 }
 
+TEST_P(WindowGradients, OfKernelsSkipTheTapsThatStayInThePadding) {
+  for (const int64_t dilation : {2, 3, 4, 5, 7, 9}) {
+    for (const int64_t taps : {2, 3, 4, 5}) {
+      ExpectAdjoint(fmt::format("conv({{}}, {{}}, 1, 'same', dilation_rate={})", dilation), {2, 4, 9, 2},
+                    {taps, 3, 2, 3});
+    }
+  }
+  ExpectAdjoint("conv({}, {}, 3, 'same')", {2, 2, 4, 3}, {7, 9, 3, 2});
+  bench_.Set("x", bench_.Eval("ones((1, 4, 4, 2))"));
+  bench_.Set("k", bench_.Eval("ones((3, 3, 2, 2))"));
+  EXPECT_THAT(bench_.Doubles("gradients(conv(x, k, 1, 'same', dilation_rate=500000), [k])[0][..., 0, 0]"),
+              ::testing::ElementsAre(0, 0, 0, 0, 16, 0, 0, 0, 0));
+}
+
 TEST_P(WindowGradients, OfDepthwiseConvolutionsAreTheirAdjoints) {
   for (const int64_t channels : {2, 21, 70}) {
     ExpectAdjoint("depthwise_conv({}, {}, 1, 'same')", {2, 19, 23, channels}, {3, 3, channels, 1});

@@ -70,6 +70,7 @@ void MultiplyPatches(const Context& context, const ConvolutionShape& shape, cons
 void MultiplyChannels(const Context& context, const ConvolutionShape& shape, const Tensor& x, const Tensor& dy,
                       Tensor& result) {
   constexpr int64_t kMostPixels = 256;
+  constexpr int64_t kManyTaps = 256;  // Even one chunk is then long.
   const ConvolutionAxis& last = shape.axes.back();
   const int64_t taps = shape.ProductOf(&ConvolutionAxis::taps);
   const int64_t pixels = dy.count() / shape.groups;
@@ -80,6 +81,7 @@ void MultiplyChannels(const Context& context, const ConvolutionShape& shape, con
   const auto sum_chunk = [&](int64_t first, int64_t count, std::byte* sums) {
     std::array<Tap, kMostPixels> list;  // NOLINT(cppcoreguidelines-pro-type-member-init): only those set are read.
     for (int64_t tap = 0; tap < taps; tap += last.taps) {
+      if (taps > kManyTaps) context.cancellation.Check();
       for (int64_t i = 0; i < count;) {
         int64_t pixel = PixelUnder(shape, first + i, tap);
         for (const int64_t end = std::min(i + last.outputs - (first + i) % last.outputs, count); i < end;

@@ -117,6 +117,22 @@ EIGEN_ALWAYS_INLINE Packet<float> Erf(Packet<float> x) {
   return ei::pabs(x) < 1e-4F ? x * (2 * std::numbers::inv_sqrtpi_v<float>) : ei::perf(x);
 }
 
+// libmvec may overshoot a function's range by a last digit, of which its inverse would make a NaN. These keep a NaN.
+template <std::floating_point T>
+EIGEN_ALWAYS_INLINE Packet<T> AtLeast(Packet<T> least, Packet<T> y) {
+  return y < least ? least : y;
+}
+
+template <std::floating_point T>
+EIGEN_ALWAYS_INLINE Packet<T> WithinOne(Packet<T> y) {
+  return y > T{1} ? Splat<T>(1) : AtLeast<T>(Splat<T>(-1), y);
+}
+
+template <std::floating_point T>
+EIGEN_ALWAYS_INLINE Packet<T> Hypot(Packet<T> a, Packet<T> b) {
+  return AtLeast<T>(ei::pabs(a), AtLeast<T>(ei::pabs(b), libm::Hypot(a, b)));
+}
+
 // A step of Newton's method makes the root of a cube exact. The powers of a half keep a cube from overflowing.
 template <std::floating_point T>
 EIGEN_ALWAYS_INLINE Packet<T> Cbrt(Packet<T> x) {

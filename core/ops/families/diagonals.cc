@@ -49,8 +49,8 @@ Value TriangularPart(Value x, const Arg& k) {
 }
 
 Value IdentityMatrix(Graph& graph, Dim n, std::optional<DType> dtype) {
-  CheckSizes({n, n});
-  return Reshape(Embed(Full(graph, {n}, 1, OrFloatx(graph, dtype)), {n * n}, {DiagonalRange(n, n, 0)}), {n, n});
+  const auto [column, diagonal] = ColumnsAndDiagonal(graph, n, n, graph.Constant(0, DType::kInt64));
+  return Cast(Equal(column, diagonal), OrFloatx(graph, dtype));
 }
 
 Value Diag(Value x, int64_t k) {

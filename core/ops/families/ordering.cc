@@ -1,5 +1,4 @@
 #include <array>
-#include <limits>
 #include <vector>
 
 #include "core/base/error.h"
@@ -51,10 +50,7 @@ Value Search(Value sorted_sequence, const Operand& values, const Arg& side) {
 Value PartitionRows(Value x, Dim count) {
   Graph& graph = x.graph();
   const int64_t last = x.rank() - 1;
-  const Value wide = Widen(x);
-  const Value reversed = IsFloat(x.dtype()) ? Where(IsNan(wide), -std::numeric_limits<double>::infinity(), -wide)
-                                            : Apply(ScalarOp::kBitwiseXor, {wide, graph.Constant(-1, wide.dtype())});
-  const Value smallest = ArgLargest(reversed, count);
+  const Value smallest = ArgSmallest(x, count);
 
   const Shape one_column = Splice(x.shape(), last, x.rank(), {1});
   const Value rows = Reshape(Iota(graph, ElementCount(one_column)), one_column);
