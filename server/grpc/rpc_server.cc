@@ -1,5 +1,6 @@
 #include "server/grpc/rpc_server.h"
 
+#include <absl/synchronization/mutex.h>
 #include <fmt/core.h>
 #include <grpc/grpc.h>
 #include <grpcpp/resource_quota.h>
@@ -94,6 +95,8 @@ RpcServer::RpcServer(const Options& options, CallGate& gate, std::function<bool(
       gated_service_(MakeGatedService(gate, watchdog_, options.keepalive_time)),
       standard_services_(StandardServices::Make(watchdog_, std::move(ready))) {
   if (!address_.socket.empty() && IsServed(address_.socket)) throw CannotListen(address_);
+  // Debian's Abseil has it on, which puts one global lock behind each of gRPC's own.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   ForwardLibraryLogs();
   LetClientsEndTheirStreams();
 

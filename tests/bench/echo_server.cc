@@ -1,5 +1,6 @@
 // A stock gRPC server that answers an Eval with its feed. It prints its address on standard error.
 
+#include <absl/synchronization/mutex.h>
 #include <grpcpp/grpcpp.h>
 
 #include <iostream>
@@ -25,6 +26,7 @@ class Echo : public v1::TensorService::Service {
 int main() {
   tensord::bench::Echo echo;
   int port = 0;
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);  // As tensord does.
   grpc::ServerBuilder builder;
   builder.AddListeningPort("127.0.0.1:0", grpc::InsecureServerCredentials(), &port);
   const auto server = builder.SetMaxReceiveMessageSize(-1).RegisterService(&echo).BuildAndStart();
