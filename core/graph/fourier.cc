@@ -36,9 +36,9 @@ constexpr Primitive kFourier{
 };
 
 // exp(-2 pi i * steps / period), for integer `steps`.
-ComplexPair Phasors(Value steps, int64_t period) {
+ComplexPair Phasors(Value steps, int64_t period, DType dtype) {
   const Value angles = Cast(steps, DType::kFloat64) * (-2 * std::numbers::pi / static_cast<double>(period));
-  return {Apply(ScalarOp::kCos, {angles}), Apply(ScalarOp::kSin, {angles})};
+  return {Cast(Apply(ScalarOp::kCos, {angles}), dtype), Cast(Apply(ScalarOp::kSin, {angles}), dtype)};
 }
 
 ComplexPair ComplexProduct(const ComplexPair& a, const ComplexPair& b) {
@@ -63,7 +63,7 @@ ComplexPair FourierInTwoPasses(const ComplexPair& x, int64_t rows) {
   const int64_t n = shape.back().value();
   const Shape grid = Splice(shape, x.real.rank() - 1, x.real.rank(), {rows, n / rows});
   const ComplexPair columns = Fourier(x.Map([&](Value part) { return MatrixTranspose(Reshape(part, grid)); }));
-  const ComplexPair turns = Phasors(InsertAxis(Iota(graph, n / rows), 1) * Iota(graph, rows), n);
+  const ComplexPair turns = Phasors(InsertAxis(Iota(graph, n / rows), 1) * Iota(graph, rows), n, x.real.dtype());
   const ComplexPair spectrum = Fourier(ComplexProduct(columns, turns).Map(MatrixTranspose));
   return spectrum.Map([&](Value part) { return Reshape(MatrixTranspose(part), shape); });
 }
@@ -77,10 +77,10 @@ ComplexPair FourierByChirps(const ComplexPair& x) {
   if (n > kLongest) throw InvalidArgument("a length of {} must have no prime factor above 13; pad the signal", n);
   const auto padded = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(2 * n - 1)));
   const Value index = Iota(graph, n);
-  const ComplexPair chirp = Phasors(index * index % (2 * n), 2 * n);
+  const ComplexPair chirp = Phasors(index * index % (2 * n), 2 * n, x.real.dtype());
   const Value place = Iota(graph, padded);
   const Value lag = Minimum(place, padded - place);
-  const ComplexPair filter = Fourier(Phasors(-(lag * lag % (2 * n)), 2 * n));
+  const ComplexPair filter = Fourier(Phasors(-(lag * lag % (2 * n)), 2 * n, x.real.dtype()));
   const ComplexPair signal =
       Fourier(ComplexProduct(x, chirp).Map([&](Value part) { return FitLastAxis(part, padded); }));
   const ComplexPair convolved = InverseFourier(ComplexProduct(signal, filter));

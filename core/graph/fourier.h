@@ -2,8 +2,8 @@
 
 #include "core/graph/graph.h"
 
-// Discrete Fourier transforms along the last axis of float64 tensors. Every length takes O(n log n), in steps that can
-// be cancelled.
+// Discrete Fourier transforms along the last axis of float32 or float64 tensors. Every length takes O(n log n), in
+// steps that can be cancelled.
 namespace tensord::core {
 
 // Both parts have one shape.

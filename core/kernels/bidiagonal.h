@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/base/function_ref.h"
+#include "core/kernels/kernel_set.h"
 
 // The singular values of an upper bidiagonal matrix, by Golub and Kahan's iteration.
 namespace tensord::core {
@@ -11,14 +12,6 @@ namespace tensord::core {
 struct Bidiagonal {
   std::vector<double> diagonal;
   std::vector<double> above;  // One fewer.
-};
-
-// Takes rows or columns p and q to cosine * p + sine * q and cosine * q - sine * p.
-struct Rotation {
-  int64_t p;
-  int64_t q;
-  double cosine;
-  double sine;
 };
 
 enum class BidiagonalSide : uint8_t { kLeft, kRight };

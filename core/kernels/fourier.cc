@@ -37,12 +37,13 @@ void TransformRows(const Context& context, std::span<const Tensor> parts, Tensor
   context.kernels.map(ScalarOp::kSin, DType::kFloat64)(angles.data(), sines.data(), length);
 
   context.ParallelFor(DivideRoundingUp(rows, kAtOnce), kAtOnce * length, [&](int64_t begin, int64_t end) {
-    Buffer scratch(context.memory, 4 * kAtOnce * length * int64_t{sizeof(double)});
-    const int64_t start = begin * kAtOnce * length;
-    context.kernels.fourier(
-        {std::min(end * kAtOnce, rows) - begin * kAtOnce, length, radices, cosines.data(), sines.data(),
-         &parts[0].elements<double>()[start], parts.size() > 1 ? &parts[1].elements<double>()[start] : nullptr,
-         &real.mutable_elements<double>()[start], &imaginary.mutable_elements<double>()[start], scratch.data()});
+    const int64_t row_bytes = length * SizeOf(real.dtype());
+    Buffer scratch(context.memory, 4 * kAtOnce * row_bytes);
+    const int64_t start = begin * kAtOnce * row_bytes;
+    context.kernels.fourier({real.dtype(), std::min(end * kAtOnce, rows) - begin * kAtOnce, length, radices,
+                             cosines.data(), sines.data(), parts[0].data() + start,
+                             parts.size() > 1 ? parts[1].data() + start : nullptr, real.mutable_data() + start,
+                             imaginary.mutable_data() + start, scratch.data()});
   });
 }
 

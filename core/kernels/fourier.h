@@ -14,7 +14,7 @@ namespace tensord::core {
 inline constexpr int64_t kLongestFourierRow = 1 << 14;
 inline constexpr std::array<int64_t, 6> kFourierRadices{2, 3, 5, 7, 11, 13};
 
-// The discrete Fourier transform of each float64 row. `parts` are the real ones and, unless they are zero, the
+// The discrete Fourier transform of each row of floats. `parts` are the real ones and, unless they are zero, the
 // imaginary ones.
 void TransformRows(const Context& context, std::span<const Tensor> parts, Tensor& real, Tensor& imaginary);
 

@@ -111,21 +111,30 @@ struct WinogradTransforms {
   int64_t (*count_gaps)(const float* const* taps, int64_t length);
 };
 
-// Rows of `length` float64 numbers, and where their discrete Fourier transforms go.
+// Rows of `length` floats, and where their discrete Fourier transforms go.
 struct FourierRows {
   // A vector holds one number of each of up to so many rows.
-  static constexpr int64_t kMostAtOnce = 8;
+  static constexpr int64_t kMostAtOnce = 16;
 
+  DType dtype;
   int64_t count;
   int64_t length;
   std::span<const int64_t> radices;  // They multiply to `length`. Each is 4, or a prime of at most 13.
   const double* cosines;             // Of -2 pi i / length, for each i; and the sines.
   const double* sines;
-  const double* real;
-  const double* imaginary;  // Null for zeros.
-  double* real_out;
-  double* imaginary_out;
+  const std::byte* real;
+  const std::byte* imaginary;  // Null for zeros.
+  std::byte* real_out;
+  std::byte* imaginary_out;
   std::byte* scratch;  // For four numbers for each of kMostAtOnce rows' elements.
+};
+
+// Takes rows or columns p and q to cosine * p + sine * q and cosine * q - sine * p.
+struct Rotation {
+  int64_t p;
+  int64_t q;
+  double cosine;
+  double sine;
 };
 
 // The innermost loops, built once for each instruction set from the sources in cpu/. They run on the calling thread,
@@ -135,7 +144,7 @@ struct KernelSet {
   // `dtype` is that of the last operand.
   MapKernel (*map)(ScalarOp op, DType dtype);
   MapKernel (*cast)(DType from, DType to);
-  // where(comparison(a, b), c, d), for four operands of that dtype. Null if `comparison` is none.
+  // where(comparison(a, b), c, d), for a and b of that dtype, and c and d of its size. Null for another op.
   MapKernel (*choose)(ScalarOp comparison, DType dtype);
   void (*iota)(DType dtype, int64_t first, int64_t count, void* out);
   // Null if `op` cannot be a link. One kernel serves all the ops that can.
@@ -155,6 +164,7 @@ struct KernelSet {
   void (*transpose)(int64_t element_size, const void* from, int64_t from_stride, int64_t rows, int64_t length, void* to,
                     int64_t to_stride);
   void (*fourier)(const FourierRows& rows);
+  void (*rotate_rows)(std::span<const Rotation> rotations, double* rows, int64_t stride, int64_t width);
   const WinogradTransforms& winograd;
 };
 

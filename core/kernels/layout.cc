@@ -26,10 +26,12 @@ void CopyRows(const Word* from, Steps from_steps, Word* to, Steps to_steps, int6
   // A step that the compiler knows lets it vectorise.
   const auto gather_by = [&](auto step) {
     copy_with([&](const Word* __restrict in, Word* __restrict out) {
+#pragma GCC unroll 4
       for (int64_t i = 0; i < columns; ++i) out[i] = in[i * step];
     });
   };
   constexpr int64_t kShortestMemcpy = 256 / sizeof(Word);
+  constexpr int64_t kPiece = 16 / sizeof(Word);
   if (to_steps.column != 1) {
     copy_with([&](const Word* in, Word* out) {
 #pragma GCC unroll 4
@@ -37,8 +39,14 @@ void CopyRows(const Word* from, Steps from_steps, Word* to, Steps to_steps, int6
     });
   } else if (from_steps.column == 1 && columns >= kShortestMemcpy) {
     copy_with([&](const Word* in, Word* out) { std::memcpy(out, in, columns * sizeof(Word)); });
-  } else if (from_steps.column == 1) {
-    gather_by(std::integral_constant<int64_t, 1>());
+  } else if (from_steps.column == 1 && columns >= kPiece) {
+    // A call of memcpy would take longer than the copy. The last piece may overlap the one before.
+    copy_with([&](const Word* in, Word* out) {
+      for (int64_t i = 0; i < columns; i += kPiece) {
+        const int64_t at = std::min(i, columns - kPiece);
+        std::memcpy(out + at, in + at, kPiece * sizeof(Word));
+      }
+    });
   } else if (from_steps.column == 0) {
     copy_with([&](const Word* in, Word* out) { std::fill_n(out, columns, *in); });
   } else if (from_steps.column == -1) {

@@ -36,6 +36,8 @@ class MatrixWorker {
  public:
   MatrixWorker(const Context& context, bool threaded) : context_(context), threaded_(threaded) {}
 
+  const KernelSet& kernels() const { return context_.kernels; }
+
   void Checkpoint() const {
     if (threaded_) context_.turn.Checkpoint();
   }

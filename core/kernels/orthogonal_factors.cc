@@ -3,7 +3,6 @@
 #include <Eigen/Core>
 #include <Eigen/Eigenvalues>
 #include <Eigen/Householder>
-#include <Eigen/Jacobi>
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -163,9 +162,7 @@ class RotatedRows {
   void Flush() {
     constexpr Index kStrip = 64;
     worker_.ForEachStrip(rows_.cols(), kStrip, [&](Index first, Index width) {
-      for (const auto& [p, q, cosine, sine] : waiting_) {
-        rows_.middleCols(first, width).applyOnTheLeft(p, q, Eigen::JacobiRotation<double>(cosine, sine));
-      }
+      worker_.kernels().rotate_rows(waiting_, &rows_(0, first), rows_.outerStride(), width);
     });
     waiting_.clear();
   }

@@ -113,9 +113,10 @@ class StepBuilder {
     const Node& computed = node(member);
     const int condition = fusion_.Holder(inputs(member).front());
     const std::optional<ScalarOp> comparison = ScalarOpOf(node(condition));
-    if (comparison && std::ranges::count(members_, condition) > 0 &&
-        node(condition).inputs[0].dtype() == computed.dtype) {
-      if (const MapKernel choose = kernels_.choose(*comparison, computed.dtype)) {
+    if (comparison && std::ranges::count(members_, condition) > 0) {
+      const DType compared = node(condition).inputs[0].dtype();
+      const bool fits = SizeOf(compared) == SizeOf(computed.dtype);
+      if (const MapKernel choose = fits ? kernels_.choose(*comparison, compared) : nullptr) {
         operands = {ValueOf(inputs(condition)[0]), ValueOf(inputs(condition)[1]), operands[1], operands[2]};
         return program_.Apply(choose, computed.dtype, operands);
       }

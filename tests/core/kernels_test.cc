@@ -122,6 +122,19 @@ TEST_P(Kernels, NarrowIntegersDivideAsWideOnesDo) {
   }
 }
 
+TEST_P(Kernels, RemaindersAndScalingsOfFloatsAreExact) {
+  bench_.Set("b", bench_.Random(random_, DType::kFloat32, {4000}, 0.5, 2));
+  bench_.Set("n", bench_.Random(random_, DType::kFloat32, {4000}, -1, 1));
+  for (const char* scale : {"0", "3", "1e4", "6e7", "1e20"}) {
+    // Whole multiples, give or take a rounding, are the hard cases.
+    bench_.Set("a", bench_.Eval(fmt::format("round(n * {}) * b", scale)));
+    EXPECT_EQ(bench_.Doubles("fmod(a, -b)"), bench_.Doubles("fmod(cast(a, 'float64'), cast(-b, 'float64'))")) << scale;
+  }
+  EXPECT_THAT(bench_.Doubles("signbit(fmod([-4.0, 4.0, -0.0], 2))"), ElementsAre(1, 0, 1));
+  EXPECT_EQ(bench_.Doubles("ldexp(b, arange(-2000, 2000))"),
+            bench_.Doubles("cast(ldexp(cast(b, 'float64'), arange(-2000, 2000)), 'float32')"));
+}
+
 TEST_P(Kernels, TransposesMoveEachElementToItsPlace) {
   for (const char* dtype : {"int32", "float64", "int16"}) {
     bench_.Set("x", bench_.Eval(fmt::format("cast(reshape(arange(3 * 37 * 270), (3, 37, 270)), '{}')", dtype)));
@@ -150,6 +163,9 @@ TEST_P(Kernels, FourierTransformsMatchTheirSumsForEveryRadix) {
                                        length, -2 * std::numbers::pi / static_cast<double>(length))));
     EXPECT_LT(bench_.Doubles("max(abs(fft((a, b))[0] - (a @ cos(angle) - b @ sin(angle))))")[0], 1e-10) << length;
     EXPECT_LT(bench_.Doubles("max(abs(fft((a, b))[1] - (a @ sin(angle) + b @ cos(angle))))")[0], 1e-10) << length;
+    EXPECT_LT(bench_.Doubles("max(abs(stack(fft((cast(a, 'float32'), cast(b, 'float32')))) - stack(fft((a, b)))))")[0],
+              2e-5)
+        << length;
   }
 }
 

@@ -18,6 +18,7 @@ extern "C" constexpr KernelSet TENSORD_KERNEL_SYMBOL{
     .pack = Pack,
     .transpose = TransposeElements,
     .fourier = TransformFourierRows,
+    .rotate_rows = RotateRows,
     .winograd = kWinograd,
 };
 

@@ -11,39 +11,40 @@
 namespace tensord::core::cpu {
 namespace {
 
-constexpr int64_t kRows = kLanes<double>;
 constexpr int kLargestRadix = 13;
 
-// One element of each of kRows signals.
+// One element of each of some signals.
+template <class T>
 struct Complex {
-  Packet<double> real;
-  Packet<double> imaginary;
+  Packet<T> real;
+  Packet<T> imaginary;
 
   Complex operator+(const Complex& other) const { return {real + other.real, imaginary + other.imaginary}; }
   Complex operator-(const Complex& other) const { return {real - other.real, imaginary - other.imaginary}; }
   Complex TimesMinusI() const { return {imaginary, -real}; }
   Complex Turned(const FourierRows& rows, int64_t angle) const {
     if (angle == 0) return *this;
-    const Packet<double> cosine = Splat(rows.cosines[angle]);
-    const Packet<double> sine = Splat(rows.sines[angle]);
+    const Packet<T> cosine = Splat(static_cast<T>(rows.cosines[angle]));
+    const Packet<T> sine = Splat(static_cast<T>(rows.sines[angle]));
     return {ei::pmadd(real, cosine, -imaginary * sine), ei::pmadd(real, sine, imaginary * cosine)};
   }
 };
 
-using Points = std::array<Complex, kLargestRadix>;
+template <class T>
+using Points = std::array<Complex<T>, kLargestRadix>;
 
 // The transform of `radix` points, which is kRadix unless that is 0.
-template <int kRadix>
-Complex Butterfly(const FourierRows& rows, int64_t radix, const Points& x, int64_t bin) {
+template <int kRadix, class T>
+Complex<T> Butterfly(const FourierRows& rows, int64_t radix, const Points<T>& x, int64_t bin) {
   if constexpr (kRadix == 2) {
     return bin == 0 ? x[0] + x[1] : x[0] - x[1];
   } else if constexpr (kRadix == 4) {
-    const Complex even = bin % 2 == 0 ? x[0] + x[2] : x[0] - x[2];
-    const Complex odd = bin % 2 == 0 ? x[1] + x[3] : (x[1] - x[3]).TimesMinusI();
+    const Complex<T> even = bin % 2 == 0 ? x[0] + x[2] : x[0] - x[2];
+    const Complex<T> odd = bin % 2 == 0 ? x[1] + x[3] : (x[1] - x[3]).TimesMinusI();
     return bin < 2 ? even + odd : even - odd;
   } else {
     const int64_t step = rows.length / radix * bin;
-    Complex sum = x[0];
+    Complex<T> sum = x[0];
     for (int64_t j = 1, angle = step; j < radix; ++j, angle += step - (angle + step >= rows.length ? rows.length : 0)) {
       sum = sum + x[j].Turned(rows, angle);
     }
@@ -52,14 +53,14 @@ Complex Butterfly(const FourierRows& rows, int64_t radix, const Points& x, int64
 }
 
 // One pass of Stockham's method, which leaves the bins in order. The earlier radices multiply to `done`.
-template <int kRadix>
-[[gnu::flatten]] void Pass(const FourierRows& rows, int64_t any_radix, int64_t done, const Complex* __restrict from,
-                           Complex* __restrict to) {
+template <int kRadix, class T>
+[[gnu::flatten]] void Pass(const FourierRows& rows, int64_t any_radix, int64_t done, const Complex<T>* __restrict from,
+                           Complex<T>* __restrict to) {
   const int64_t radix = kRadix != 0 ? kRadix : any_radix;
   const int64_t gap = rows.length / radix;
   for (int64_t first = 0; first < gap; first += done) {
     for (int64_t i = 0; i < done; ++i) {
-      Points x;  // NOLINT(cppcoreguidelines-pro-type-member-init): only those set are read.
+      Points<T> x;  // NOLINT(cppcoreguidelines-pro-type-member-init): only those set are read.
 #pragma GCC unroll 4
       for (int64_t j = 0; j < radix; ++j) x[j] = from[first + i + j * gap];
 #pragma GCC unroll 4
@@ -70,30 +71,41 @@ template <int kRadix>
   }
 }
 
-}  // namespace
-
-void TransformFourierRows(const FourierRows& rows) {
+template <class T>
+void TransformAll(const FourierRows& rows) {
+  constexpr int64_t kRows = kLanes<T>;
   const int64_t length = rows.length;
   for (int64_t row = 0; row < rows.count; row += kRows) {
     const int64_t count = std::min(kRows, rows.count - row);
-    auto* signal = reinterpret_cast<Complex*>(rows.scratch);
-    Complex* spare = signal + length;
-    const auto numbers = [&] { return reinterpret_cast<double*>(signal); };
-    if (count < kRows || rows.imaginary == nullptr) std::fill_n(signal, length, Complex{});
-    Transpose(rows.real + row * length, length, count, length, numbers(), 2 * kRows);
-    if (rows.imaginary != nullptr) {
-      Transpose(rows.imaginary + row * length, length, count, length, numbers() + kRows, 2 * kRows);
-    }
+    auto* signal = reinterpret_cast<Complex<T>*>(rows.scratch);
+    Complex<T>* spare = signal + length;
+    const auto read = [&](const std::byte* from, int64_t part) {
+      Transpose(reinterpret_cast<const T*>(from) + row * length, length, count, length,
+                reinterpret_cast<T*>(signal) + part * kRows, 2 * kRows);
+    };
+    const auto write = [&](int64_t part, std::byte* to) {
+      Transpose(reinterpret_cast<const T*>(signal) + part * kRows, 2 * kRows, length, count,
+                reinterpret_cast<T*>(to) + row * length, length);
+    };
+    if (count < kRows || rows.imaginary == nullptr) std::fill_n(signal, length, Complex<T>{});
+    read(rows.real, 0);
+    if (rows.imaginary != nullptr) read(rows.imaginary, 1);
 
     int64_t done = 1;
     for (const int64_t radix : rows.radices) {
-      (radix == 4 ? Pass<4> : (radix == 2 ? Pass<2> : Pass<0>))(rows, radix, done, signal, spare);
+      (radix == 4 ? Pass<4, T> : (radix == 2 ? Pass<2, T> : Pass<0, T>))(rows, radix, done, signal, spare);
       std::swap(signal, spare);
       done *= radix;
     }
-    Transpose(numbers(), 2 * kRows, length, count, rows.real_out + row * length, length);
-    Transpose(numbers() + kRows, 2 * kRows, length, count, rows.imaginary_out + row * length, length);
+    write(0, rows.real_out);
+    write(1, rows.imaginary_out);
   }
+}
+
+}  // namespace
+
+void TransformFourierRows(const FourierRows& rows) {
+  (rows.dtype == DType::kFloat32 ? TransformAll<float> : TransformAll<double>)(rows);
 }
 
 }  // namespace tensord::core::cpu

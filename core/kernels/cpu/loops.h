@@ -24,6 +24,7 @@ void Pack(DType dtype, int64_t k, int64_t n, MatrixStrides strides, const void* 
 void TransposeElements(int64_t element_size, const void* from, int64_t from_stride, int64_t rows, int64_t length,
                        void* to, int64_t to_stride);
 void TransformFourierRows(const FourierRows& rows);
+void RotateRows(std::span<const Rotation> rotations, double* rows, int64_t stride, int64_t width);
 extern const WinogradTransforms kWinograd;
 
 }  // namespace tensord::core::cpu

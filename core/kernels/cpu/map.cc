@@ -68,18 +68,36 @@ MapKernel Dividing(Function function) {
   return Checked<T>([](T, T b) { return b == 0; }, [](T, T) { FailDivisionByZero(); }, function);
 }
 
+// For a function of two floats and their remainder. Both ways give the same bits.
+template <class T, class Function>
+MapKernel FromRemainder(Function /*stateless*/) {
+  return [](const void* const* inputs, void* out, int64_t count) {
+    MapKernel kernel = Binary<T>([](T a, T b) { return Function{}(a, b, Remainder(a, b)); });
+    if constexpr (std::same_as<T, float>) {
+      const auto* x = static_cast<const T*>(inputs[0]);
+      const auto* y = static_cast<const T*>(inputs[1]);
+      int any_is_long = 0;
+      for (int64_t i = 0; i < count; ++i) any_is_long |= static_cast<int>(!HasShortQuotient(x[i], y[i]));
+      if (any_is_long == 0)
+        kernel = Binary<T>([](T a, T b) { return Function{}(a, b, RemainderOfShortQuotient(a, b)); });
+    }
+    kernel(inputs, out, count);
+  };
+}
+
 template <class T, class Comparison>
 void Choose(const void* const* inputs, void* out, int64_t count) {
+  using Word = std::conditional_t<sizeof(T) == sizeof(uint32_t), uint32_t, uint64_t>;
   const auto* a = static_cast<const T*>(inputs[0]);
   const auto* b = static_cast<const T*>(inputs[1]);
-  const auto* c = static_cast<const T*>(inputs[2]);
-  const auto* d = static_cast<const T*>(inputs[3]);
+  const auto* c = static_cast<const Word*>(inputs[2]);
+  const auto* d = static_cast<const Word*>(inputs[3]);
 #pragma GCC ivdep
 #pragma GCC unroll 4
   for (int64_t i = 0; i < count; ++i) {
-    const T if_true = c[i];
-    const T if_false = d[i];
-    static_cast<T*>(out)[i] = Comparison{}(a[i], b[i]) ? if_true : if_false;
+    const Word if_true = c[i];
+    const Word if_false = d[i];
+    static_cast<Word*>(out)[i] = Comparison{}(a[i], b[i]) ? if_true : if_false;
   }
 }
 
@@ -121,8 +139,8 @@ MapKernel ForKind(ScalarOp op) {
     case kWrapIndex:  return Checked<T>([](T a, T b) { return (a < Negate(b)) | (a >= b); },
                                         [](T a, T b) { WrapIndex(Convert<int64_t>(a), Convert<int64_t>(b)); },
                                         [](T a, T b) { return IsNegative(a) ? Add(a, b) : a; });
-    case kFloorDivide: return Dividing<T>([](T a, T b) { return FloorDivide(a, b); });
-    case kMod:        return Dividing<T>([](T a, T b) { return Mod(a, b); });
+    case kFloorDivide: return Dividing<T>([](T a, T b) { return FloorDivide(a, b, Remainder(a, b)); });
+    case kMod:        return Dividing<T>([](T a, T b) { return Mod(b, Remainder(a, b)); });
     case kFmod:       return Dividing<T>([](T a, T b) { return Remainder(a, b); });
     case kPower:      return Binary<T>([](T a, T b) { return Power(a, b); });
     default:          return nullptr;
@@ -185,9 +203,9 @@ MapKernel ForKind(ScalarOp op) {
     case kGammaInc: return Binary<T>([](T a, T x) { return static_cast<T>(GammaInc(a, x)); });
     case kLdexp:    return Binary<T>([](T a, T b) { return Ldexp(a, b); });
     case kDivide:   return Binary<T>([](T a, T b) { return a / b; });
-    case kFloorDivide: return Binary<T>([](T a, T b) { return FloorDivide(a, b); });
-    case kMod:      return Binary<T>([](T a, T b) { return Mod(a, b); });
-    case kFmod:     return Binary<T>([](T a, T b) { return Remainder(a, b); });
+    case kFloorDivide: return FromRemainder<T>([](T a, T b, T rest) { return FloorDivide(a, b, rest); });
+    case kMod:      return FromRemainder<T>([](T, T b, T rest) { return Mod(b, rest); });
+    case kFmod:     return FromRemainder<T>([](T, T, T rest) { return rest; });
     default:        return nullptr;
   }
 }

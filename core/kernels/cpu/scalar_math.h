@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <concepts>
 #include <limits>
@@ -106,15 +107,23 @@ bool RoundedTheWrongWay(T remainder, T divisor) {
   return (remainder != 0) & (IsNegative(remainder) != IsNegative(divisor));
 }
 
+// For these the quotient is so short that doubles give the exact remainder, which unlike libm's vectorises.
+inline bool HasShortQuotient(float a, float b) {
+  return (std::abs(a) < std::abs(b) * 0x1p26F) & (std::abs(b) < std::numeric_limits<float>::infinity());
+}
+
+inline float RemainderOfShortQuotient(float a, float b) {
+  return std::copysign(static_cast<float>(a - std::trunc(double{a} / b) * b), a);
+}
+
+// Both take what Remainder gives.
 template <class T>
-T Mod(T a, T b) {
-  const T remainder = Remainder(a, b);
+T Mod(T b, T remainder) {
   return RoundedTheWrongWay(remainder, b) ? remainder + b : remainder;
 }
 
 template <class T>
-T FloorDivide(T a, T b) {
-  const T remainder = Remainder(a, b);
+T FloorDivide(T a, T b, T remainder) {
   const T correction = RoundedTheWrongWay(remainder, b) ? 1 : 0;
   if constexpr (std::floating_point<T>) {
     return b == 0 ? a / b : std::nearbyint((a - remainder) / b) - correction;
@@ -155,6 +164,14 @@ T Ldexp(T x, T exponent) {
   constexpr T kBeyondAnyFloat = 4096;
   if (std::isnan(exponent)) return exponent;
   return std::ldexp(x, static_cast<int>(std::clamp(exponent, -kBeyondAnyFloat, kBeyondAnyFloat)));
+}
+
+// A double holds the exact product, and unlike libm's this vectorises.
+inline float Ldexp(float x, float exponent) {
+  constexpr float kBeyondAnyFloat = 512;
+  const float bounded = exponent > -kBeyondAnyFloat ? std::min(exponent, kBeyondAnyFloat) : -kBeyondAnyFloat;
+  const auto power = std::bit_cast<double>(static_cast<uint64_t>(static_cast<int32_t>(bounded) + 1023) << 52U);
+  return std::isnan(exponent) ? exponent : static_cast<float>(x * power);
 }
 
 // Winitzki's closed form, good to 0.2%, refined by Halley's method.

@@ -44,12 +44,20 @@ Value Segments(Value data, Value segment_ids, std::optional<Dim> num_segments, b
   return FillBins(kOp, kOp == kMultiply ? 1 : 0, data, ids, bins);
 }
 
-// A tensor of `shape` that is zero but for `weights`, combined at `positions`. Negative positions are dropped.
-AnyValue Tally(ScalarOp combine, Value weights, Value positions, const Shape& shape, bool sparse) {
-  weights = Flatten(BroadcastTo(weights, positions.shape()));
-  positions = Flatten(positions);
-  if (!sparse) return Reshape(FillBins(combine, 0, weights, positions, ElementCount(shape)), shape);
+// A tensor of `shape` that is zero but for `weights`, which are combined at `positions` where they are `wanted`.
+AnyValue Tally(ScalarOp combine, Value weights, Value positions, Value wanted, const Shape& shape, bool sparse) {
+  const Dim count = ElementCount(shape);
+  if (!sparse) {
+    const Value zeros = Full(weights.graph(), {count}, 0, weights.dtype());
+    if (count == 0) return Reshape(zeros, shape);
+    // The others bring a zero to the first cell, which changes nothing.
+    return Reshape(
+        Scatter(zeros, Flatten(Where(wanted, positions, 0)), Flatten(Where(wanted, weights, false)), 0, combine),
+        shape);
+  }
 
+  weights = Flatten(BroadcastTo(weights, positions.shape()));
+  positions = Flatten(Where(wanted, positions, -1));
   const Value distinct = Distinct(Gather(positions, NonzeroPositions(positions >= 0), 0));
   const Value bins = SearchSorted(distinct, positions, Side::kRight) - 1;
   return SparseValue{shape, distinct, FillBins(combine, 0, weights, bins, distinct.size(0))};
@@ -74,9 +82,9 @@ class HotCells {
 
   AnyValue Tallied(ScalarOp combine, Value weights, bool sparse) const {
     CheckSizes(shape_);
-    Value positions = FullLike(ids_, 0);
-    for (size_t i = 0; i < shape_.size(); ++i) positions = positions * shape_[i].value_or(1) + coordinates_[i];
-    return Tally(combine, weights, Where((ids_ >= 0) & (ids_ < classes_), positions, -1), shape_, sparse);
+    Value positions = BroadcastTo(coordinates_.empty() ? FullLike(ids_, 0) : coordinates_.front(), ids_.shape());
+    for (size_t i = 1; i < shape_.size(); ++i) positions = positions * shape_[i].value_or(1) + coordinates_[i];
+    return Tally(combine, weights, positions, (ids_ >= 0) & (ids_ < classes_), shape_, sparse);
   }
 
  private:

@@ -35,10 +35,15 @@ Range DiagonalRange(Dim rows, Dim columns, int64_t offset) {
   return {offset < 0 ? columns * -offset : offset, length, (columns + 1).value()};
 }
 
+Value OnesWhere(ScalarOp comparison, Dim rows, Dim columns, Value k, std::optional<DType> dtype) {
+  Graph& graph = k.graph();
+  const auto [column, diagonal] = ColumnsAndDiagonal(graph, rows, columns, k);
+  return Where(Apply(comparison, {column, diagonal}), graph.Constant(1, OrFloatx(graph, dtype)), false);
+}
+
 template <ScalarOp kCompare>
-Value Pattern(Graph& graph, Dim n, std::optional<Dim> m, const Arg& k, std::optional<DType> dtype) {
-  const auto [column, diagonal] = ColumnsAndDiagonal(graph, n, m.value_or(n), ReadOffset(k));
-  return Cast(Apply(kCompare, {column, diagonal}), OrFloatx(graph, dtype));
+Value Pattern(Dim n, std::optional<Dim> m, const Arg& k, std::optional<DType> dtype) {
+  return OnesWhere(kCompare, n, m.value_or(n), ReadOffset(k), dtype);
 }
 
 template <bool kLower>
@@ -49,8 +54,7 @@ Value TriangularPart(Value x, const Arg& k) {
 }
 
 Value IdentityMatrix(Graph& graph, Dim n, std::optional<DType> dtype) {
-  const auto [column, diagonal] = ColumnsAndDiagonal(graph, n, n, graph.Constant(0, DType::kInt64));
-  return Cast(Equal(column, diagonal), OrFloatx(graph, dtype));
+  return OnesWhere(kEqual, n, n, graph.Constant(0, DType::kInt64), dtype);
 }
 
 Value Diag(Value x, int64_t k) {

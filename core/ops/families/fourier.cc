@@ -28,7 +28,7 @@ Dim TransformLength(Dim length) {
 
 std::vector<Value> Rfft(Value x, std::optional<Dim> fft_length) {
   CheckIsSignal(x);
-  return PairResult(RealFourier(Cast(x, DType::kFloat64), TransformLength(fft_length.value_or(x.size(-1)))),
+  return PairResult(RealFourier(Widen(ToFloat(x)), TransformLength(fft_length.value_or(x.size(-1)))),
                     ToFloat(x).dtype());
 }
 
@@ -53,8 +53,8 @@ PairArgument::PairArgument(const Arg& pair, int64_t axes) {
   }
   Shape shape = real.shape();
   std::ranges::transform(shape, imaginary.shape(), shape.begin(), Merge);
-  parts = ComplexPair{real, imaginary}.Map([&](Value part) { return Reshape(Cast(part, DType::kFloat64), shape); });
   dtype = CommonType({real, imaginary});
+  parts = ComplexPair{real, imaginary}.Map([&](Value part) { return Reshape(Cast(part, ComputeType(dtype)), shape); });
 }
 
 std::vector<Value> PairResult(const ComplexPair& parts, DType dtype) {

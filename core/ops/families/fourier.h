@@ -13,7 +13,7 @@ struct PairArgument {
   // Throws Error(kInvalidArgument) unless it is two float tensors of one shape, with at least `axes` axes.
   PairArgument(const Arg& pair, int64_t axes);
 
-  ComplexPair parts;  // In float64.
+  ComplexPair parts;  // In the compute type of `dtype`.
   DType dtype;
 };
 

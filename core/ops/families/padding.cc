@@ -66,7 +66,7 @@ Value Pad(Value x, const Arg& pad_width, const Arg& mode_name, const Arg& consta
     if (size == 0 && before + after > 0) {
       throw InvalidArgument("axis {} is empty, so mode '{}' has nothing to copy; use 'constant'", axis, mode);
     }
-    x = Gather(x, FoldIndex(Iota(x.graph(), before + size + after) - before.value_or(0), size, mode), axis);
+    x = ExtendAxis(x, axis, before, after, [&](Value index) { return FoldIndex(index, size, mode); });
   }
   return x;
 }

@@ -90,8 +90,8 @@ Value FrameWindow(const Arg& window, Dim length, Dim fft_length) {
 Value MirrorEnds(Value x, Dim margin) {
   const Dim size = x.size(-1);
   if (size == 0) throw InvalidArgument("the signal is empty, so center has nothing to mirror; set it to False");
-  const Value places = Iota(x.graph(), size + 2 * margin) - margin.value_or(0);
-  return Gather(x, MirroredIndex(places, size, /*repeats_edge=*/false), x.rank() - 1);
+  return ExtendAxis(x, x.rank() - 1, margin, margin,
+                    [&](Value index) { return MirroredIndex(index, size, /*repeats_edge=*/false); });
 }
 
 std::vector<Value> Stft(Value x, Dim length, int64_t stride, Dim fft_length, const Arg& window, bool center) {
@@ -100,7 +100,7 @@ std::vector<Value> Stft(Value x, Dim length, int64_t stride, Dim fft_length, con
   if (!IsFloat(x.dtype())) throw InvalidArgument("x is {}, but must be a float; cast it", x.dtype());
   const Value taper = FrameWindow(window, length, fft_length);
   const Value frames = ExtractSequences(center ? MirrorEnds(x, fft_length / 2) : x, fft_length, stride);
-  return PairResult(RealFourier(Cast(frames, DType::kFloat64) * taper, fft_length), x.dtype());
+  return PairResult(RealFourier(Widen(frames) * Cast(taper, ComputeType(x.dtype())), fft_length), x.dtype());
 }
 
 // The least-squares inverse. Without a window, Keras scales it to the plain sum of the frames.
@@ -110,7 +110,7 @@ Value Istft(const Arg& x, Dim length, int64_t stride, Dim fft_length, std::optio
   const PairArgument pair(x, 2);
   CheckFraming(length, stride);
   if (wanted && *wanted < 0) throw InvalidArgument("length must be 0 or more, but is {}", *wanted);
-  const Value taper = FrameWindow(window, length, fft_length);
+  const Value taper = Cast(FrameWindow(window, length, fft_length), pair.parts.real.dtype());
   const Value frames = InverseRealFourier(pair.parts, fft_length) * taper;
   const Value weights = JoinSequences(BroadcastTo(taper * taper, {frames.size(-2), fft_length}), stride);
   Value signal = JoinSequences(frames, stride) / Where(weights > kLeastWeight, weights, 1);

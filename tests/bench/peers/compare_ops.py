@@ -23,8 +23,8 @@ LEAST = 0.7
 MOST_COUNTED = 4.0
 # The difference between a call and an empty one is no more exact than this, so less counts as this much.
 RESOLUTION_MILLISECONDS = 0.002
-# Their results are random or undefined, or have signs or an order that is free.
-UNCOMPARED = "random.", "empty", "eig", "qr", "svd", "argpartition", "image.elastic_transform"
+# Their results are random or undefined, or have signs or an order that is free, or are no tensor in Keras.
+UNCOMPARED = "random.", "empty", "eig", "qr", "svd", "argpartition", "image.elastic_transform", "shape"
 
 
 @dataclass(frozen=True)
