@@ -200,9 +200,9 @@ TEST_F(Workloads, FiveThousandRoundsOfBuildTrainAndClearLeaveNothing) {
       session_.Clear();
     }
   };
-  run_rounds(100);
+  run_rounds(1000);  // Until then, gRPC's threads and the heap's caches are still growing.
   const std::int64_t early = server_.ResidentBytes();
-  run_rounds(4900);
+  run_rounds(5000);
   RecordProperty("resident_bytes", std::to_string(early) + " then " + std::to_string(server_.ResidentBytes()));
   EXPECT_EQ(MemoryUsed(), empty_);
   EXPECT_LE(server_.ResidentBytes(), early + early / 20);
