@@ -1,4 +1,5 @@
 #include "core/kernels/block_runner.h"
+#include "core/kernels/strided_copy.h"
 
 #include <algorithm>
 #include <cstring>

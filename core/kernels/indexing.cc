@@ -6,6 +6,7 @@
 #include <span>
 
 #include "core/kernels/failures.h"
+#include "core/kernels/strided_copy.h"
 
 namespace tensord::core {
 namespace {

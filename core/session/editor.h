@@ -9,6 +9,7 @@
 #include "core/base/resources.h"
 #include "core/ops/computation.h"
 #include "core/ops/named_tensor.h"
+#include "core/session/prepared_graphs.h"
 #include "core/session/state.h"
 
 namespace tensord::core {
@@ -24,7 +25,7 @@ class Editor {
   const Resources& resources() const { return resources_; }
   bool is_durable() const { return is_durable_; }
   State Finish() && {
-    state_.RenewPrepared();
+    PreparedGraphs::Renew(state_);
     return std::move(state_);
   }
 

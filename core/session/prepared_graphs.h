@@ -19,8 +19,9 @@ class PreparedGraphs {
   explicit PreparedGraphs(const State& state)
       : names_(state.names), objects_(state.objects), settings_(state.settings) {}
 
-  bool Serves(const State& state) const {
-    return names_.IsCopyOf(state.names) && objects_.IsCopyOf(state.objects) && settings_ == state.settings;
+  // For a version that is finished: gives it new ones, unless those of an earlier version still serve.
+  static void Renew(State& state) {
+    if (!Has(state)) state.prepared = std::make_shared<PreparedGraphs>(state);
   }
 
   // `key` says all else that the graph depends on, and so what its type is. Null if there is none.
@@ -37,6 +38,9 @@ class PreparedGraphs {
   using Entry = std::pair<std::string, std::shared_ptr<const void>>;
 
   static bool Has(const State& state) { return state.prepared && state.prepared->Serves(state); }
+  bool Serves(const State& state) const {
+    return names_.IsCopyOf(state.names) && objects_.IsCopyOf(state.objects) && settings_ == state.settings;
+  }
   std::shared_ptr<const void> Find(const std::string& key);
 
   const PersistentMap<std::string, Binding> names_;

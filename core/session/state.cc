@@ -4,7 +4,6 @@
 #include "core/base/text.h"
 #include "core/language/lexer.h"
 #include "core/ops/function.h"
-#include "core/session/prepared_graphs.h"
 
 namespace tensord::core {
 namespace {
@@ -56,10 +55,6 @@ void State::SetValue(const Source& variable, std::optional<AnyTensor> value) {
   count(value, 1);
   sources.Put(&variable, {kept.users, std::move(value)});
   if (values_for_store.Find(&variable) != nullptr) values_for_store.Erase(&variable);
-}
-
-void State::RenewPrepared() {
-  if (!prepared || !prepared->Serves(*this)) prepared = std::make_shared<PreparedGraphs>(*this);
 }
 
 int64_t GraphBytes(const Source& source) {

@@ -75,9 +75,6 @@ struct State {
   const AnyTensor& ValueOf(const Source& variable) const { return *sources.Find(&variable)->value; }
   // For a variable among `sources`. It keeps the count and the bytes of the variables in step.
   void SetValue(const Source& variable, std::optional<AnyTensor> value);
-
-  // For a version that is finished: starts `prepared` anew, unless it still serves.
-  void RenewPrepared();
 };
 
 // What a source takes, with its constant.

@@ -1,5 +1,7 @@
 #include "tests/access/secrets.h"
 
+#include <openssl/crypto.h>
+
 #include <filesystem>
 #include <fstream>
 #include <sstream>
@@ -10,6 +12,9 @@
 
 namespace tensord::testing {
 namespace {
+
+// gRPC's threads may outlive main. Had OpenSSL cleaned up by then, their random generators would count as leaks.
+const int kOpenSslOutlivesMain = OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
 
 void Run(const std::vector<std::string>& command) {
   const ProcessResult result = RunCommand(command);

@@ -6,6 +6,7 @@
 #include "core/base/checksum.h"
 #include "core/base/error.h"
 #include "core/kernels/layout.h"
+#include "core/kernels/strided_copy.h"
 #include "core/objects/checkpoint/bundle_index.h"
 #include "core/objects/checkpoint/encoding.h"
 #include "core/tensor/strings.h"

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/session/prepared_graphs.h"
 #include "core/session/records/arguments.h"
 
 namespace tensord::core {
@@ -118,7 +119,7 @@ void Decoder::FinishPatches() {
 State Decoder::Finish() && {
   FinishPatches();
   for (const auto& [id, record] : unread_values_) ReadValue(*ids_.Find(id), record);
-  state_.RenewPrepared();
+  PreparedGraphs::Renew(state_);
   return std::move(state_);
 }
 
