@@ -64,8 +64,8 @@ void MarkSteadySteps(Plan& plan) {
     auto* product = std::get_if<Step::Product>(&step.work);
     if (product != nullptr && is_kept[step.inputs[product->b_input]]) product->b_long_lived = true;
     // A revision keeps its original alive, and so must not hang on it.
-    if (auto* kernel = std::get_if<Step::Kernel>(&step.work); kernel != nullptr && step.is_steady)
-      kernel->changes = nullptr;
+    auto* kernel = std::get_if<Step::Kernel>(&step.work);
+    if (kernel != nullptr && step.is_steady) kernel->changes = nullptr;
   }
 }
 

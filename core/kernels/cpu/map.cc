@@ -78,8 +78,9 @@ MapKernel FromRemainder(Function /*stateless*/) {
       const auto* y = static_cast<const T*>(inputs[1]);
       int any_is_long = 0;
       for (int64_t i = 0; i < count; ++i) any_is_long |= static_cast<int>(!HasShortQuotient(x[i], y[i]));
-      if (any_is_long == 0)
+      if (any_is_long == 0) {
         kernel = Binary<T>([](T a, T b) { return Function{}(a, b, RemainderOfShortQuotient(a, b)); });
+      }
     }
     kernel(inputs, out, count);
   };

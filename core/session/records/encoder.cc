@@ -80,7 +80,7 @@ void Encoder::Erase(std::string key, std::optional<RecordKind> kind) {
   Add({.key = std::move(key), .erased = true}, kind);
 }
 
-void Encoder::Attach(const AnyTensor& value, Record& record) {
+void Encoder::Attach(const AnyTensor& value, Record& record) const {
   const auto* dense = std::get_if<Tensor>(&value);
   if (dense != nullptr && dense->bytes() <= kLargestInlineValue) {
     record.data = dense->span();

@@ -48,7 +48,7 @@ class Encoder {
   void Erase(std::string key, std::optional<RecordKind> kind = {});
   std::unique_ptr<BlobWriter> NewBlob() const { return store_.NewBlob(resources_); }
   // Gives a record the bytes of a value.
-  void Attach(const AnyTensor& value, Record& record);
+  void Attach(const AnyTensor& value, Record& record) const;
 
   void Encode(const Symbol& symbol, records::Symbol& message) const;
   // As AppendArgument, for one that has no closure in it.

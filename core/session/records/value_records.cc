@@ -41,7 +41,8 @@ std::optional<Extents> CompareBytes(const Tensor& was, const Tensor& is, int64_t
     cancellation.CheckAtTimes(offset / kPiece);
     const int64_t length = std::min(kPiece, is.bytes() - offset);
     if (std::memcmp(was.data() + offset, is.data() + offset, length) == 0) continue;
-    if ((most -= length) < 0) return std::nullopt;
+    most -= length;
+    if (most < 0) return std::nullopt;
     if (changes.empty() || changes.back().offset + changes.back().length < offset) changes.push_back({offset, 0});
     changes.back().length += length;
   }
