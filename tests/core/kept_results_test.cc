@@ -76,8 +76,9 @@ TEST_F(KeptResults, OfDifferentKindsAreToldApart) {
 TEST_F(KeptResults, GoWithTheWeightThatTheyAreAnUpdateOf) {
   const int64_t empty = bench_.memory().used();
   bench_.Set("table", bench_.Eval("ones((2, 262144))"));
-  for (const double x : {1, 2, 3})
+  for (const double x : {1, 2, 3}) {
     EXPECT_THAT(Times("max(x * slice_update(table, [0, 0], [[9.0]]), 1)", x), ElementsAre(9 * x, x));
+  }
   bench_.Set("table", bench_.Eval("0"));
   EXPECT_LT(bench_.memory().used() - empty, kMebibyte / 8);
 }
