@@ -32,6 +32,9 @@ def export_onnx(model: keras.Model, samples: list[np.ndarray], file: Path) -> No
     """With every size fixed, which lets ONNX Runtime fold the most."""
     specs = [keras.InputSpec(shape=x.shape, dtype=x.dtype.name, name=f"x{i}") for i, x in enumerate(samples)]
     model(samples if len(samples) > 1 else samples[0])
+    for layer in model.layers:
+        if isinstance(layer, layers.Normalization):  # As tensors, these would become inputs of the file.
+            layer.mean, layer.variance = np.asarray(layer.mean), np.asarray(layer.variance)
     with mock.patch.object(tf.nn, "gelu", gelu_for_onnx):
         model.export(str(file), format="onnx", verbose=False, input_signature=[specs] if len(specs) > 1 else specs)
 
