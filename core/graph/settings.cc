@@ -23,6 +23,17 @@ DataFormat ParseDataFormat(std::string_view name) {
   throw InvalidArgument("unknown data format {}; use channels_last or channels_first", Quoted(name));
 }
 
+Precision ParsePrecision(std::string_view name) {
+  for (const Precision precision : {Precision::kFloat32, Precision::kBFloat16, Precision::kInt8}) {
+    if (Name(precision) == name) return precision;
+  }
+  throw InvalidArgument("unknown precision {}; use float32, bfloat16 or int8", Quoted(name));
+}
+
+std::string_view Name(Precision precision) {
+  return precision == Precision::kInt8 ? "int8" : precision == Precision::kBFloat16 ? "bfloat16" : "float32";
+}
+
 std::string_view Name(DataFormat format) {
   return format == DataFormat::kChannelsLast ? "channels_last" : "channels_first";
 }

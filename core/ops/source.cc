@@ -26,7 +26,8 @@ uint64_t NextSerial() {
 }
 
 void AppendKey(const Source& call, std::string& key) {
-  key += {'C', static_cast<char>(call.settings.floatx), static_cast<char>(call.settings.image_data_format)};
+  key += {'C', static_cast<char>(call.settings.floatx), static_cast<char>(call.settings.image_data_format),
+          static_cast<char>(call.settings.precision)};
   const std::array words{std::bit_cast<uint64_t>(call.settings.epsilon), uint64_t{call.spelling.size()},
                          uint64_t{call.types.size()}};
   key.append(reinterpret_cast<const char*>(words.data()), sizeof(words));
