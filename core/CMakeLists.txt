@@ -53,8 +53,8 @@ set_source_files_properties(kernels/linear_algebra.cc kernels/orthogonal_factors
                             COMPILE_OPTIONS "-isystem${eigen_headers};-DEIGEN_DONT_PARALLELIZE;-DEIGEN_NO_DEBUG")
 
 # Without this, GCC leaves the long dependent sequences of exp and the like one after another, and they run far slower.
-set_source_files_properties(kernels/cpu/map.cc kernels/cpu/softmax.cc PROPERTIES COMPILE_OPTIONS
-                            "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns>")
+set_source_files_properties(kernels/cpu/attention.cc kernels/cpu/map.cc kernels/cpu/softmax.cc PROPERTIES
+                            COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns>")
 
 # Builds kernels/cpu with the given compiler flags. The linker would merge the inline functions of different builds, and
 # so run AVX code on older CPUs. To prevent that, each build is linked into one object whose symbols are all made local,
@@ -80,8 +80,9 @@ function(tensord_add_kernel_build name)
   add_custom_command(
     OUTPUT ${sealed}
     COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o ${sealed} $<TARGET_OBJECTS:${symbol}>
-    # The statics of inline functions, and their guards, can be made local only once they are weak.
-    COMMAND ${CMAKE_OBJCOPY} --wildcard --weaken-symbol=_ZZ* --weaken-symbol=_ZGVZ* ${sealed}
+    # Inline variables, the statics of inline functions and their guards can be made local only once they are weak.
+    COMMAND ${CMAKE_OBJCOPY} --wildcard --weaken-symbol=_ZN7tensord4core3cpu* --weaken-symbol=_ZZ*
+            --weaken-symbol=_ZGVZ* ${sealed}
     COMMAND ${CMAKE_OBJCOPY} --keep-global-symbol=${symbol} ${sealed}
     DEPENDS ${symbol} $<TARGET_OBJECTS:${symbol}>
     COMMAND_EXPAND_LISTS VERBATIM)

@@ -11,6 +11,10 @@
 
 namespace tensord::core {
 
+enum class Narrowing : uint8_t;
+struct AttentionKernels;
+struct NarrowKernels;
+
 // out[i] = f(inputs[0][i], inputs[1][i], ...). `out` may be exactly one of the inputs. An element's result does not
 // depend on where in the range it lies, so any way of cutting up the work gives the same bits.
 using MapKernel = void (*)(const void* const* inputs, void* out, int64_t count);
@@ -165,7 +169,10 @@ struct KernelSet {
                     int64_t to_stride);
   void (*fourier)(const FourierRows& rows);
   void (*rotate_rows)(std::span<const Rotation> rotations, double* rows, int64_t stride, int64_t width);
+  // Those that make the most of this CPU's extensions.
+  const NarrowKernels& (*narrow)(Narrowing narrowing);
   const WinogradTransforms& winograd;
+  const AttentionKernels& attention;
 };
 
 // The names of the builds that this CPU can run, from the plainest to the fastest.

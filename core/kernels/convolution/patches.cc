@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/kernels/matmul.h"
+#include "core/kernels/narrow/product.h"
 
 namespace tensord::core {
 namespace {
@@ -90,14 +91,16 @@ class Patches {
 }  // namespace
 
 void RunOnPatches(const Context& context, const ConvolutionShape& shape, const Tensor& x, const Tensor& kernel,
-                  Tensor& result, const Epilogue& epilogue) {
+                  Tensor& result, const Epilogue& epilogue, std::optional<Narrowing> narrowing) {
   const int64_t taps = shape.ProductOf(&ConvolutionAxis::taps);
   const Patches patches(shape, x);
   const Layout by_group{.sizes = {shape.groups, taps * shape.channels, shape.filters},
                         .strides = {shape.filters, shape.groups * shape.filters, 1}};
   const auto locate = std::bind_front(&Patches::Locate, &patches);
   const LocatedFactor left{shape.images * shape.ProductOf(&ConvolutionAxis::outputs), patches.run_length(), 1, locate};
-  MultiplyMatrices(context, left, {kernel, by_group, /*long_lived=*/true}, result, epilogue);
+  const Factor right{kernel, by_group, /*long_lived=*/true};
+  if (narrowing) return MultiplyNarrow(context, *narrowing, left, right, result, epilogue);
+  MultiplyMatrices(context, left, right, result, epilogue);
 }
 
 }  // namespace tensord::core

@@ -19,7 +19,9 @@ extern "C" constexpr KernelSet TENSORD_KERNEL_SYMBOL{
     .transpose = TransposeElements,
     .fourier = TransformFourierRows,
     .rotate_rows = RotateRows,
+    .narrow = FindNarrowKernels,
     .winograd = kWinograd,
+    .attention = kAttention,
 };
 
 }  // namespace tensord::core::cpu

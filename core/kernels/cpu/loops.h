@@ -25,6 +25,8 @@ void TransposeElements(int64_t element_size, const void* from, int64_t from_stri
                        void* to, int64_t to_stride);
 void TransformFourierRows(const FourierRows& rows);
 void RotateRows(std::span<const Rotation> rotations, double* rows, int64_t stride, int64_t width);
+const NarrowKernels& FindNarrowKernels(Narrowing narrowing);
 extern const WinogradTransforms kWinograd;
+extern const AttentionKernels kAttention;
 
 }  // namespace tensord::core::cpu

@@ -1,0 +1,158 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <span>
+
+#include "core/kernels/cpu/fold.h"
+#include "core/kernels/cpu/narrow_arithmetic.h"
+#include "core/kernels/narrow/kernels.h"
+
+// Rounds the factors of a narrow product, and puts them into the forms that its tiles read.
+namespace tensord::core::cpu {
+
+template <class Arithmetic>
+inline constexpr int64_t kDepthPerLine = std::ssize(Arithmetic::kShifts);
+
+template <class Arithmetic>
+constexpr int64_t LinesFor(int64_t depth) {
+  return (depth + kDepthPerLine<Arithmetic> - 1) / kDepthPerLine<Arithmetic>;
+}
+
+// The low bits are those of the nearest integer.
+inline uint32_t RoundedBits(float x) { return std::bit_cast<uint32_t>(x + 0x1.8p23F); }
+
+// These order magnitudes as integers, and put NaN above all.
+inline int32_t MagnitudeBits(float x) { return std::bit_cast<int32_t>(std::abs(x)); }
+
+// The value of one code, if that magnitude gets the largest. It has an inverse, and is not finite unless that is.
+inline float StepFor(int32_t largest_bits) {
+  return std::bit_cast<float>(std::max(largest_bits, MagnitudeBits(0x1p-119F))) / 127;
+}
+
+using StripRow = std::array<float, kStripColumns>;
+
+// Fills in the head, and brings the rows to one size.
+inline void EqualizeRows(StripRow* strips, int64_t depth, int64_t columns, BlockHead& head) {
+  // Centring a row that is not nearly constant would swamp the columns whose weights are all small.
+  constexpr double kCentreOverSpread = 4;
+  const auto for_each = [&](int64_t row, const auto& visit) {
+    for (int64_t column = 0; column < columns; column += kStripColumns) {
+      StripRow& weights = strips[column / kStripColumns * kNarrowDepth + row];
+      const int64_t lanes = std::min(kStripColumns, columns - column);
+      for (int64_t lane = 0; lane < lanes; ++lane) visit(weights[lane], lane);
+    }
+  };
+  head.centred_count = 0;
+  for (int64_t row = 0; row < depth; ++row) {
+    std::array<double, kStripColumns> sums{};
+    std::array<double, kStripColumns> squares{};
+    for_each(row, [&](double weight, int64_t lane) {
+      sums[lane] += weight;
+      squares[lane] += weight * weight;
+    });
+    const double mean = SumRow(sums.data(), kStripColumns) / static_cast<double>(columns);
+    const double mean_square = SumRow(squares.data(), kStripColumns) / static_cast<double>(columns);
+    const double variance = std::max(mean_square - mean * mean, 0.0);
+    const bool is_centred = std::abs(mean) > kCentreOverSpread * std::sqrt(variance);
+    const double usual = std::isfinite(mean) ? std::sqrt(is_centred ? variance : mean_square) : 1;
+    const float centre = head.centres[row] = is_centred ? static_cast<float>(mean) : 0;
+    if (is_centred) head.centred[head.centred_count++] = static_cast<uint8_t>(row);
+    const float spread = head.spreads[row] = usual > 0x1p-100 ? static_cast<float>(usual) : 0;
+    const float inverse = spread > 0 ? 1 / spread : 0;
+    for_each(row, [&](float& weight, int64_t) { weight = (weight - centre) * inverse; });
+  }
+}
+
+// Scales each column to the range of the codes, and gives the steps.
+inline StripRow ScaleColumns(StripRow* strip, int64_t depth) {
+  std::array<int32_t, kStripColumns> largest{};
+  for (int64_t row = 0; row < depth; ++row) {
+#pragma GCC unroll 1
+    for (int lane = 0; lane < kStripColumns; ++lane) {
+      largest[lane] = std::max(largest[lane], MagnitudeBits(strip[row][lane]));
+    }
+  }
+  StripRow steps;
+  std::ranges::transform(largest, steps.begin(), StepFor);
+  for (int64_t row = 0; row < depth; ++row) {
+#pragma GCC unroll 1
+    for (int lane = 0; lane < kStripColumns; ++lane) strip[row][lane] /= steps[lane];
+  }
+  return steps;
+}
+
+template <Narrowing kNarrowing, class Arithmetic>
+void PackRight(float* floats, int64_t depth, int64_t columns, std::byte* block) {
+  auto* strip = reinterpret_cast<StripRow*>(floats);
+  if constexpr (kNarrowing == Narrowing::kQuantized) {
+    EqualizeRows(strip, depth, columns, *reinterpret_cast<BlockHead*>(block));
+    block += sizeof(BlockHead);
+  }
+  const auto append = [&](const auto& line) {
+    block = std::copy_n(reinterpret_cast<const std::byte*>(&line), kStripBytes, block);
+  };
+  const int64_t padded = LinesFor<Arithmetic>(depth) * kDepthPerLine<Arithmetic>;
+  for (int64_t column = 0; column < columns; column += kStripColumns, strip += kNarrowDepth) {
+    std::fill(strip + depth, strip + padded, StripRow{});
+    append(kNarrowing == Narrowing::kQuantized ? ScaleColumns(strip, depth) : StripRow{});
+    for (const StripRow* row = strip; row < strip + padded;) {
+      std::array<uint32_t, kStripColumns> line{};
+      for (const unsigned shift : Arithmetic::kShifts) {
+#pragma GCC unroll 1
+        for (int lane = 0; lane < kStripColumns; ++lane) {
+          const float x = (*row)[lane];
+          line[lane] |=
+              (kNarrowing == Narrowing::kBFloat16 ? BFloat16::From(x).bits : (RoundedBits(x) + kInt8Bias) & 0xffU)
+              << shift;
+        }
+        ++row;
+      }
+      append(line);
+    }
+  }
+}
+
+template <class Arithmetic>
+struct alignas(kStripBytes) LeftRow {
+  std::array<typename Arithmetic::Element, kNarrowDepth> elements;
+  uint32_t first_sum;  // It takes the bias of the right factor off again.
+  float step;
+  float offset;  // The product with the centres.
+};
+
+template <class Arithmetic>
+void RoundToCodes(const float* x, int64_t depth, float scale, LeftRow<Arithmetic>& row) {
+  uint32_t sum = 0;
+#pragma GCC ivdep
+  for (int64_t i = 0; i < depth; ++i) {
+    const uint32_t code = RoundedBits(x[i] * scale) - RoundedBits(0);
+    row.elements[i] = static_cast<Arithmetic::Element>(code);
+    sum += code;
+  }
+  row.first_sum = -sum * kInt8Bias;
+}
+
+template <Narrowing kNarrowing, class Arithmetic>
+void PackLeft(const float* x, int64_t depth, const BlockHead* head, LeftRow<Arithmetic>& row) {
+  std::fill_n(&row.elements[(LinesFor<Arithmetic>(depth) - 1) * kDepthPerLine<Arithmetic>], kDepthPerLine<Arithmetic>,
+              typename Arithmetic::Element{});
+  if constexpr (kNarrowing == Narrowing::kBFloat16) {
+    std::transform(x, x + depth, row.elements.begin(), Arithmetic::From);
+  } else if constexpr (kNarrowing == Narrowing::kInt8) {
+    RoundToCodes(x, depth, 1, row);
+  } else {
+    alignas(kStripBytes) std::array<float, kNarrowDepth> spread;
+    int32_t largest = 0;
+    for (int64_t i = 0; i < depth; ++i) largest = std::max(largest, MagnitudeBits(spread[i] = x[i] * head->spreads[i]));
+    row.offset = 0;
+    for (const int k : std::span(head->centred).first(head->centred_count)) row.offset += x[k] * head->centres[k];
+    row.step = StepFor(largest);
+    RoundToCodes(spread.data(), depth, 1 / row.step, row);
+  }
+}
+
+}  // namespace tensord::core::cpu

@@ -1,0 +1,160 @@
+#include "core/kernels/narrow/product.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <optional>
+
+#include "core/kernels/narrow/packed_factor.h"
+#include "core/tensor/buffer.h"
+
+namespace tensord::core {
+namespace {
+
+using Part = LocatedFactor::Block;
+
+constexpr int64_t kScratchRowStride = kNarrowDepth + kStripColumns;
+constexpr int64_t kScratchFloats = NarrowBlock::kMostRows * kScratchRowStride;
+
+// The left factor. It points a block at a part of itself, which it may first copy into twice kScratchFloats.
+struct RowSource {
+  int64_t rows;
+  bool copies;
+  FunctionRef<void(const Part& part, float* scratch, NarrowBlock& block)> read;
+};
+
+class NarrowProduct {
+ public:
+  NarrowProduct(const Context& context, Narrowing narrowing, const RowSource& a, const Factor& b, Tensor& result)
+      : context_(context),
+        kernels_(context.kernels.narrow(narrowing)),
+        a_(a),
+        b_(context, b, narrowing),
+        result_(result.mutable_data()),
+        panels_(DivideRoundingUp(b_.columns(), b_.panel_width())),
+        down_(DivideRoundingUp(a.rows, NarrowBlock::kMostRows)) {
+    Cut();
+  }
+
+  // A deep product goes in stages, since other calls get their turn only between pieces.
+  void Run(const Epilogue& epilogue) const {
+    constexpr int64_t kMostMultiplications = int64_t{1} << 27;
+    const int64_t deepest = kMostMultiplications / (piece_rows() * piece_columns() * kNarrowDepth) * kNarrowDepth;
+    for (int64_t first = 0; first < b_.depth(); first += deepest) {
+      const int64_t last = std::min(first + deepest, b_.depth());
+      RunStage(first, last, last == b_.depth() ? epilogue : Epilogue());
+    }
+  }
+
+ private:
+  int64_t piece_rows() const { return DivideRoundingUp(a_.rows, down_); }
+  int64_t piece_columns() const { return DivideRoundingUp(b_.panel_width(), parts_ * kStripColumns) * kStripColumns; }
+  int64_t pieces() const { return down_ * panels_ * parts_; }
+
+  int64_t Cost() const {
+    constexpr int64_t kRowsPerRead = 8;
+    return std::max(piece_rows(), kRowsPerRead) * piece_columns() *
+           DivideRoundingUp(b_.depth(), kMultiplicationsPerElement);
+  }
+
+  // Until the threads can share the pieces equally. Each piece rounds its rows anew, so it is those that are cut first.
+  void Cut() {
+    constexpr int64_t kFewestRows = 24;
+    while (pieces() % context_.turn.threads() != 0 && Cost() >= Context::kTaskCost) {
+      if (a_.rows / (down_ + 1) >= kFewestRows) {
+        ++down_;
+      } else if (b_.panel_width() / (parts_ + 1) >= 4 * kStripColumns) {
+        ++parts_;
+      } else {
+        break;
+      }
+    }
+  }
+
+  // It may be empty.
+  Part PieceAt(int64_t index) const {
+    const int64_t row = index / (panels_ * parts_) * piece_rows();
+    const int64_t panel = index / parts_ % panels_ * b_.panel_width();
+    const int64_t column = panel + index % parts_ * piece_columns();
+    const int64_t end = std::min({column + piece_columns(), panel + b_.panel_width(), b_.columns()});
+    return {0, row, std::min(piece_rows(), a_.rows - row), column, end - column};
+  }
+
+  void RunStage(int64_t first, int64_t last, const Epilogue& epilogue) const {
+    context_.ParallelFor(pieces(), Cost(), [&](int64_t begin, int64_t end) {
+      Finisher finish(context_, epilogue, result_);
+      std::optional<Buffer> scratch;
+      if (a_.copies) scratch.emplace(context_.memory, 2 * kScratchFloats * sizeof(float));
+      for (int64_t index = begin; index < end; ++index) {
+        const Part piece = PieceAt(index);
+        if (piece.rows <= 0 || piece.columns <= 0) continue;
+        Multiply(piece, first, last, scratch ? reinterpret_cast<float*>(scratch->data()) : nullptr);
+        finish(piece.row * b_.columns() + piece.column, piece.columns, piece.rows, b_.columns());
+      }
+    });
+  }
+
+  void Multiply(const Part& piece, int64_t first, int64_t last, float* scratch) const {
+    NarrowBlock block{.rows = piece.rows,
+                      .columns = piece.columns,
+                      .next_strips = b_.Strips(first, piece.column),
+                      .c = result_ + (piece.row * b_.columns() + piece.column) * sizeof(float),
+                      .c_row_stride = b_.columns()};
+    for (int64_t done = first; done < last; done += kNarrowDepth) {
+      block.depth = std::min(kNarrowDepth, last - done);
+      block.head = b_.Head(done, piece.column);
+      block.strips = block.next_strips;
+      if (done + kNarrowDepth < last) block.next_strips = b_.Strips(done + kNarrowDepth, piece.column);
+      block.accumulate = done > 0;
+      a_.read({0, piece.row, piece.rows, done, block.depth}, scratch, block);
+      kernels_.multiply(block);
+    }
+  }
+
+  const Context& context_;
+  const NarrowKernels& kernels_;
+  const RowSource& a_;
+  PackedFactor b_;
+  std::byte* result_;
+  int64_t panels_;
+  int64_t down_;
+  int64_t parts_ = 1;  // Of a panel.
+};
+
+}  // namespace
+
+void MultiplyNarrow(const Context& context, Narrowing narrowing, const Factor& a, const Factor& b, Tensor& result,
+                    const Epilogue& epilogue) {
+  const Matrices left(a.layout);
+  const bool is_transposed = left.strides.column != 1;
+  const auto read = [&](const Part& part, float* scratch, NarrowBlock& block) {
+    block.a = reinterpret_cast<const float*>(a.storage.data()) + left.OffsetOf(0, part.row, part.column);
+    block.a_row_stride = is_transposed ? kScratchRowStride : left.strides.row;
+    if (!is_transposed) return;
+    context.kernels.transpose(sizeof(float), block.a, left.strides.column, part.columns, part.rows, scratch,
+                              kScratchRowStride);
+    block.a = scratch;
+  };
+  NarrowProduct(context, narrowing, {left.rows, is_transposed, read}, b, result).Run(epilogue);
+}
+
+void MultiplyNarrow(const Context& context, Narrowing narrowing, const LocatedFactor& a, const Factor& b,
+                    Tensor& result, const Epilogue& epilogue) {
+  const auto read = [&](const Part& part, float* scratch, NarrowBlock& block) {
+    std::array<const std::byte*, NarrowBlock::kMostRows> starts;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+    for (int64_t done = 0, length = 0; done < part.columns; done += length) {
+      const int64_t column = part.column + done;
+      length = std::min(part.columns - done, a.run_length - column % a.run_length);
+      a.locate({0, part.row, part.rows, column, length}, starts.data(),
+               reinterpret_cast<std::byte*>(scratch + kScratchFloats));
+      for (int64_t i = 0; i < part.rows; ++i) {
+        std::memcpy(scratch + i * kScratchRowStride + done, starts[i], length * sizeof(float));
+      }
+    }
+    block.a = scratch;
+    block.a_row_stride = kScratchRowStride;
+  };
+  NarrowProduct(context, narrowing, {a.rows, true, read}, b, result).Run(epilogue);
+}
+
+}  // namespace tensord::core
