@@ -2,13 +2,19 @@
 
 #include <algorithm>
 #include <ranges>
+#include <unordered_set>
 #include <vector>
 
 #include "core/graph/ancestors.h"
 #include "core/graph/arithmetic.h"
 #include "core/graph/assumption.h"
+#include "core/graph/attention_formula.h"
+#include "core/graph/body.h"
+#include "core/graph/fused_attention.h"
 #include "core/graph/indexing.h"
+#include "core/graph/narrow_products.h"
 #include "core/graph/primitive.h"
+#include "core/graph/reduce.h"
 #include "core/graph/scalar_functions.h"
 #include "core/graph/sorting.h"
 #include "core/graph/views.h"
@@ -36,12 +42,6 @@ Value JoinAllAtOnce(Value y) {
 bool IsPlainView(Value x) {
   if (KindOf(x.node()) != Primitive::Kind::kView || !(x.count() == x.input(0).count())) return false;
   return x.node().primitive.view(x.node(), Layout::RowMajor(ToInts(x.input(0).shape())))->IsWhole(x.count().value());
-}
-
-// The one number that `x` repeats, if it does.
-Value RepeatedNumber(Value x) {
-  while (x.count() > 1 && KindOf(x.node()) == Primitive::Kind::kView) x = x.input(0);
-  return x.count() == 1 ? x : Value();
 }
 
 // Whether it follows from a few other numbers, so that finding it out before each run costs next to nothing.
@@ -132,37 +132,78 @@ Value UpdateOnlySomeRows(Value y) {
                  std::nullopt);
 }
 
-Value CheaperForm(Value y) {
-  for (const auto rule : {JoinAllAtOnce, UpdateOnlySomeRows}) {
-    if (const Value cheaper = rule(y)) return cheaper;
+// Takes the nodes in order, each with its inputs already changed, and makes anew those that follow a change.
+class Rewriting {
+ public:
+  Rewriting(std::span<const Value> outputs, const Cancellation& cancellation)
+      : outputs_(outputs), cancellation_(cancellation), nodes_(NeededFor(outputs, cancellation)), states_(nodes_) {}
+
+  bool Has(bool (*test)(const Node&)) const {
+    return std::ranges::any_of(nodes_, [&](const Node* node) { return test(*node); });
   }
-  return {};
+
+  // `rule` gives an empty Value to leave one as it is.
+  std::vector<Value> Apply(FunctionRef<Value(Value)> rule) {
+    for (const Value output : outputs_) ++states_[output.node()].readers;
+    for (const Node* node : nodes_) {
+      if (node->value) continue;
+      for (const Value input : node->inputs) ++states_[input.node()].readers;
+    }
+    const auto current = [&](Value x) { return states_[x.node()].current; };
+    bool has_changed = false;
+    for (size_t done = 0; const Node* node : nodes_) {
+      cancellation_.CheckAtTimes(done++);
+      Value& value = states_[*node].current = Value(*node);
+      if (node->value || node->inputs.empty()) continue;
+      // All the nodes after a change are made again, which keeps their order.
+      if (has_changed) value = node->graph.Repeat(*node, MapValues(node->inputs, current));
+      if (const Value cheaper = rule(value)) {
+        value = cheaper;
+        has_changed = true;
+      }
+      if (states_[*node].readers > 1 && IsSoftmax(value)) shared_softmaxes_.insert(&value.node());
+    }
+    return MapValues(outputs_, current);
+  }
+
+  // For one that the rule has met.
+  bool HasSeveralReaders(Value softmax) const { return shared_softmaxes_.contains(&softmax.node()); }
+
+ private:
+  struct State {
+    Value current;
+    int readers = 0;
+  };
+
+  std::span<const Value> outputs_;
+  const Cancellation& cancellation_;
+  std::vector<const Node*> nodes_;
+  NodeTable<State> states_;
+  std::unordered_set<const Node*> shared_softmaxes_;
+};
+
+// Unless the shares have to be stored anyway.
+Value AttendInTiles(Value y, const Rewriting& rewriting) {
+  const std::optional<AttentionFormula> formula = AttentionFormula::EndingIn(y);
+  if (!formula || rewriting.HasSeveralReaders(formula->shares)) return {};
+  const std::optional<FusedAttention> fused = FusedAttention::Of(*formula);
+  return fused ? fused->result : Value();
 }
 
 }  // namespace
 
-std::vector<Value> InCheaperForms(std::span<const Value> outputs, const Cancellation& cancellation) {
-  const std::vector<const Node*> nodes = NeededFor(outputs, cancellation);
-  NodeTable<Value> current(nodes);
-  bool has_changed = false;
-  for (size_t done = 0; const Node* node : nodes) {
-    cancellation.CheckAtTimes(done++);
-    Value& value = current[*node] = Value(*node);
-    if (node->value || node->inputs.empty()) continue;
-    // All the nodes after a change are made again, which keeps their order.
-    if (has_changed) {
-      std::vector<Value> inputs;
-      for (const Value input : node->inputs) inputs.push_back(current[input.node()]);
-      value = node->graph.Repeat(*node, std::move(inputs));
+std::vector<Value> InCheaperForms(std::span<const Value> outputs, const KernelSet& kernels,
+                                  const Cancellation& cancellation) {
+  Rewriting rewriting(outputs, cancellation);
+  const std::vector<Value> results = rewriting.Apply([&](Value y) {
+    for (const auto rule : {JoinAllAtOnce, UpdateOnlySomeRows}) {
+      if (const Value cheaper = rule(y)) return cheaper;
     }
-    if (const Value cheaper = CheaperForm(value)) {
-      value = cheaper;
-      has_changed = true;
-    }
-  }
-  std::vector<Value> results;
-  for (const Value output : outputs) results.push_back(current[output.node()]);
-  return results;
+    return AttendInTiles(y, rewriting);
+  });
+  // This comes last, since a narrow product is no part of any formula.
+  if (!rewriting.Has(MayBeNarrowed)) return results;
+  return Rewriting(results, cancellation).Apply([&](Value y) { return OnNarrowNumbers(y, kernels); });
 }
 
 }  // namespace tensord::core

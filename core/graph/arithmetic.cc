@@ -109,6 +109,8 @@ Value Cast(Value x, DType dtype) { return x.dtype() == dtype ? x : x.graph().Add
 
 Value Cast(Graph& graph, const Operand& x, DType dtype) { return Prepare(graph, x, dtype, dtype); }
 
+bool IsCast(Value x) { return &x.node().primitive == &kCast && !x.node().value; }
+
 Value ToFloat(Value x) { return IsFloat(x.dtype()) ? x : Cast(x, x.graph().settings().floatx); }
 
 Value Widen(Value x) { return Cast(x, ComputeType(x.dtype())); }

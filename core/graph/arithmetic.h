@@ -41,6 +41,8 @@ inline DType CommonType(std::initializer_list<Operand> operands) { return Common
 Value Cast(Value x, DType dtype);
 // A number becomes a constant of exactly `dtype`.
 Value Cast(Graph& graph, const Operand& x, DType dtype);
+// Whether it has yet to be computed by a cast.
+bool IsCast(Value x);
 // Integers and bool become floatx.
 Value ToFloat(Value x);
 // To its compute type. An op of several steps does this first and casts back last, so as to round only once.

@@ -34,12 +34,6 @@ bool IsDepthwise(const Shape& images, Value kernel) {
   return kernel.size(-2) == 1 && images.back() > 1 && kernel.size(-1) == images.back();
 }
 
-ConvolutionShape ShapeOf(const Ints& encoded_slides, const Ints& images, const Ints& kernel) {
-  const int64_t channels = kernel.end()[-2];
-  const int64_t groups = images.back() / channels;
-  return {images.front(), AxesOfSlides(encoded_slides, images), groups, channels, kernel.back() / groups};
-}
-
 // Its inputs are the padded images and the gradient for the convolution's result.
 constexpr Primitive kKernelGradient{
     .name = "kernel_gradient",
@@ -51,7 +45,8 @@ constexpr Primitive kKernelGradient{
         },
     .kernel =
         [](const KernelCall& call) {
-          RunKernelGradient(call.context, ShapeOf(call.attributes, call.inputs[0].sizes(), call.result().sizes()),
+          RunKernelGradient(call.context,
+                            ShapeOfConvolution(call.attributes, call.inputs[0].sizes(), call.result().sizes()),
                             call.inputs[0], call.inputs[1], call.result());
         },
 };
@@ -87,7 +82,8 @@ constexpr Primitive kSpread{
         },
     .kernel =
         [](const KernelCall& call) {
-          SpreadChannelWindows(call.context, ShapeOf(call.attributes, call.result().sizes(), call.inputs[1].sizes()),
+          SpreadChannelWindows(call.context,
+                               ShapeOfConvolution(call.attributes, call.result().sizes(), call.inputs[1].sizes()),
                                call.inputs[0], call.inputs[1], call.result(), call.epilogue);
         },
     .takes_epilogue = true,
@@ -103,7 +99,8 @@ constexpr Primitive kConvolution{
         },
     .kernel =
         [](const KernelCall& call) {
-          RunConvolution(call.context, ShapeOf(call.attributes, call.inputs[0].sizes(), call.inputs[1].sizes()),
+          RunConvolution(call.context,
+                         ShapeOfConvolution(call.attributes, call.inputs[0].sizes(), call.inputs[1].sizes()),
                          call.inputs[0], call.inputs[1], call.result(), call.epilogue);
         },
     .takes_epilogue = true,
@@ -146,6 +143,14 @@ std::vector<ConvolutionAxis> AxesOfSlides(const Ints& encoded_slides, const Ints
   }
   return axes;
 }
+
+ConvolutionShape ShapeOfConvolution(const Ints& encoded_slides, const Ints& images, const Ints& kernel) {
+  const int64_t channels = kernel.end()[-2];
+  const int64_t groups = images.back() / channels;
+  return {images.front(), AxesOfSlides(encoded_slides, images), groups, channels, kernel.back() / groups};
+}
+
+bool IsConvolution(Value x) { return &x.node().primitive == &kConvolution && !x.node().value; }
 
 bool SuitsChannelKernels(Value images, const Slides& slides) {
   const Dim taps = ElementCount(TapSizes(slides));

@@ -21,4 +21,9 @@ Value ConvolveBackwards(Value y, Value kernel, const Slides& slides, const Shape
 std::vector<ConvolutionAxis> AxesOfSlides(const Ints& encoded_slides, const Ints& images);
 bool SuitsChannelKernels(Value images, const Slides& slides);
 
+ConvolutionShape ShapeOfConvolution(const Ints& encoded_slides, const Ints& images, const Ints& kernel);
+
+// If so, its inputs are the images and the kernel, and its attributes the encoded slides.
+bool IsConvolution(Value x);
+
 }  // namespace tensord::core

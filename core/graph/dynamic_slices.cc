@@ -94,6 +94,8 @@ Value UpdateSlice(Value base, std::span<const Value> starts, Value block, Overha
                           {static_cast<int64_t>(overhang)});
 }
 
+bool IsUpdateSlice(Value x) { return &x.node().primitive == &kUpdateSlice; }
+
 void FailBlockOutside(const Shape& lengths, const Shape& starts, const Shape& whole) {
   throw InvalidArgument("a slice of sizes {} from {} on does not lie within shape {}", lengths, starts, whole);
 }

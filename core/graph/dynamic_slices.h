@@ -20,6 +20,8 @@ Value DynamicSlice(Value x, std::span<const Value> starts, Shape lengths, Overha
 // `base` with `block`, of the same dtype and rank, in place of what was there. It costs only the block if nothing else
 // needs `base`.
 Value UpdateSlice(Value base, std::span<const Value> starts, Value block, Overhang overhang);
+// If so, its first input is the base.
+bool IsUpdateSlice(Value x);
 
 // Throws Error(kInvalidArgument).
 [[noreturn]] void FailBlockOutside(const Shape& lengths, const Shape& starts, const Shape& whole);

@@ -1,11 +1,15 @@
 #include "core/graph/gradients.h"
 
 #include <algorithm>
+#include <array>
+#include <optional>
 #include <ranges>
 #include <unordered_map>
 
 #include "core/graph/ancestors.h"
 #include "core/graph/arithmetic.h"
+#include "core/graph/attention_formula.h"
+#include "core/graph/fused_attention.h"
 #include "core/graph/primitive.h"
 #include "core/graph/views.h"
 
@@ -20,7 +24,7 @@ class Backpropagation {
   // `path` is in the graph's order.
   Backpropagation(std::span<const Node* const> path, std::span<const Value> xs) : states_(path) {
     for (const Value x : xs) {
-      if (states_.Covers(x.node())) states_[x.node()].depends_on_xs = true;
+      if (states_.Covers(x.node())) states_[x.node()] = {.is_x = true, .depends_on_xs = true};
     }
     for (size_t done = 0; const Node* node : path) {
       node->graph.resources().cancellation.CheckAtTimes(done++);
@@ -49,6 +53,7 @@ class Backpropagation {
     if (y.node().primitive.kind == Primitive::Kind::kProjection) {
       return AddToResult(y.input(0).node(), y.attributes()[0], dy);
     }
+    if (PassThroughAttention(y, dy)) return;
     for (size_t i = 0; i < y.node().inputs.size(); ++i) {
       if (!Wants(y.input(i))) continue;
       if (const Value part = y.node().primitive.gradient(y, dy, i)) Add(y.input(i), part);
@@ -57,9 +62,31 @@ class Backpropagation {
 
  private:
   struct State {
+    bool is_x = false;
     bool depends_on_xs = false;
     Value total;
   };
+
+  // Goes straight to the queries, keys and values, if nothing on the way needs a gradient of its own.
+  bool PassThroughAttention(Value y, Value dy) {
+    // With so few, storing the shares takes little memory and saves computing them again.
+    constexpr int64_t kFewKeys = 128;
+    if (y.graph().is_inferring()) return false;
+    const auto is_x = [&](const Node* node) { return states_.Covers(*node) && states_[*node].is_x; };
+    const std::optional<AttentionFormula> formula = AttentionFormula::EndingIn(y);
+    if (!formula || formula->shares.size(-1) <= kFewKeys || std::ranges::any_of(formula->interior, is_x) ||
+        std::ranges::any_of(formula->parameters, [&](Value parameter) { return Wants(parameter); })) {
+      return false;
+    }
+    const std::optional<FusedAttention> fused = FusedAttention::Of(*formula);
+    if (!fused || std::ranges::any_of(fused->bypassed, is_x)) return false;
+    const std::vector<Value> parts = BackpropagateTo(std::array{Seed{fused->result, dy}}, fused->stand_ins,
+                                                     [&](size_t i) { return Wants(fused->operands[i]); });
+    for (size_t i = 0; i < parts.size(); ++i) {
+      if (parts[i]) Add(fused->operands[i], parts[i]);
+    }
+    return true;
+  }
 
   void AddToResult(const Node& node, int64_t result, Value part) {
     AddPart(totals_by_result_.try_emplace(&node, node.results.size()).first->second[result], part);

@@ -36,6 +36,7 @@ Value Graph::Add(const Primitive& primitive, std::vector<Value> inputs, DType dt
   nodes_.push_back(
       {*this, size(), primitive, std::move(inputs), std::move(attributes), dtype, std::move(shape), scope_.op});
   Node& node = nodes_.back();
+  node.precision = scope_.settings.precision;
   for (const Value input : node.inputs) node.origin = std::max(node.origin, input.node().origin);
   return Value(node);
 }
@@ -53,14 +54,15 @@ Value Graph::Project(const Node& node, size_t result) {
   return Add(kProjection, {Value(node)}, dtype, shape, {static_cast<int64_t>(result)});
 }
 
-Value Graph::Repeat(const Node& node, std::vector<Value> inputs) {
+Value Graph::Repeat(const Node& node, std::vector<Value> inputs, const Shape& shape) {
   if (node.primitive.kind == Primitive::Kind::kConstant) return Value(node);
   if (node.results.empty()) {
-    Add(node.primitive, std::move(inputs), node.dtype, node.shape, node.attributes);
+    Add(node.primitive, std::move(inputs), node.dtype, shape, node.attributes);
   } else {
     Add(node.primitive, std::move(inputs), node.results, node.attributes);
   }
   nodes_.back().op = node.op;
+  nodes_.back().precision = node.precision;
   return Value(nodes_.back());
 }
 

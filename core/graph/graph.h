@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "core/base/resources.h"
@@ -66,6 +67,7 @@ struct Node {
   Tensor value;                     // Set for a constant, and for a node that has been resolved.
   std::vector<ResultType> results;  // Empty unless it has several.
   Origin origin = Origin::kConstants;
+  Precision precision = Precision::kFloat32;  // Of that op's call.
 };
 
 Graph& Value::graph() const { return node_->graph; }
@@ -115,7 +117,9 @@ class Graph {
   // One of those.
   Value Project(const Node& node, size_t result);
   // What `node` computes, from other inputs of the same types.
-  Value Repeat(const Node& node, std::vector<Value> inputs);
+  Value Repeat(const Node& node, std::vector<Value> inputs) { return Repeat(node, std::move(inputs), node.shape); }
+  // The same from inputs of other sizes.
+  Value Repeat(const Node& node, std::vector<Value> inputs, const Shape& shape);
 
   Value Input(DType dtype, Shape shape, int64_t position = 0, bool long_lived = false);
   Value BodyInput(DType dtype, Shape shape, int64_t position = 0, bool long_lived = false);

@@ -11,6 +11,7 @@
 #include "core/graph/reduce.h"
 #include "core/graph/scan.h"
 #include "core/graph/scan_gradients.h"
+#include "core/graph/split_states.h"
 #include "core/graph/views.h"
 
 namespace tensord::core {
@@ -167,7 +168,8 @@ std::vector<Value> WhileLoop(std::span<const Value> initial,
   const Value step = loop.AddState(zero);
   const std::vector<Value> next = advance(step, loop.AddStates(initial));
   loop.next_states = Joined(std::vector{proceeds(step + 1, next), step + 1}, next);
-  return AllBut(kCount, ResultsOf(AddLoop(kWhileLoop, loop)));
+  const SplitStates split(loop);
+  return AllBut(kCount, split.Rejoin(ResultsOf(AddLoop(kWhileLoop, loop))));
 }
 
 std::vector<Value> CountedLoop(Value count, std::span<const Value> initial, LoopStep advance) {
@@ -180,7 +182,8 @@ std::vector<Value> CountedLoop(Value count, std::span<const Value> initial, Loop
     Loop loop{.steps = steps, .first_id = graph.size()};
     const Value step = loop.AddState(zero);
     loop.next_states = Joined(std::vector{step + 1}, advance(step, loop.AddStates(initial)));
-    return AllBut(1, Scan(loop).final_states);
+    const SplitStates split(loop);
+    return AllBut(1, split.Rejoin(Scan(loop).final_states));
   }
 
   const Value begins = count > 0;
@@ -189,7 +192,8 @@ std::vector<Value> CountedLoop(Value count, std::span<const Value> initial, Loop
   const Value next_step = own[kStep] + 1;
   loop.next_states = Joined(std::vector{next_step < own[kCount], next_step, own[kCount]},
                             advance(own[kStep], loop.AddStates(initial)));
-  return AllBut(kOwnStates, ResultsOf(AddLoop(kCountedLoop, loop)));
+  const SplitStates split(loop);
+  return AllBut(kOwnStates, split.Rejoin(ResultsOf(AddLoop(kCountedLoop, loop))));
 }
 
 }  // namespace tensord::core

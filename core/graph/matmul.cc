@@ -24,6 +24,7 @@ constexpr Primitive kMatMul{
           MultiplyMatrices(call.context, {a, Layout::RowMajor(a.sizes())}, {b, Layout::RowMajor(b.sizes())},
                            call.result(), call.epilogue);
         },
+    .reads_in_place = FactorReadsInPlace,
     .takes_epilogue = true,
 };
 
@@ -58,6 +59,8 @@ Value MultiplyStacks(Value a, Value b) {
 }
 
 }  // namespace
+
+bool FactorReadsInPlace(size_t /*input*/, const Layout& layout) { return IsMatrixLayout(layout); }
 
 Value MatMul(Value a, Value b) {
   if (a.rank() == 0 || b.rank() == 0) {

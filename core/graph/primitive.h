@@ -28,6 +28,9 @@ struct KernelCall {
   const Ints& attributes;
   std::span<Tensor> results;  // Allocated and uninitialised. A sole one is never empty.
   const Epilogue& epilogue;
+  // Only for a primitive that has `reads_in_place`: where each operand lies in its input, whose sizes then mean
+  // nothing.
+  std::span<const Layout> layouts;
 };
 
 // One of the few operations that all ops are made of. Each is defined in one place, beside the function that checks its
@@ -67,6 +70,8 @@ struct Primitive {
   MapKernel (*elementwise)(const Node& node, const KernelSet& kernels) = nullptr;
   RowKernel KernelSet::* rows = nullptr;
   void (*kernel)(const KernelCall& call) = nullptr;
+  // Set if its kernel reads views through their layouts. It says whether it can read that one, or needs a copy.
+  bool (*reads_in_place)(size_t input, const Layout& layout) = nullptr;
   // The element-wise work that follows its one result can be done as it goes: its kernel runs the call's epilogue.
   bool takes_epilogue = false;
   // Set if its result is its first input with some elements changed, and its kernel may be given one buffer for both.

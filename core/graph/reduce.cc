@@ -147,6 +147,8 @@ Value Variance(Value x, Value mean, const Ints& axes) {
   return x.graph().Add(kVariance, {variance, x, mean}, x.dtype(), variance.shape());
 }
 
+bool IsSoftmax(Value x) { return &x.node().primitive == &kSoftmax && !x.node().value; }
+
 Value Softmax(Value x, const Ints& axes) {
   if (x.count() == 0) return x;
   const Value wide = Widen(x);

@@ -15,6 +15,8 @@ Value Variance(Value x, Value mean, const Ints& axes);
 
 // exp(x) / sum(exp(x)) over `axes` of a float tensor, without overflow.
 Value Softmax(Value x, const Ints& axes);
+// Whether it has yet to be computed by the kernel for that, along the last axis.
+bool IsSoftmax(Value x);
 
 // What a node of the kind kReduction does.
 Reduction ReductionOf(const Ints& attributes, const Ints& input_sizes);

@@ -136,6 +136,13 @@ Value StopGradient(Value x) { return x.graph().Add(kStopGradient, {x}, x.dtype()
 
 bool StopsGradients(const Node& node) { return &node.primitive == &kStopGradient; }
 
+bool Rearranges(const Node& node) { return &node.primitive == &kReshape || &node.primitive == &kTranspose; }
+
+Value RepeatedNumber(Value x) {
+  while (x.count() > 1 && KindOf(x.node()) == Primitive::Kind::kView) x = x.input(0);
+  return x.count() == 1 ? x : Value();
+}
+
 Value Reshape(Value x, Shape shape) {
   if (shape == x.shape()) return x;
   CheckSizes(shape);

@@ -14,6 +14,11 @@ Value Identity(Value x);
 Value StopGradient(Value x);
 bool StopsGradients(const Node& node);
 
+// Whether it is a reshape or a transposition.
+bool Rearranges(const Node& node);
+// The one number that `x` repeats, or an empty Value if it does not.
+Value RepeatedNumber(Value x);
+
 // Every size is given; the op `reshape` works out a -1.
 Value Reshape(Value x, Shape shape);
 Value Flatten(Value x);

@@ -77,7 +77,7 @@ CompiledTrace::CompiledTrace(const Context& context, const Trace& trace, Functio
       sparse_sizes.emplace_back();
     }
   }
-  plan = Compile(InCheaperForms(results, pausing), context.kernels, context.turn.threads(), pausing);
+  plan = Compile(InCheaperForms(results, context.kernels, pausing), context.kernels, context.turn.threads(), pausing);
   reusable = !resolver.read_inputs();
   charge = Charge(context.memory, plan.bytes + std::ssize(trace.key()));
   for (const Plan& assumption : assumptions) charge.Grow(assumption.bytes);

@@ -85,8 +85,11 @@ class Execution {
 
   std::vector<Tensor> InputsOf(const Step& step, const Step::Kernel& work) const {
     std::vector<Tensor> inputs;
-    inputs.reserve(work.input_sizes.size());
-    for (const Ints& sizes : work.input_sizes) inputs.push_back(slots_[step.inputs[inputs.size()]]->Reshaped(sizes));
+    inputs.reserve(work.layouts.size());
+    for (const Layout& layout : work.layouts) {
+      const Tensor& storage = *slots_[step.inputs[inputs.size()]];
+      inputs.push_back(work.reads_in_place ? storage : storage.Reshaped(layout.sizes));
+    }
     return inputs;
   }
 
@@ -146,8 +149,8 @@ class Execution {
     const std::vector<Tensor> inputs = InputsOf(step, work);
 
     Tensor unfinished = step.epilogue ? results.front().Recycled(work.dtype, work.sizes) : Tensor();
-    work.run(
-        {context_, inputs, work.attributes, step.epilogue ? std::span(&unfinished, 1) : results, EpilogueOf(step)});
+    work.run({context_, inputs, work.attributes, step.epilogue ? std::span(&unfinished, 1) : results, EpilogueOf(step),
+              work.layouts});
   }
 
   Epilogue EpilogueOf(const Step& step) const { return {step.epilogue ? &*step.epilogue : nullptr, sources_}; }

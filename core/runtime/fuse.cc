@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/graph/primitive.h"
-#include "core/kernels/matmul.h"
 #include "core/kernels/transposition.h"
 
 namespace tensord::core {
@@ -61,8 +60,12 @@ Fusion::Placement Fusion::OwnBuffer(int operation) const {
   return {operation, Layout::RowMajor(placement(operation).layout.sizes), true};
 }
 
-Fusion::Placement Fusion::FactorPlacement(int operation) const {
-  return IsMatrixLayout(placement(operation).layout) ? placement(operation) : OwnBuffer(operation);
+Fusion::Placement Fusion::InputPlacement(int reader, size_t input) const {
+  const int operation = dag_.operations[reader].inputs[input];
+  const auto reads_in_place = node(reader).primitive.reads_in_place;
+  const Placement& place = placement(operation);
+  return place.whole || (reads_in_place != nullptr && reads_in_place(input, place.layout)) ? place
+                                                                                           : OwnBuffer(operation);
 }
 
 Fusion::Placement Fusion::OperandPlacement(int operation) const {
@@ -87,11 +90,12 @@ void Fusion::DemandInputs(int operation, int group) {
   const Node& reader = node(operation);
   if (ElementCount(reader.shape) == 0) return;
   if (IsView(reader)) return StoreFor(placement(operation).base, group);
-  for (const int input : dag_.operations[operation].inputs) {
+  const std::vector<int>& inputs = dag_.operations[operation].inputs;
+  for (size_t i = 0; i < inputs.size(); ++i) {
     if (IsElementwise(reader) || KindOf(reader) == Primitive::Kind::kReduction) {
-      ReadInGroup(input, group);
+      ReadInGroup(inputs[i], group);
     } else {
-      StoreFor(KindOf(reader) == Primitive::Kind::kProduct ? FactorPlacement(input).base : Holder(input), group);
+      StoreFor(InputPlacement(operation, i).base, group);
     }
   }
 }

@@ -29,8 +29,8 @@ class Fusion {
   Fusion(const Dag& dag, const Cancellation& cancellation);
 
   const Placement& placement(int operation) const { return operations_[operation].placement; }
-  // Where a matrix product reads this factor: at its placement if it can, and otherwise in its own buffer.
-  Placement FactorPlacement(int operation) const;
+  // Where a kernel reads that input: at its placement if it can, and otherwise in its own buffer.
+  Placement InputPlacement(int reader, size_t input) const;
   // Where a group reads this operand. A large transposition has its own buffer, since it is fast only in squares.
   Placement OperandPlacement(int operation) const;
 

@@ -68,8 +68,7 @@ std::optional<Lanes> DivideIntoLanes(const Loop& loop, std::span<const Value> ou
       undivided.push_back(inputs.emplace_back(node->inputs[1]).attributes()[0]);
     }
     if (KindOf(*node) == Primitive::Kind::kInput) lanes.divided[node->attributes[0]] = true;
-    copies[*node] = node->graph.Add(node->primitive, std::move(inputs), node->dtype,
-                                    Splice(node->shape, 0, 1, {batch / lanes.count}), node->attributes);
+    copies[*node] = node->graph.Repeat(*node, std::move(inputs), Splice(node->shape, 0, 1, {batch / lanes.count}));
     step_cost += CostOf(*node);
   }
 

@@ -155,7 +155,7 @@ class Planner {
 
   std::shared_ptr<const Plan> CompileBody(std::span<const Value> outputs) {
     auto body = std::make_shared<const Plan>(
-        Compile(InCheaperForms(outputs, cancellation_), kernels_, threads_, cancellation_));
+        Compile(InCheaperForms(outputs, kernels_, cancellation_), kernels_, threads_, cancellation_));
     plan_.bytes += body->bytes;
     for (const auto& [slot, constant] : body->constants) plan_.bytes += constant.bytes();
     return body;

@@ -53,11 +53,12 @@ struct Step {
   struct Kernel {
     void (*run)(const KernelCall&);
     Ints attributes;
-    std::vector<Ints> input_sizes;  // Of the step's first inputs. The epilogue may have more.
-    DType dtype;                    // Of what it leaves to the epilogue, if there is one.
+    std::vector<Layout> layouts;  // Of the step's first inputs. The epilogue may have more.
+    DType dtype;                  // Of what it leaves to the epilogue, if there is one.
     Ints sizes;
     RowKernel rows;                        // If it is of the kind kRowwise.
     decltype(Primitive::changes) changes;  // If it updates a long-lived input, which it may then revise.
+    bool reads_in_place = false;
   };
   // The step's inputs are the body's: states, then sequences, then invariants. The body's first outputs are the next
   // states.

@@ -154,8 +154,8 @@ class StepBuilder {
   }
 
   void BuildProduct(int product) {
-    const Fusion::Placement a = fusion_.FactorPlacement(inputs(product)[0]);
-    const Fusion::Placement b = fusion_.FactorPlacement(inputs(product)[1]);
+    const Fusion::Placement a = fusion_.InputPlacement(product, 0);
+    const Fusion::Placement b = fusion_.InputPlacement(product, 1);
     step_.work = Step::Product{InputFor(a.base), InputFor(b.base), a.layout, b.layout, IsLongLivedInput(node(b.base))};
   }
 
@@ -163,10 +163,12 @@ class StepBuilder {
     const Node& computed = node(operation);
     Step::Kernel work{computed.primitive.kernel, computed.attributes, {}, computed.dtype, ToInts(computed.shape)};
     if (KindOf(computed) == Kind::kRowwise) work.rows = kernels_.*computed.primitive.rows;
-    for (const int input : inputs(operation)) {
-      step_.inputs.push_back(slots_[fusion_.Holder(input)]);
-      work.input_sizes.push_back(ToInts(node(input).shape));
+    for (size_t i = 0; i < computed.inputs.size(); ++i) {
+      Fusion::Placement place = fusion_.InputPlacement(operation, i);
+      step_.inputs.push_back(slots_[place.base]);
+      work.layouts.push_back(std::move(place.layout));
     }
+    work.reads_in_place = computed.primitive.reads_in_place != nullptr;
     if (computed.primitive.changes != nullptr && std::ranges::count(step_.inputs, step_.inputs.front()) == 1) {
       step_.overwritable.push_back(step_.inputs.front());
       const Node& updated = node(fusion_.Holder(inputs(operation).front()));

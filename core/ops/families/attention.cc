@@ -55,7 +55,8 @@ Value Attend(Value query, Value key, Value value, std::optional<Value> bias, std
   if (soft_cap) logits = Apply(ScalarOp::kTanh, {logits / *soft_cap}) * *soft_cap;
   if (bias) logits = logits + BroadcastTo(Cast(*bias, logits.dtype()), shape);
   if (mask) logits = Where(BroadcastTo(Cast(*mask, DType::kBool), shape), logits, kMaskedLogit);
-  if (is_causal) logits = Where(IotaAlong(graph, shape, 3) <= IotaAlong(graph, shape, 2), logits, kMaskedLogit);
+  const auto positions = [&](int64_t axis) { return IotaAlong(graph, shape, axis, DType::kInt32); };
+  if (is_causal) logits = Where(positions(3) <= positions(2), logits, kMaskedLogit);
   return Cast(SwapHeadsAndPositions(MultiplyByHead(Softmax(logits, {3}), by_head(value))), dtype);
 }
 

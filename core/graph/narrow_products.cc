@@ -1,0 +1,152 @@
+#include "core/graph/narrow_products.h"
+
+#include <array>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+#include "core/graph/arithmetic.h"
+#include "core/graph/convolution.h"
+#include "core/graph/matmul.h"
+#include "core/graph/primitive.h"
+#include "core/graph/view_chain.h"
+#include "core/kernels/convolution/patches.h"
+#include "core/kernels/convolution/winograd.h"
+#include "core/kernels/narrow/product.h"
+
+namespace tensord::core {
+namespace {
+
+// With less, rounding the left factor takes what the product saves.
+constexpr int64_t kLeastDepth = 32;
+constexpr int64_t kFewestColumns = 32;
+// Fewer are the colours of an image, or its first features, which are better left as they are.
+constexpr int64_t kFewestChannels = 16;
+
+// The first attribute of both primitives.
+Narrowing NarrowingOf(const Ints& attributes) { return static_cast<Narrowing>(attributes.front()); }
+
+std::string NarrowLabel(const Node& node) {
+  return fmt::format("{}({})", node.primitive.name,
+                     NarrowingOf(node.attributes) == Narrowing::kBFloat16 ? "bfloat16" : "int8");
+}
+
+// Its second attribute says whether the right factor is long-lived.
+constexpr Primitive kNarrowProduct{
+    .name = "matmul",
+    .label = NarrowLabel,
+    .gradient = NoGradient,
+    .kernel =
+        [](const KernelCall& call) {
+          MultiplyNarrow(call.context, NarrowingOf(call.attributes), Factor{call.inputs[0], call.layouts[0]},
+                         {call.inputs[1], call.layouts[1], call.attributes[1] != 0}, call.result(), call.epilogue);
+        },
+    .reads_in_place = FactorReadsInPlace,
+    .takes_epilogue = true,
+};
+
+// Its other attributes are the slides.
+constexpr Primitive kNarrowConvolution{
+    .name = "convolution",
+    .label = NarrowLabel,
+    .gradient = NoGradient,
+    .kernel =
+        [](const KernelCall& call) {
+          const Ints slides(call.attributes.begin() + 1, call.attributes.end());
+          RunOnPatches(call.context, ShapeOfConvolution(slides, call.inputs[0].sizes(), call.inputs[1].sizes()),
+                       call.inputs[0], call.inputs[1], call.result(), call.epilogue, NarrowingOf(call.attributes));
+        },
+    .takes_epilogue = true,
+};
+
+// What `x` is the wide form of, if that has this dtype.
+Value WidenedFrom(DType dtype, Value x) {
+  const Value narrow = BeforeCast(x);
+  return narrow && narrow.dtype() == dtype ? narrow : Value();
+}
+
+// Whether it follows from long-lived inputs alone, element by element.
+bool IsMadeOfWeights(Value x) {
+  using enum Primitive::Kind;
+  constexpr size_t kLongestFormula = 64;
+  std::vector formula{x};
+  for (size_t i = 0; i < formula.size(); ++i) {
+    const Node& node = formula[i].node();
+    if (KindOf(node) == kConstant || IsLongLivedInput(node)) continue;
+    if (i >= kLongestFormula || (KindOf(node) != kView && KindOf(node) != kElementwise)) return false;
+    formula.insert(formula.end(), node.inputs.begin(), node.inputs.end());
+  }
+  return true;
+}
+
+std::optional<Narrowing> NarrowingOfFloats(Value y) {
+  if (y.dtype() != DType::kFloat32) return std::nullopt;
+  if (y.node().precision == Precision::kInt8 && IsMadeOfWeights(y.input(1))) return Narrowing::kQuantized;
+  const bool may_round = y.node().precision == Precision::kBFloat16 && IsMadeOfWeights(y.input(1));
+  const bool is_rounded = WidenedFrom(DType::kBFloat16, y.input(0)) && WidenedFrom(DType::kBFloat16, y.input(1));
+  return may_round || is_rounded ? std::optional(Narrowing::kBFloat16) : std::nullopt;
+}
+
+// The left factor goes in as float32. The right one is read as it is stored, so that no wide copy of it is made.
+Value AddNarrowProduct(Value y, Narrowing narrowing, Value left, Value right) {
+  return y.graph().Add(kNarrowProduct, {left, right}, y.dtype(), y.shape(),
+                       {static_cast<int64_t>(narrowing), IsMadeOfWeights(right) ? 1 : 0});
+}
+
+Value Int8AsFloats(Value x) {
+  const ViewChain views(x);
+  return views.Apply(Cast(views.base(), DType::kFloat32));
+}
+
+Value NarrowIntegerProduct(Value y) {
+  const Value left = WidenedFrom(DType::kInt8, y.input(0));
+  const Value right = WidenedFrom(DType::kInt8, y.input(1));
+  if (!left || !right) return {};
+  if (y.rank() == 2) return AddNarrowProduct(y, Narrowing::kInt8, Int8AsFloats(left), right);
+  constexpr int64_t kExactDepth = (1 << 24) / (128 * 128);
+  return left.size(-1) <= kExactDepth ? Cast(MatMul(Int8AsFloats(left), Int8AsFloats(right)), y.dtype()) : Value();
+}
+
+Value NarrowProductOf(Value y, const KernelSet& kernels) {
+  if (y.dtype() == DType::kInt32) return NarrowIntegerProduct(y);
+  Value right = y.input(1);
+  if (y.rank() != 2 || right.size(0) < kLeastDepth || right.size(1) < kFewestColumns) return {};
+  const std::optional<Narrowing> narrowing = NarrowingOfFloats(y);
+  // Without an instruction for bfloat16, all that it saves is reading the weights.
+  if (!narrowing || (!kernels.narrow(*narrowing).is_native && !IsMadeOfWeights(right))) return {};
+  if (const Value rounded = WidenedFrom(DType::kBFloat16, right)) {
+    const Value stored = WidenedFrom(DType::kFloat32, rounded);  // Packing rounds it too.
+    right = stored ? stored : rounded;
+  }
+  return AddNarrowProduct(y, *narrowing, y.input(0), right);
+}
+
+Value NarrowConvolutionOf(Value y, const KernelSet& kernels) {
+  const ConvolutionShape shape =
+      ShapeOfConvolution(y.attributes(), ToInts(y.input(0).shape()), ToInts(y.input(1).shape()));
+  if (shape.groups > 1 || shape.channels < kFewestChannels || shape.filters < kFewestColumns) return {};
+  const std::optional<Narrowing> narrowing = NarrowingOfFloats(y);
+  if (!narrowing) return {};
+  const bool is_native = kernels.narrow(*narrowing).is_native;
+  // Winograd's method saves more than a factor of two, which only an instruction for int8 beats.
+  if (!(SuitsWinograd(shape, y.dtype()) ? is_native && narrowing == Narrowing::kQuantized
+                                        : is_native || narrowing == Narrowing::kQuantized)) {
+    return {};
+  }
+  Ints attributes = y.attributes();
+  attributes.insert(attributes.begin(), static_cast<int64_t>(*narrowing));
+  return y.graph().Add(kNarrowConvolution, y.node().inputs, y.dtype(), y.shape(), std::move(attributes));
+}
+
+}  // namespace
+
+bool MayBeNarrowed(const Node& node) {
+  return node.precision != Precision::kFloat32 || node.dtype == DType::kBFloat16 || node.dtype == DType::kInt8;
+}
+
+Value OnNarrowNumbers(Value y, const KernelSet& kernels) {
+  if (KindOf(y.node()) == Primitive::Kind::kProduct) return NarrowProductOf(y, kernels);
+  return IsConvolution(y) ? NarrowConvolutionOf(y, kernels) : Value();
+}
+
+}  // namespace tensord::core
