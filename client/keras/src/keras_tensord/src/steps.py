@@ -46,6 +46,15 @@ class _Execution:
         return results[0] if len(results) == 1 else self.combine(results)
 
 
+def parts_of(model: Any) -> list[Any]:
+    """They differ once the model has another layer, variable or optimizer, or has frozen a variable."""
+    layers = model._flatten_layers()
+    parts: list[Any] = [getattr(model, "optimizer", None), *layers]
+    for layer in layers:
+        parts += [(v.cell, v.trainable) for v in (*layer._trainable_variables, *layer._non_trainable_variables)]
+    return parts
+
+
 def _state_of(model: Any, step_name: str) -> list[list[Any]]:
     """The groups of variables that JAX passes to that step."""
     groups = [model.trainable_variables, model.non_trainable_variables]
@@ -127,17 +136,13 @@ class Steps(BaseTrainer):
         return function([batch])
 
     def _make_function(self, mode: str, force: bool, combine: Callable[[list[Any]], Any]) -> None:
-        """It is made anew if the model has another layer, variable or optimizer, or has frozen a variable."""
-        layers = self._flatten_layers()
-        parts: list[Any] = [getattr(self, "optimizer", None), *layers]
-        for layer in layers:
-            parts += [(v.cell, v.trainable) for v in (*layer._trainable_variables, *layer._non_trainable_variables)]
+        parts = parts_of(self)
         function = getattr(self, f"{mode}_function")
         if force or function is None or (isinstance(function, _Execution) and function.parts != parts):
             step = self._stateful_step(f"{mode}_step")
             run = Compiled(step) if self.jit_compile and not self.run_eagerly else eagerly(step)
             # What `build` computes from weights must have values. Training has built the model by now.
-            builds = mode == "predict" and not all(layer.built for layer in layers)
+            builds = mode == "predict" and not all(layer.built for layer in self._flatten_layers())
             setattr(self, f"{mode}_function", _Execution(run, combine, parts, eagerly(step) if builds else None))
 
     def _stateful_step(self, name: str) -> _Step:

@@ -15,6 +15,7 @@ from keras.src.utils.traceback_utils import filter_traceback
 from keras_tensord.engine.conversion import narrow_array
 from keras_tensord.engine.tensor import Tensor, as_tensor
 from keras_tensord.src.adapted_ops import convert_to_numpy
+from keras_tensord.src.generation import compiling
 from keras_tensord.src.steps import Steps, join_batches
 
 
@@ -32,6 +33,11 @@ def _with_string_tensors(data: Any) -> Any:
 
 
 class Trainer(Steps):
+    def __init_subclass__(cls: Any, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if (cls.__module__, cls.__name__) == ("keras_hub.src.models.causal_lm", "CausalLM"):
+            cls.make_generate_function = compiling(cls.make_generate_function)
+
     @filter_traceback
     def fit(
         self,
