@@ -39,14 +39,8 @@ def parse_options() -> argparse.Namespace:
 
 
 def write_missing_files(workloads: list[Workload], folder: Path) -> None:
-    missing = [workload.name for workload in workloads if not workload.keras_file(folder).exists()]
-    if not missing:
-        return
-    print(f"==> writing {' '.join(missing)} in {folder}", file=sys.stderr)
-    command = [sys.executable, "-B", str(engines.HERE / "model_files.py"), str(folder), *missing]
-    done = subprocess.run(command, env=os.environ | {"KERAS_BACKEND": "tensorflow"}, capture_output=True, text=True)
-    if done.returncode != 0:
-        sys.exit(done.stderr)
+    if missing := [workload.name for workload in workloads if not workload.keras_file(folder).exists()]:
+        engines.run_script("model_files.py", folder, *missing, KERAS_BACKEND="tensorflow")
 
 
 def floor_of(facts: dict[str, float], build: Path, threads: int) -> float | None:

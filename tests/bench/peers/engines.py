@@ -60,7 +60,7 @@ class Engine:
             self._log.seek(0)
             sys.exit(f"{self.name} failed at {request}:\n{self._log.read()}")
         # A holder that is stopped for long loses its values, and a client has no thread that spins.
-        if self.name != "tensord":
+        if not self.name.startswith("tensord"):
             self._child.send_signal(signal.SIGSTOP)
         return json.loads(reply)
 
@@ -83,6 +83,15 @@ def take_turns(engines: list[Engine], rounds: int, seconds: float) -> dict[str, 
             for way, values in engine.time_calls(seconds).items():
                 times[engine.name][way] += values
     return {name: {way: statistics.median(values) for way, values in ways.items()} for name, ways in times.items()}
+
+
+def run_script(name: str, *arguments: object, **environment: str) -> None:
+    """What it prints is shown only if it fails."""
+    print(f"==> running {name}", *arguments, file=sys.stderr)
+    command = [sys.executable, "-B", str(HERE / name), *map(str, arguments)]
+    done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+    if done.returncode != 0:
+        sys.exit(done.stderr)
 
 
 def describe_machine(packages: Iterable[str]) -> str:

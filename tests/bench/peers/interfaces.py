@@ -14,11 +14,16 @@ from workloads import STEPS_BEFORE_ANSWER, Workload
 import tensord
 
 DATATYPES = {"float32": "FP32", "int32": "INT32"}
+PRECISIONS = "float32", "bfloat16", "int8"
+
+
+def choose_backend() -> None:
+    os.environ.update(KERAS_BACKEND="tensord", KERAS_ALLOW_UNOFFICIAL_BACKEND="1", TENSORD_THREADS=str(THREADS))
 
 
 @functools.cache
 def server() -> tensord.Client:
-    os.environ.update(KERAS_BACKEND="tensord", KERAS_ALLOW_UNOFFICIAL_BACKEND="1", TENSORD_THREADS=str(THREADS))
+    choose_backend()
     return tensord.start_server()
 
 
@@ -37,6 +42,21 @@ def model_infer(model: str, inputs: dict[str, np.ndarray]) -> Call:
     return functools.partial(send, request.SerializeToString())
 
 
+def empty_call(session: tensord.Session, feeds: dict[str, np.ndarray], answer: np.ndarray | np.float32) -> Call:
+    """Leaves in the session a placeholder for each feed, the variable `stored`, and the function `nothing`."""
+    placeholders = [session.placeholder(x.shape, x.dtype.name, name=name) for name, x in feeds.items()]
+    session.variable(answer, name="stored")
+    return functools.partial(session.function(placeholders, "stored", name="nothing").call, list(feeds.values()))
+
+
+def prepare_in_precision(precision: str, workload: Workload, folder: Path, samples: list[np.ndarray]) -> Prepared:
+    session = empty_session()
+    model = session.load_model(workload.keras_file(folder), precision=precision)
+    call = functools.partial(model.predict, one_or_all(samples))
+    nothing = empty_call(session, {f"x{i}": x for i, x in enumerate(samples)}, call())
+    return Prepared({"Call": call}, call(), {"Call": nothing})
+
+
 def prepare_model(workload: Workload, folder: Path, samples: list[np.ndarray]) -> Prepared:
     session = empty_session()
     import keras
@@ -50,9 +70,7 @@ def prepare_model(workload: Workload, folder: Path, samples: list[np.ndarray]) -
     answer = model.predict(one_or_all(xs))
 
     feeds = {f"x{i}": x for i, x in enumerate(samples)}
-    placeholders = [session.placeholder(x.shape, x.dtype.name, name=name) for name, x in feeds.items()]
-    session.variable(np.float32(0) if workload.trains else answer, name="stored")
-    nothing = functools.partial(session.function(placeholders, "stored", name="nothing").call, samples)
+    nothing = empty_call(session, feeds, np.float32(0) if workload.trains else answer)
     if workload.trains:
         ways = {
             "TrainOnBatch": lambda: model.train_on_batch(one_or_all(xs), samples[-1]),

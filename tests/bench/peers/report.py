@@ -35,6 +35,14 @@ def row(*cells: object) -> str:
     return f"| {' | '.join(map(str, cells))} |"
 
 
+def print_heading(label: str, *columns: str) -> None:
+    print(f"\n{row(label, *columns)}\n|---{'|--:' * len(columns)}|")
+
+
+def threads_label(threads: int) -> str:
+    return "1 thread" if threads == 1 else f"{threads} threads"
+
+
 def milliseconds(time: float | None) -> str:
     return "" if time is None else f"{time:.0f}" if time >= 100 else f"{time:#.3g}"
 
@@ -53,8 +61,7 @@ class Table:
         self._interfaces = ("TrainOnBatch", "Keras") if trains else ("Call", "Eval", "ModelInfer", "Keras")
         self._least, self._least_mean = (1.0, 1.5) if trains else (0.95, 1.25)
         times = "Floor", *self._peers.values(), "tensord"
-        print(f"\n{row('1 thread' if threads == 1 else f'{threads} threads', *times, *self._interfaces)}")
-        print("|---" + "|--:" * (len(times) + len(self._interfaces)) + "|")
+        print_heading(threads_label(threads), *times, *self._interfaces)
 
     def add(self, result: Result) -> None:
         self.results.append(result)
@@ -98,8 +105,7 @@ def write_chart(results: list[Result], file: Path) -> None:
 
     parts = [text(left, 20, "Speed-up of tensord over the fastest peer")]
     for i, threads in enumerate(thread_counts):
-        label = "1 thread" if threads == 1 else f"{threads} threads"
-        parts += [box(left + 100 * i, 30, bar, threads), text(left + 100 * i + 20, 40, label)]
+        parts += [box(left + 100 * i, 30, bar, threads), text(left + 100 * i + 20, 40, threads_label(threads))]
     for power in range(lowest, highest + 1):
         parts.append(f'<path d="M{x_of(power)} {top - 6}V{bottom}" stroke="{"#ddd" if power else "#333"}"/>')
         parts.append(text(x_of(power), bottom + 16, f"{2.0**power:g}x", "middle"))

@@ -1,5 +1,6 @@
-"""The peers, each on the same model or op in float32."""
+"""The peers, each on the same model or op. They compute in float32 unless their names say otherwise."""
 
+import functools
 import math
 import os
 import sys
@@ -76,13 +77,27 @@ def on_jax(workload: Workload, folder: Path, samples: list[np.ndarray]) -> Prepa
 
 
 def on_onnxruntime(workload: Workload, folder: Path, samples: list[np.ndarray]) -> Prepared:
+    return onnx_file_on_onnxruntime(workload.onnx_file(folder), samples)
+
+
+def quantized_on_onnxruntime(workload: Workload, folder: Path, samples: list[np.ndarray]) -> Prepared:
+    """With no calibration. Its convolutions are slower that way than in float32, and so are left out."""
+    from onnxruntime.quantization import quantize_dynamic
+
+    file = workload.onnx_file(folder).with_suffix(".int8.onnx")
+    if not file.exists():
+        quantize_dynamic(workload.onnx_file(folder), file, op_types_to_quantize=["MatMul"])
+    return onnx_file_on_onnxruntime(file, samples)
+
+
+def onnx_file_on_onnxruntime(file: Path, samples: list[np.ndarray]) -> Prepared:
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = THREADS
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
-    session = onnxruntime.InferenceSession(workload.onnx_file(folder), options, providers=["CPUExecutionProvider"])
+    session = onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
     feeds = {given.name: x for given, x in zip(session.get_inputs(), samples, strict=True)}
     binding = session.io_binding()
     for name, x in feeds.items():
@@ -92,13 +107,16 @@ def on_onnxruntime(workload: Workload, folder: Path, samples: list[np.ndarray]) 
     return Prepared(ways, session.run(None, feeds)[0])
 
 
-def on_openvino(workload: Workload, folder: Path, samples: list[np.ndarray]) -> Prepared:
+def on_openvino(workload: Workload, folder: Path, samples: list[np.ndarray], precision: str = "f32") -> Prepared:
     sys.modules["openvino_telemetry"] = None  # Its import then fails, and OpenVINO does without.
     import openvino
 
-    options = {"INFERENCE_PRECISION_HINT": "f32", "PERFORMANCE_HINT": "LATENCY", "INFERENCE_NUM_THREADS": THREADS}
+    options = {"INFERENCE_PRECISION_HINT": precision, "PERFORMANCE_HINT": "LATENCY", "INFERENCE_NUM_THREADS": THREADS}
     options["ENABLE_HYPER_THREADING"] = True  # Or it may use fewer threads than the others.
-    request = openvino.Core().compile_model(workload.onnx_file(folder), "CPU", options).create_infer_request()
+    core = openvino.Core()
+    if precision == "bf16" and "BF16" not in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES"):
+        raise RuntimeError("it has no bfloat16 on this CPU")
+    request = core.compile_model(workload.onnx_file(folder), "CPU", options).create_infer_request()
     for index, x in enumerate(samples):
         request.set_tensor(f"x{index}", openvino.Tensor(x))
     return Prepared({"infer": lambda: request.infer(share_outputs=True)}, request.infer()[0])
@@ -164,7 +182,9 @@ def op_on_numpy(case: Case) -> Prepared:
 PREPARE_MODEL = {
     "jax": on_jax,
     "onnxruntime": on_onnxruntime,
+    "onnxruntime_int8": quantized_on_onnxruntime,
     "openvino": on_openvino,
+    "openvino_bfloat16": functools.partial(on_openvino, precision="bf16"),
     "tensorflow": training_on_tensorflow,
     "torch": training_on_torch,
 }

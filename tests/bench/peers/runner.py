@@ -5,6 +5,7 @@ the result, and gives facts about it or an `error`. `{"seconds": S}` gives the m
 for each way that the engine has to make them.
 """
 
+import functools
 import itertools
 import json
 import os
@@ -14,17 +15,24 @@ from pathlib import Path
 from typing import Any
 
 import interfaces
+import llama
 import numpy as np
 import op_cases
 import rivals
 from prepared import Call, Prepared
 from workloads import WORKLOADS
 
-MODELS = {"tensord": interfaces.prepare_model, **rivals.PREPARE_MODEL}
+MODELS = {
+    "tensord": interfaces.prepare_model,
+    **{f"tensord_{name}": functools.partial(interfaces.prepare_in_precision, name) for name in interfaces.PRECISIONS},
+    **rivals.PREPARE_MODEL,
+}
 OPS = {"tensord": interfaces.prepare_op, **rivals.PREPARE_OP}
 
 
 def prepare(engine: str, name: str, folder: Path) -> Prepared:
+    if name == "llama":
+        return llama.PREPARE[engine](folder)
     if workload := WORKLOADS.get(name):
         return MODELS[engine](workload, folder, [np.load(file) for file in workload.sample_files(folder)])
     return OPS[engine](op_cases.Case.named(name))
