@@ -8,7 +8,9 @@
 #include "core/models/layer.h"
 #include "core/models/network/network.h"
 #include "core/models/network/op_nodes.h"
+#include "core/models/policy_description.h"
 #include "core/models/python_values.h"
+#include "core/models/quantization.h"
 #include "core/models/training/penalties.h"
 #include "core/models/vocabulary.h"
 #include "core/ops/families/activations.h"
@@ -39,7 +41,10 @@ class Checker {
     const std::string_view name = TextOf(MemberOf(description, "config"), "name");
     std::string outer = problems_.MoveTo(name.empty() ? "" : Quoted(name));
     if (name.empty()) problems_.MoveTo(outer);
+    const size_t outer_length = path_.size();
+    path_.append("/").append(name);
     Try([&] { CheckClass(description); });
+    path_.resize(outer_length);
     problems_.MoveTo(std::move(outer));
   }
 
@@ -79,7 +84,7 @@ class Checker {
     }
     if (!is_from_file()) CheckCallersOptions(kind, config);
     if (GivesHashes(kind, config) && config["dtype"].is_null()) config["dtype"] = Name(DType::kInt64);
-    Try([&] { config["dtype"] = PolicyName(MemberOf(config, "dtype")); });
+    Try([&] { CheckPolicy(kind, config); });
     if (kind.options.Find("data_format") != nullptr && config["data_format"].is_null()) {
       config["data_format"] = Name(settings_.image_data_format);
     }
@@ -125,16 +130,35 @@ class Checker {
 
   bool is_from_file() const { return problems_.origin() == Problems::Origin::kFile; }
 
-  std::string PolicyName(const Json& policy) const {
-    if (policy.is_null()) return ToString(settings_.floatx);
-    const Identifier identifier(policy);
-    std::string name(policy.is_string() ? identifier.name : TextOf(identifier.config, "name"));
-    const bool is_plain = policy.is_string() || identifier.name == "DTypePolicy" || identifier.name == "Policy" ||
-                          identifier.name == "FloatDTypePolicy";
-    if (!is_plain) throw InvalidArgument("the dtype policy {} is not supported", Quoted(identifier.name));
-    if (name == Name(DType::kString)) return ToString(settings_.floatx);  // It was that of the input.
-    DTypePolicy::Parse(name);
-    return name;
+  void CheckPolicy(const LayerClass& kind, Json& config) const {
+    const Json policy = MemberOf(config, "dtype");
+    const Json quantization_config = MemberOf(config, "quantization_config");
+    for (const char* option : {"quantization_config", kQuantization, kQuantizedParts}) config.erase(option);
+    const auto quantization = [&](const PolicyDescription& quantized) {
+      if (!is_from_file()) throw InvalidArgument("quantisation is supported only in model files");
+      const KerasVersion version = KerasVersion::Parse(TextOf(config, "keras_version"));
+      return Quantization::FromKeras(quantized.mode, quantization_config, version).ToOption();
+    };
+    const PolicyDescription own = PolicyDescription::Read(policy, path_, settings_.floatx);
+    config["dtype"] = own.source;
+    if (!own.mode.empty()) {
+      config[kQuantization] = quantization(own);
+      if (kind.options.Find("quantization_config") == nullptr)
+        throw InvalidArgument("{} has no quantised form", kind.name);
+    }
+    if (HasAttentionParts(kind.name)) {
+      for (const AttentionPart& part : kAttentionParts) {
+        const auto of_part = PolicyDescription::Read(policy, fmt::format("{}/{}", path_, part.name), settings_.floatx);
+        if (of_part.source != own.source)
+          throw InvalidArgument("its part {} has another dtype policy", Quoted(part.name));
+        if (!of_part.mode.empty()) config[kQuantizedParts][part.name] = quantization(of_part);
+      }
+    }
+    if (kind.name == "TimeDistributed" && MemberOf(MemberOf(config, "layer"), "config").contains(kQuantization)) {
+      throw InvalidArgument(
+          "Keras's TimeDistributed ignores the scales of a quantised layer; use the layer without it, or in a "
+          "Sequential model within it");
+    }
   }
 
   void CheckModel(Json& description) {
@@ -155,6 +179,7 @@ class Checker {
 
   const Settings& settings_;
   Problems& problems_;
+  std::string path_;  // The name of the layer that is being checked, after those of the layers around it.
 };
 
 }  // namespace

@@ -11,7 +11,7 @@
 namespace tensord::core {
 
 // Checks it and all that is in it, and leaves it in one form: with its class's first name, its dtype policy as a name,
-// and what it leaves to `settings` filled in.
+// its quantisation as quantization.h says, and what it leaves to `settings` filled in.
 void CheckLayerDescription(Json& description, const Settings& settings, Problems& problems);
 
 // Whether a checked option, such as `activation`, is one.

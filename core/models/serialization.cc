@@ -1,5 +1,6 @@
 #include "core/models/serialization.h"
 
+#include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>
 #include <utility>
@@ -10,6 +11,7 @@
 #include "core/models/layer_class.h"
 #include "core/models/network/network.h"
 #include "core/models/python_values.h"
+#include "core/models/quantization.h"
 #include "core/models/traced.h"
 #include "core/models/vocabulary.h"
 #include "core/ops/source.h"
@@ -60,6 +62,20 @@ void EraseOwnOptions(Json& config) {
   EraseKeysWithin(config, kOwnOptions);
 }
 
+// Also of the layers that the config describes.
+void RestoreQuantizationWithin(Json& config) {
+  RestoreKerasQuantization(config);
+  const auto restore = [](Json& layer) {
+    if (MemberOf(layer, "config").is_object() && KindOfEntry(layer) == EntryKind::kLayer) {
+      RestoreQuantizationWithin(layer["config"]);
+    }
+  };
+  for (const char* option : {"layer", "activation"}) {
+    if (config.contains(option)) restore(config[option]);
+  }
+  if (config.contains("layers")) std::ranges::for_each(config["layers"], restore);
+}
+
 // Keras builds a Sequential model, and an activation that has weights, only if it is told the shape of their input.
 Json BuildConfig(Json input_shape) { return {{"input_shape", std::move(input_shape)}}; }
 
@@ -93,6 +109,7 @@ Json SerializeLayer(const ObjectGraph& objects, ObjectId layer, const Cancellati
   Json config = object.definition->config();
   if (config.contains(kVocabularyText)) config.erase("idf_weights");  // They are saved beside it.
   EraseOwnOptions(config);
+  RestoreQuantizationWithin(config);
   config["name"] = object.own_name;
   const bool keras_refuses_trainable = kind.name.starts_with("SpatialDropout") || kind.name == "Discretization";
   if (!keras_refuses_trainable) config["trainable"] = !object.frozen;

@@ -7,6 +7,10 @@ namespace tensord::core {
 
 std::string VariablePath(std::string_view group, size_t place) { return fmt::format("{}vars/{}", group, place); }
 
+std::string GroupInList(std::string_view list, std::string_view stem, int64_t earlier) {
+  return earlier == 0 ? fmt::format("{}{}/", list, stem) : fmt::format("{}{}_{}/", list, stem, earlier);
+}
+
 std::vector<Tensor> NumberedValues(const Archive& archive, std::string_view group) {
   std::vector<Tensor> values;
   while (true) {

@@ -69,7 +69,7 @@ class GroupWalk {
       list = std::move(twice);  // Keras 2.12 and 2.13 count each layer with weights twice.
       earlier *= 2;
     }
-    return earlier == 0 ? fmt::format("{}{}/", list, stem) : fmt::format("{}{}_{}/", list, stem, earlier);
+    return GroupInList(list, stem, earlier);
   }
 
   const ObjectGraph& objects_;
@@ -87,6 +87,10 @@ void Pair(const Object& layer, const std::vector<Symbol>& variables, const std::
     if (ToInts(variables[i].type().shape) != values[i].sizes()) {
       throw InvalidArgument("the {} of the layer {} has shape {}, but in the file {}", variables[i].source->name,
                             Quoted(layer.own_name), variables[i].type().shape, ToString(values[i].sizes()));
+    }
+    if ((variables[i].type().dtype == DType::kInt8) != (values[i].dtype() == DType::kInt8)) {  // Codes are no numbers.
+      throw InvalidArgument("the {} of the layer {} is {}, but in the file {}", variables[i].source->name,
+                            Quoted(layer.own_name), variables[i].type().dtype, values[i].dtype());
     }
     take(variables[i], values[i]);
   }

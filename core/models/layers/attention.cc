@@ -1,10 +1,13 @@
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <string>
 
 #include "core/base/error.h"
+#include "core/models/definition.h"
 #include "core/models/layer.h"
 #include "core/models/layers/activations.h"
+#include "core/models/layers/quantized.h"
 
 namespace tensord::core {
 namespace {
@@ -21,10 +24,22 @@ Expr CausalMask(const Layer& layer, const Expr& query, const Expr& key) {
   return is_causal ? Op("less_equal", {Offsets(layer, query, key), 0}) : Expr();
 }
 
+// The equation of a kernel that takes the last `count` axes of the input, and gives its other axes.
+std::string TensordotEquation(int64_t count, int64_t kernel_rank) {
+  std::string letters;
+  for (int64_t axis = 0; axis < kernel_rank; ++axis) letters += static_cast<char>('a' + axis);
+  return fmt::format("...{},{}->...{}", letters.substr(0, count), letters, letters.substr(count));
+}
+
 // Replaces the last `count` axes of `x` by `sizes`, with the weights of that part.
 Expr Project(const Layer& layer, std::string_view part, const Expr& x, int64_t count, const Shape& sizes) {
   Layer dense = layer.Part(part);
   const Shape shape = Splice(sizes, 0, 0, SubShape(x.shape(), x.rank() - count, x.rank()));
+  if (const std::optional<Quantization> quantization = Quantization::OfPart(layer.definition().config(), part)) {
+    Projection projection{.equation = TensordotEquation(count, std::ssize(shape)), .kernel = shape};
+    if (layer.config().Flag("use_bias")) projection.bias = sizes;
+    return QuantizedProjection(dense, *quantization, projection, x);
+  }
   const Expr y = Op("tensordot", {x, dense.Weight("kernel", shape, {.input_axes = AxisRange(0, count)}), count});
   const Expr bias = dense.WeightIf("use_bias", "bias", sizes);
   return bias ? y + bias : y;

@@ -6,40 +6,35 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/models/layer.h"
+#include "core/models/layers/equation.h"
 #include "core/models/layers/lora.h"
+#include "core/models/layers/quantized.h"
 
 namespace tensord::core {
 namespace {
 
-Expr Dense(Layer& layer, const Expr& x) {
-  layer.CheckRank(x, 2, kMaxRank);
-  const int64_t units = layer.config().Int("units");
-  const Expr kernel = AdaptableWeight(layer, "kernel", {x.dim(-1), units});
-  const Expr bias = layer.WeightIf("use_bias", "bias", {units});
-  const Expr y = Op("matmul", {x, Adapted(layer, "kernel", kernel)});
+std::optional<Quantization> QuantizationOf(const Layer& layer) {
+  return Quantization::FromOption(layer.config()[kQuantization]);
+}
+
+// `summed` are the axes of the kernel that count as its inputs, if its shape does not tell.
+Expr ApplyProjection(Layer& layer, const Projection& projection, const Expr& x, const Ints& summed = {}) {
+  if (const std::optional<Quantization> quantization = QuantizationOf(layer)) {
+    return layer.Activate(QuantizedProjection(layer, *quantization, projection, x));
+  }
+  const Expr weight = AdaptableWeight(layer, "kernel", projection.kernel, {.input_axes = summed});
+  const Expr bias = projection.bias ? layer.Weight("bias", *projection.bias) : Expr();
+  const Expr y = projection.Multiply(x, Adapted(layer, "kernel", weight));
   return layer.Activate(bias ? y + bias : y);
 }
 
-// The letters of an EinsumDense equation, with any ellipsis taken out.
-struct Equation {
-  explicit Equation(std::string_view text) : elided_first(text.starts_with("...")) {
-    std::string letters(text);
-    std::erase(letters, '.');
-    const size_t comma = letters.find(',');
-    const size_t arrow = letters.find("->");
-    if (arrow == std::string::npos || comma > arrow) {
-      throw InvalidArgument("the equation {} must have the form 'ab,bc->ac'", Quoted(text));
-    }
-    input = letters.substr(0, comma);
-    kernel = letters.substr(comma + 1, arrow - comma - 1);
-    output = letters.substr(arrow + 2);
-  }
-
-  bool elided_first;
-  std::string input;
-  std::string kernel;
-  std::string output;
-};
+Expr Dense(Layer& layer, const Expr& x) {
+  layer.CheckRank(x, 2, kMaxRank);
+  const int64_t units = layer.config().Int("units");
+  Projection projection{.kernel = {x.dim(-1), units}};
+  if (layer.config().Flag("use_bias")) projection.bias = Shape{units};
+  return ApplyProjection(layer, projection, x);
+}
 
 // `output_shape` leaves out the batch axis, and the elided ones.
 std::map<char, Dim> SizesOfLetters(const Equation& equation, const Expr& x, const std::vector<Expr>& output_shape) {
@@ -64,35 +59,36 @@ Expr EinsumDense(Layer& layer, const Expr& x) {
   const std::map<char, Dim> sizes = SizesOfLetters(equation, x, Expr(config.Value("output_shape")).Items());
   const auto size_of = [&](char letter) { return sizes.contains(letter) ? sizes.at(letter) : Dim::Unknown(); };
 
-  Shape kernel;
-  Ints summed;
-  for (const char letter : equation.kernel) {
-    if (equation.output.find(letter) == std::string::npos) summed.push_back(std::ssize(kernel));
-    kernel.push_back(size_of(letter));
-  }
-  const Expr weight = AdaptableWeight(layer, "kernel", kernel, {.input_axes = summed});
-  const auto product = [&] { return Op("einsum", {config.Text("equation"), x, Adapted(layer, "kernel", weight)}); };
+  Projection projection{.equation = std::string(config.Text("equation"))};
+  for (const char letter : equation.kernel) projection.kernel.push_back(size_of(letter));
 
   const std::string_view biased = config.Text("bias_axes");
-  if (biased.empty()) return layer.Activate(product());
   if (biased.find_first_not_of(equation.output) != std::string_view::npos) {
     throw InvalidArgument("bias_axes {} must be among the output's, {}", Quoted(biased), Quoted(equation.output));
   }
-  Shape bias;
-  for (const char letter : equation.output.substr(equation.output.find_first_of(biased))) {
-    bias.push_back(biased.find(letter) != std::string_view::npos ? size_of(letter) : 1);
+  if (!biased.empty()) {
+    Shape& bias = projection.bias.emplace();
+    for (const char letter : equation.output.substr(equation.output.find_first_of(biased))) {
+      bias.push_back(biased.find(letter) != std::string_view::npos ? size_of(letter) : 1);
+    }
+    if (!equation.elided_first) bias.insert(bias.end(), x.rank() - equation.input.size(), 1);
   }
-  if (!equation.elided_first) bias.insert(bias.end(), x.rank() - equation.input.size(), 1);
-  const Expr offset = layer.Weight("bias", bias);
-  return layer.Activate(product() + offset);
+  return ApplyProjection(layer, projection, x, AxesNotIn(equation.kernel, equation.output));
+}
+
+Expr EmbeddedRows(Layer& layer, const Expr& tokens) {
+  const Shape shape{layer.config().Int("input_dim"), layer.config().Int("output_dim")};
+  if (const std::optional<Quantization> quantization = QuantizationOf(layer)) {
+    return QuantizedRows(layer, *quantization, shape, tokens);
+  }
+  const Expr table = Adapted(layer, "embeddings", AdaptableWeight(layer, "embeddings", shape, {.cast = false}));
+  return Op("take", {table, tokens, 0});
 }
 
 Expr Embedding(Layer& layer, const Expr& tokens) {
-  const Config& config = layer.config();
-  const Shape shape{config.Int("input_dim"), config.Int("output_dim")};
-  const Expr table = Adapted(layer, "embeddings", AdaptableWeight(layer, "embeddings", shape, {.cast = false}));
-  const Expr rows = Op("take", {table, tokens.dtype() == DType::kInt64 ? tokens : Cast(tokens, DType::kInt32), 0});
-  return layer.WithMask(Cast(rows, layer.dtype()), config.Flag("mask_zero") ? Op("not_equal", {tokens, 0}) : Expr());
+  const Expr rows = EmbeddedRows(layer, tokens.dtype() == DType::kInt64 ? tokens : Cast(tokens, DType::kInt32));
+  const Expr mask = layer.config().Flag("mask_zero") ? Op("not_equal", {tokens, 0}) : Expr();
+  return layer.WithMask(Cast(rows, layer.dtype()), mask);
 }
 
 Expr Masking(Layer& layer, const Expr& x) {
@@ -103,7 +99,7 @@ Expr Masking(Layer& layer, const Expr& x) {
 }  // namespace
 
 void DefineDenseLayers(LayerTable& table) {
-  const std::string adaptable = std::string(kLoraOptions) + "quantization_config==null";
+  const std::string adaptable = std::string(kLoraOptions) + "quantization_config=null";
   const std::string affine = " activation:activation=null *kernel=glorot_uniform *bias=zeros" + adaptable;
   table.Define("Dense", "units:count use_bias=true" + affine, Dense).PassesMask();
   table.Define("EinsumDense", "equation:text output_shape bias_axes:text=null" + affine, EinsumDense);

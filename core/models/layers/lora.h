@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string_view>
 
 #include "core/models/layer.h"
@@ -12,7 +13,16 @@ inline constexpr const char* kLoraOptions = " lora_rank:count=null lora_alpha:nu
 
 // A weight that LoRA may adapt, without the factors.
 Expr AdaptableWeight(Layer& layer, std::string_view name, const Shape& shape, Layer::WeightOptions options = {});
-// Adds their product. Keras makes them after the bias.
+
+// The weight gains `scale * matmul(a, b)`.
+struct LoraFactors {
+  Expr a;
+  Expr b;
+  double scale;
+};
+// Those of a weight of that shape, if the layer has any. Keras makes them after the bias.
+std::optional<LoraFactors> LoraFactorsOf(Layer& layer, std::string_view name, const Shape& shape);
+// The weight with their product added.
 Expr Adapted(Layer& layer, std::string_view name, const Expr& weight);
 
 }  // namespace tensord::core

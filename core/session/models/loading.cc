@@ -8,6 +8,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/models/definition.h"
+#include "core/models/files/quantized_attention.h"
 #include "core/models/files/stored_vocabularies.h"
 #include "core/models/files/stored_weights.h"
 #include "core/models/files/upgrade.h"
@@ -51,7 +52,8 @@ LoadedModel LoadModel(ObjectEditor& objects, const Archive& archive, bool with_c
   Json description = ReadDescription(archive, charge);
   Json compile_config = std::move(description["compile_config"]);
   LayerEditor layers(objects, LayerEditor::Weights::kAssignedByCaller);
-  LoadedModel model{layers.Create(std::move(description))};
+  LoadedModel model{.warnings = DescribeQuantizedAttention(description, archive)};
+  model.id = layers.Create(std::move(description));
   bool has_new_vocabularies = false;
   MatchVocabularies(objects.objects(), model.id, archive, objects.resources(), [&](ObjectId layer, Json definition) {
     layers.Redefine(layer, std::move(definition));

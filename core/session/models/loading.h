@@ -12,7 +12,7 @@ namespace tensord::core {
 
 struct LoadedModel {
   ObjectId id;
-  std::vector<std::string> warnings;  // What was left out of the training settings, and a Keras that is too new.
+  std::vector<std::string> warnings;  // What was left out or assumed, and a Keras that is too new.
 };
 
 // Makes the model that a file holds, which the caller has to name. Throws Error(kInvalidArgument), listing all that is

@@ -13,6 +13,7 @@
 #include "core/models/network/agreement.h"
 #include "core/models/network/explicit_masks.h"
 #include "core/models/network/run.h"
+#include "core/models/quantization.h"
 #include "core/models/serialization.h"
 #include "core/models/weights.h"
 #include "core/session/models/calling.h"
@@ -53,7 +54,10 @@ void CheckExpressible(const ObjectGraph& objects, ObjectId model, bool with_loss
   }
   for (const ObjectId id : LayersWithin(objects, model)) {
     const Object& layer = objects[id];
-    if (!with_loss || !layer.definition || TextOf(layer.definition->config(), "untrainable").empty()) continue;
+    if (!layer.definition) continue;
+    const std::string_view why = WhyKerasCannotLoad(layer.definition->class_name(), layer.definition->config());
+    if (!why.empty()) throw FailedPrecondition("{}: {}; save a checkpoint instead", Quoted(layer.own_name), why);
+    if (!with_loss || TextOf(layer.definition->config(), "untrainable").empty()) continue;
     throw FailedPrecondition("a part of the loss of {} was left out on loading; {}", Quoted(layer.own_name),
                              kWithoutLoss);
   }
