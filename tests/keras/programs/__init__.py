@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from programs import custom_steps, examples, hub  # noqa: F401  They register their programs.
+from programs import custom_steps, examples, hub, quantized  # noqa: F401  They register their programs.
 from programs.common import PROGRAMS
 
 __all__ = ["PROGRAMS", "RECORDS"]

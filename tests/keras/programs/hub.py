@@ -83,11 +83,24 @@ def gemma_with_lora():
     return trained_on_text(with_weights(model))
 
 
+def quantized_llama(mode):
+    model = llama_model()
+    model.quantize(mode)
+    return model
+
+
+def predicted_and_generated(model):
+    return {"logits": model.predict(PROMPT, verbose=0), "greedy": generate(model, "greedy")["token_ids"]}
+
+
 @program
 def llama_in_int8():
-    model = llama_model()
-    model.quantize("int8")
-    return {"logits": model.predict(PROMPT, verbose=0), "greedy": generate(model, "greedy")["token_ids"]}
+    return predicted_and_generated(quantized_llama("int8"))
+
+
+@program
+def llama_in_int4():
+    return predicted_and_generated(quantized_llama("int4"))
 
 
 @program

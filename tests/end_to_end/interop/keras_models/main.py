@@ -169,6 +169,19 @@ class Exchange(ModelTest):
                 )
                 self.assert_same(predict(model, x), want, record["rtol"])
 
+    def test_keras_opens_each_quantized_model_from_our_file(self) -> None:
+        for file in sorted(MODELS.glob("quantized/*.npz")):
+            with self.subTest(file.stem):
+                record = np.load(file)
+                try:
+                    model = RemoteModel.load(self.session, file.with_suffix(".keras")).to_keras()
+                except tensord.FailedPreconditionError:
+                    continue  # The Python package's tests say which those are.
+                for place, output in enumerate(predict(model, [record["x"], record["tokens"]])):
+                    want = record[f"y{place}"]
+                    tolerance = 2**-6 if "bfloat16" in file.stem else 1e-5
+                    np.testing.assert_allclose(output.astype("float32"), want, 0, tolerance * np.abs(want).max())
+
     def test_keras_opens_a_fine_tuned_model_and_trains_on_alike(self) -> None:
         digits = np.load(MODELS / "digits-train.npz")
         x, y = [digits["x"][:64]], [digits["y"][:64]]
