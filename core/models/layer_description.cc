@@ -88,6 +88,9 @@ class Checker {
     if (kind.options.Find("data_format") != nullptr && config["data_format"].is_null()) {
       config["data_format"] = Name(settings_.image_data_format);
     }
+    if (kind.name == "TimeDistributed" && MemberOf(MemberOf(config, "layer"), "config").contains(kQuantization)) {
+      problems_.Add("Keras's TimeDistributed ignores the scales of a quantised layer; wrap that in a Sequential model");
+    }
     if (kind.is_model()) CheckModel(description);
   }
 
@@ -134,31 +137,34 @@ class Checker {
     const Json policy = MemberOf(config, "dtype");
     const Json quantization_config = MemberOf(config, "quantization_config");
     for (const char* option : {"quantization_config", kQuantization, kQuantizedParts}) config.erase(option);
-    const auto quantization = [&](const PolicyDescription& quantized) {
-      if (!is_from_file()) throw InvalidArgument("quantisation is supported only in model files");
-      const KerasVersion version = KerasVersion::Parse(TextOf(config, "keras_version"));
-      return Quantization::FromKeras(quantized.mode, quantization_config, version).ToOption();
-    };
     const PolicyDescription own = PolicyDescription::Read(policy, path_, settings_.floatx);
     config["dtype"] = own.source;
-    if (!own.mode.empty()) {
-      config[kQuantization] = quantization(own);
-      if (kind.options.Find("quantization_config") == nullptr)
-        throw InvalidArgument("{} has no quantised form", kind.name);
+    if (HasAttentionParts(kind.name)) CheckPoliciesOfParts(policy, config);
+    if (!quantization_config.is_null()) CheckMayBeQuantized();
+    if (own.mode.empty()) return;
+    config[kQuantization] = QuantizationOption(own.mode, quantization_config, config);
+    if (kind.options.Find("quantization_config") == nullptr) {
+      throw InvalidArgument("{} has no quantised form", kind.name);
     }
-    if (HasAttentionParts(kind.name)) {
-      for (const AttentionPart& part : kAttentionParts) {
-        const auto of_part = PolicyDescription::Read(policy, fmt::format("{}/{}", path_, part.name), settings_.floatx);
-        if (of_part.source != own.source)
-          throw InvalidArgument("its part {} has another dtype policy", Quoted(part.name));
-        if (!of_part.mode.empty()) config[kQuantizedParts][part.name] = quantization(of_part);
-      }
+  }
+
+  // Only a DTypePolicyMap tells them from the layer's own.
+  void CheckPoliciesOfParts(const Json& policy, Json& config) const {
+    for (const auto& [edge, name] : kAttentionParts) {
+      const auto part = PolicyDescription::Read(policy, fmt::format("{}/{}", path_, name), settings_.floatx);
+      if (config["dtype"] != part.source) throw InvalidArgument("its part {} has another dtype policy", Quoted(name));
+      if (!part.mode.empty()) config[kQuantizedParts][name] = QuantizationOption(part.mode, nullptr, config);
     }
-    if (kind.name == "TimeDistributed" && MemberOf(MemberOf(config, "layer"), "config").contains(kQuantization)) {
-      throw InvalidArgument(
-          "Keras's TimeDistributed ignores the scales of a quantised layer; use the layer without it, or in a "
-          "Sequential model within it");
-    }
+  }
+
+  Json QuantizationOption(std::string_view mode, const Json& quantization_config, const Json& config) const {
+    CheckMayBeQuantized();
+    const KerasVersion version = KerasVersion::Parse(TextOf(config, "keras_version"));
+    return Quantization::FromKeras(mode, quantization_config, version).ToOption();
+  }
+
+  void CheckMayBeQuantized() const {
+    if (!is_from_file()) throw InvalidArgument("quantisation is supported only in model files");
   }
 
   void CheckModel(Json& description) {

@@ -46,8 +46,9 @@ PolicyDescription ReadOnePolicy(const Json& policy) {
     return {.source = std::string(TextOf(identifier.config, "name"))};
   }
   const std::string_view mode = TextOf(identifier.config, "mode");
-  if (identifier.is_foreign || mode.empty())
+  if (identifier.is_foreign || mode.empty()) {
     throw InvalidArgument("the dtype policy {} is not supported", Quoted(name));
+  }
   return {.source = std::string(TextOf(identifier.config, "source_name")), .mode = std::string(mode)};
 }
 

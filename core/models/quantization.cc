@@ -142,8 +142,9 @@ std::optional<Quantization> Quantization::OfPart(const Json& config, std::string
 
 Json Quantization::ToOption() const {
   Json option{{"bits", is_int4 ? 4 : 8}, {"early_layout", has_early_layout}, {"block_size", block_size}};
-  if (inputs)
+  if (inputs) {
     option.update({{"least_input", inputs->least}, {"most_input", inputs->most}, {"epsilon", inputs->epsilon}});
+  }
   return option;
 }
 
@@ -157,8 +158,9 @@ void RestoreKerasQuantization(Json& config) {
   // Attention hands its policy to its parts, so a map is the one way to tell Keras of them.
   Json policies;
   for (const auto& [name, option] : config[kQuantizedParts].items()) {
-    if (const auto part = Quantization::FromOption(option))
+    if (const auto part = Quantization::FromOption(option)) {
       policies[".*/" + name] = KerasPolicy(*part, config["dtype"]);
+    }
   }
   config["dtype"] = KerasObject("keras.dtype_policies", "DTypePolicyMap",
                                 {{"default_policy", config["dtype"]}, {"policy_map", std::move(policies)}});

@@ -22,8 +22,9 @@ Equation Equation::SpelledOut(int64_t rank) const {
   Equation spelled = *this;
   while (std::ssize(spelled.input) < rank) {
     const char letter = spelled.UnusedLetter();
-    for (std::string* side : {&spelled.input, &spelled.output})
+    for (std::string* side : {&spelled.input, &spelled.output}) {
       side->insert(elided_first ? 0 : side->size(), 1, letter);
+    }
   }
   return spelled;
 }

@@ -63,8 +63,9 @@ Expr Aligned(Expr scale, std::string_view from, std::string_view to) {
   std::string kept;
   for (const int64_t axis : OtherAxes(lost, std::ssize(from))) kept += from[axis];
   Ints order;
-  for (const int64_t axis : OtherAxes(gained, std::ssize(to)))
+  for (const int64_t axis : OtherAxes(gained, std::ssize(to))) {
     order.push_back(static_cast<int64_t>(kept.find(to[axis])));
+  }
 
   const bool is_in_order = std::ranges::is_sorted(order);
   if (is_in_order && lost == gained) return scale;
