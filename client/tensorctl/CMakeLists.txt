@@ -32,7 +32,7 @@ target_include_directories(tensorctl SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/
 target_compile_definitions(tensorctl PRIVATE TENSORD_VERSION="${PROJECT_VERSION}")
 # Its time goes to the libraries and the server, and CLI11 takes three times as long to compile optimised.
 target_compile_options(tensorctl PRIVATE -O0)
-target_link_libraries(tensorctl PRIVATE tensorctl_formats tensord_messages CLI11::CLI11 ${EDIT_LIBRARY})
+target_link_libraries(tensorctl PRIVATE tensorctl_formats tensord_messages CLI11::CLI11 nlohmann_json::nlohmann_json ${EDIT_LIBRARY})
 
 install(TARGETS tensorctl)
 install(FILES completion/tensorctl.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME tensorctl)

@@ -13,6 +13,17 @@ std::shared_ptr<const Definition> Definition::FromText(std::string_view text, Me
   return std::make_shared<const Definition>(ParseJson(text, parsing), memory);
 }
 
+std::optional<Precision> Definition::precision() const {
+  const std::string_view name = TextOf(*json_, "precision");
+  return name.empty() ? std::nullopt : std::optional(ParsePrecision(name));
+}
+
+Json Definition::WithPrecision(Precision precision) const {
+  Json json = *json_;
+  json["precision"] = Name(precision);
+  return json;
+}
+
 const Function& Definition::Inference(FunctionRef<std::shared_ptr<const Function>()> trace) const {
   std::unique_lock lock(mutex_);
   if (inference_) return *inference_;

@@ -2,6 +2,8 @@
 
 #include "core/models/layer.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -31,6 +33,9 @@ Expr CallLayer(Tracing& tracing, ObjectId id, CallArguments arguments, Activity 
   tracing.context.resources.cancellation.Check();
   Layer layer(tracing, id);
   layer.activity_ = activity;
+  Precision& precision = tracing.context.settings.precision;
+  const absl::Cleanup leave = [&precision, outer = precision] { precision = outer; };
+  precision = tracing.PrecisionOf(layer.definition()).value_or(precision);
   try {
     return layer.Call(std::move(arguments));
   } catch (const Error& error) {
@@ -61,6 +66,9 @@ Layer::Layer(Tracing& tracing, ObjectId id)
       config_(definition_->config(), kind_.options),
       policy_(DTypePolicy::Parse(config_.Text("dtype"))),
       dialect_(Dialect::Of(definition_->config())) {
+  // A precision says how to narrow float32, and so takes the place of a 16-bit policy.
+  const bool is_narrow = policy_.compute == DType::kFloat16 || policy_.compute == DType::kBFloat16;
+  if (is_narrow && tracing.PrecisionOf(*definition_)) policy_.compute = DType::kFloat32;
   if (!tracing.as_if) return;
   // A model is saved without the modes that it ignores.
   const bool has_modes = dialect_.node_mode != Dialect::NodeMode::kIgnored;

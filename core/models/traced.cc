@@ -6,6 +6,7 @@
 #include "core/models/definition.h"
 #include "core/models/layer.h"
 #include "core/models/network/run.h"
+#include "core/ops/unnarrowed.h"
 
 namespace tensord::core {
 namespace {
@@ -14,7 +15,12 @@ Expr RunPredict(Layer& model, const Expr& given) {
   const Function& predict = *FindTracedFunction(model.tracing().objects, model.id(), kPredict);
   const std::vector<Expr> inputs = given.Leaves();
   CheckInputCount(predict.inputs().size(), inputs.size());
-  return CallTraced(model.tracing(), predict, inputs);
+  Tracing& tracing = model.tracing();
+  // Its op calls were given their precision when it was loaded.
+  if (tracing.is_for_training && model.definition().precision()) {
+    return CallTraced(tracing, *Unnarrowed(predict, tracing.context.resources), inputs);
+  }
+  return CallTraced(tracing, predict, inputs);
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "core/models/definition.h"
 #include "core/models/dialect.h"
 #include "core/models/json.h"
 #include "core/objects/object_graph.h"
@@ -46,6 +47,13 @@ struct Tracing {
     Expr value;
   };
 
+  // That of the outermost call.
+  void SetMode(bool trains) { training = is_for_training = trains; }
+  // The one that a layer was loaded with, if it counts in this run. Training and saving go by the file alone.
+  std::optional<Precision> PrecisionOf(const Definition& layer) const {
+    return is_for_training || is_compared ? std::nullopt : layer.precision();
+  }
+
   Expr Tensor(const Symbol& symbol) const { return {context, symbol}; }
   // With what the run has assigned to it so far, as when a layer is called twice. No gradient flows back through that.
   Expr Latest(const Expr& variable) const {
@@ -64,7 +72,8 @@ struct Tracing {
   std::optional<Dialect> as_if;  // In place of each layer's own.
   // The graph is only compared, so formulas that differ just in rounding and in gradients should be the same.
   bool is_compared = false;
-  bool training = false;
+  bool training = false;  // A node of a model may change it.
+  bool is_for_training = false;
   bool wants_penalties = false;
   // The optimizer's step. Random layers derive their seeds from it, or else draw anew in each evaluation.
   Expr step;

@@ -58,6 +58,7 @@ void EncodeLayer(const Scope& scope, ObjectId id, const std::string& expression,
   info.set_param_count(counts.all.elements);
   info.set_trainable_param_count(counts.trainable.elements);
   info.set_compiled(objects.FindChild(id, core::kOptimizerEdge) != core::kNoObject);
+  if (const auto precision = layer.definition->precision()) info.set_precision(std::string(Name(*precision)));
   if (layer.is_traced()) {
     for (const core::Function* function : TracedFunctions(objects, id)) {
       info.add_functions(function->name());
@@ -210,6 +211,8 @@ void LoadModel(const Call& call, Receiver<v1::LoadModelRequest> receive, v1::Loa
   IncomingUpload upload(receive);
   const v1::LoadModelHeader& header = upload.header();
   if (!header.name().empty()) core::CheckName(header.name());
+  std::optional<core::Precision> precision;
+  if (!header.precision().empty()) precision = core::ParsePrecision(header.precision());
 
   const std::shared_ptr<core::Session> session = call.Acquire(header.session());
   const core::ModelContents contents =
@@ -219,7 +222,7 @@ void LoadModel(const Call& call, Receiver<v1::LoadModelRequest> receive, v1::Loa
     core::Editor& editor = edit.objects.editor();
     if (header.replace() && editor.state().names.Find(header.name()) != nullptr) editor.Release(header.name());
     editor.state().CheckFree(header.name());
-    const core::LoadedModel model = core::LoadModel(edit.objects, contents, !header.skip_compile());
+    const core::LoadedModel model = core::LoadModel(edit.objects, contents, !header.skip_compile(), precision);
     EncodeLayer(edit.scope, model.id, editor.Name(header.name(), "model", core::ObjectRef{model.id}),
                 *response.mutable_model());
     response.mutable_warnings()->Assign(model.warnings.begin(), model.warnings.end());

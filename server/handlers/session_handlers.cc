@@ -89,6 +89,7 @@ void DescribeSession(const Call& call, const v1::DescribeSessionRequest& request
   const auto state = session->Read(request.generation(), call.cancellation());
   EncodeSession(session->InfoOf(*state), *response.mutable_session());
   EncodeSettings(state->settings, response);
+  if (request.with_memory()) response.set_memory_bytes(session->ResourcesFor(call.cancellation()).memory.used());
   std::string_view last;
   state->names.VisitAfter(request.page_token(), [&](const std::string& name, const core::Binding& binding) {
     if (room-- == 0) {

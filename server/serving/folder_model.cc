@@ -1,5 +1,6 @@
 #include "server/serving/folder_model.h"
 
+#include <optional>
 #include <utility>
 #include <variant>
 
@@ -12,24 +13,26 @@
 #include "core/session/models/loading.h"
 #include "core/session/objects/object_editor.h"
 #include "core/session/scope.h"
-#include "server/serving/model_listing.h"
+#include "server/serving/precision_file.h"
 
 namespace tensord::server {
 
-FolderModel::FolderModel(const std::filesystem::path& path, core::Engine& engine, const core::Resources& resources)
+FolderModel::FolderModel(const ListedVersion& files, core::Engine& engine, const core::Resources& resources)
     : engine_(engine) {
-  if (path.filename() == kSavedModelFile) {
+  if (files.model.path.filename() == kSavedModelFile) {
     throw core::InvalidArgument(
         "it is a TensorFlow SavedModel, which tensord does not read; load it in Keras and save it with "
         "model.save('NAME.keras')");
   }
+  std::optional<core::Precision> precision;
+  if (files.precision) precision = ReadPrecisionFile(files.precision->path);
   const core::ModelContents contents =
-      core::ReadModel(core::ModelFile::Open(path), /*with_compilation=*/false, resources);
+      core::ReadModel(core::ModelFile::Open(files.model.path), /*with_compilation=*/false, resources);
   core::Editor editor({.generation = core::RandomBits()}, resources);  // The plan cache knows its users by that.
   {
     const core::Scope scope(editor.state(), engine, resources);
     core::ObjectEditor objects(editor, scope);
-    core::LoadedModel loaded = core::LoadModel(objects, contents, /*with_compilation=*/false);
+    core::LoadedModel loaded = core::LoadModel(objects, contents, /*with_compilation=*/false, precision);
     editor.Name(kName, "", core::ObjectRef{loaded.id});
     objects.Finish();
     warnings_ = std::move(loaded.warnings);

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "core/base/resources.h"
 #include "core/session/state.h"
+#include "server/serving/model_listing.h"
 
 namespace tensord::core {
 class Engine;
@@ -20,8 +20,8 @@ class FolderModel {
   // The model's name in that state. Its own need not be one that a session would allow.
   static constexpr std::string_view kName = "model";
 
-  // Borrows `engine`. Throws core::Error if the file cannot be served, or does not fit in `resources.memory`.
-  FolderModel(const std::filesystem::path& path, core::Engine& engine, const core::Resources& resources);
+  // Borrows `engine`. Throws core::Error if the files cannot be served, or do not fit in `resources.memory`.
+  FolderModel(const ListedVersion& files, core::Engine& engine, const core::Resources& resources);
   FolderModel(const FolderModel&) = delete;
   FolderModel& operator=(const FolderModel&) = delete;
   ~FolderModel();

@@ -21,10 +21,10 @@ bool IsFaultOfFile(const std::exception& failure) {
   return error != nullptr && error->code() == core::Code::kInvalidArgument;
 }
 
-std::optional<FileStamp> StampIn(const ModelListing& listing, const std::string& name, int64_t version) {
+std::optional<ListedVersion::Stamps> StampsIn(const ModelListing& listing, const std::string& name, int64_t version) {
   const auto files = listing.find(name);
   if (files == listing.end() || !files->second.contains(version)) return std::nullopt;
-  return files->second.at(version).stamp;
+  return files->second.at(version).stamps();
 }
 
 }  // namespace
@@ -52,11 +52,11 @@ void ModelFolder::Refresh(bool patient, const core::Cancellation& cancellation) 
     for (auto& [version, slot] : slots) {
       if (!slot.seen || slot.current() || (patient && !slot.settled)) continue;
       if (slot.broken() && (!slot.polls_until_retry || --*slot.polls_until_retry > 0)) continue;
-      const ListedFile& file = listing.at(name).at(version);
-      if (!TryLoad(file, slot, cancellation)) continue;
+      const ListedVersion& files = listing.at(name).at(version);
+      if (!TryLoad(files, slot, cancellation)) continue;
       Publish();
       Log(LogLevel::kInfo, "serving version {} of the model {} from {}", version, core::Quoted(name),
-          file.path.string());
+          files.model.path.string());
     }
     Retire(name, slots);
   }
@@ -70,31 +70,31 @@ void ModelFolder::Observe(const ModelListing& listing) {
   }
   for (auto& [name, slots] : models_) {
     for (auto& [version, slot] : slots) {
-      const std::optional<FileStamp> stamp = StampIn(listing, name, version);
-      slot.settled = std::exchange(slot.seen, stamp) == stamp;
+      const std::optional<ListedVersion::Stamps> stamps = StampsIn(listing, name, version);
+      slot.settled = std::exchange(slot.seen, stamps) == stamps;
     }
   }
 }
 
-bool ModelFolder::TryLoad(const ListedFile& file, Slot& slot, const core::Cancellation& cancellation) {
-  // What was read from a file that changed meanwhile proves nothing, good or bad.
-  const auto changed = [&] { return file.stamp != FileStamp() && FileStamp::Of(file.path) != file.stamp; };
+// What was read from a file that changed meanwhile proves nothing, good or bad.
+bool ModelFolder::TryLoad(const ListedVersion& files, Slot& slot, const core::Cancellation& cancellation) {
+  const std::string path = files.model.path;
   try {
-    auto model = std::make_shared<const FolderModel>(file.path, engine_, core::Resources{*memory_, cancellation});
-    if (changed()) return false;
-    for (const std::string& warning : model->warnings()) Log(LogLevel::kWarning, "{}: {}", file.path.string(), warning);
+    auto model = std::make_shared<const FolderModel>(files, engine_, core::Resources{*memory_, cancellation});
+    if (files.HasChanged()) return false;
+    for (const std::string& warning : model->warnings()) Log(LogLevel::kWarning, "{}: {}", path, warning);
     slot.model = std::move(model);
-    slot.loaded = file.stamp;
+    slot.loaded = files.stamps();
     slot.failed.reset();
     ++loads_;
     return true;
   } catch (const std::exception& error) {
     cancellation.Check();
-    if (changed()) return false;
+    if (files.HasChanged()) return false;
     slot.polls_until_retry = IsFaultOfFile(error) ? std::nullopt : std::optional(kPollsBetweenRetries);
-    if (std::exchange(slot.failed, file.stamp) != file.stamp) {
+    if (std::exchange(slot.failed, files.stamps()) != files.stamps()) {
       ++load_failures_;
-      Log(LogLevel::kError, "cannot load {}: {}", file.path.string(), error.what());
+      Log(LogLevel::kError, "cannot load {}: {}", path, error.what());
     }
     return false;
   }

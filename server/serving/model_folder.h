@@ -57,10 +57,10 @@ class ModelFolder {
     bool broken() const { return seen && seen == failed; }
     bool current() const { return seen && seen == loaded; }
 
-    std::optional<FileStamp> seen;  // At the last poll.
-    bool settled = false;           // The poll before saw the same.
-    std::optional<FileStamp> loaded;
-    std::optional<FileStamp> failed;
+    std::optional<ListedVersion::Stamps> seen;  // At the last poll.
+    bool settled = false;                       // The poll before saw the same.
+    std::optional<ListedVersion::Stamps> loaded;
+    std::optional<ListedVersion::Stamps> failed;
     std::optional<int> polls_until_retry;  // If the failure was not the file's fault.
     std::shared_ptr<const FolderModel> model;
   };
@@ -69,7 +69,7 @@ class ModelFolder {
   void Refresh(bool patient, const core::Cancellation& cancellation);
   void Observe(const ModelListing& listing);
   // Says whether the slot has a new model.
-  bool TryLoad(const ListedFile& file, Slot& slot, const core::Cancellation& cancellation);
+  bool TryLoad(const ListedVersion& files, Slot& slot, const core::Cancellation& cancellation);
   static void Retire(const std::string& name, Slots& slots);
   void Publish();
 

@@ -37,7 +37,7 @@ std::vector<fs::path> VisibleEntries(const fs::path& folder, std::error_code& er
 
 // Lists `path` if it exists, unless that version has a file already.
 void AddPath(ModelListing& listing, const std::string& name, int64_t version, const fs::path& path) {
-  if (const auto stamp = FileStamp::Of(path)) listing[name].try_emplace(version, ListedFile{path, *stamp});
+  if (const auto stamp = FileStamp::Of(path)) listing[name].try_emplace(version, ListedVersion{{path, *stamp}});
 }
 
 // The same for `stem`, with the first extension under which it exists.
@@ -63,7 +63,7 @@ void AddVersions(ModelListing& listing, const fs::path& folder) {
   const std::vector<fs::path> entries = VisibleEntries(folder, error);
   if (error && !MeansAbsent(error.value())) {
     // As a file that fails to load, it is reported once, and is not taken for a model that was removed.
-    listing[folder.filename()].try_emplace(kSoleVersion, ListedFile{.path = folder});
+    listing[folder.filename()].try_emplace(kSoleVersion, ListedVersion{{.path = folder}});
     return;
   }
   for (const fs::path& entry : entries) {
@@ -71,6 +71,13 @@ void AddVersions(ModelListing& listing, const fs::path& folder) {
       AddFile(listing, folder.filename(), *version, entry / "model");
     }
   }
+}
+
+std::optional<ListedFile> FindPrecisionFile(const fs::path& folder, const std::string& name) {
+  for (const fs::path& path : {folder / name / "precision", folder / (name + ".precision")}) {
+    if (const auto stamp = FileStamp::Of(path)) return ListedFile{path, *stamp};
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -107,6 +114,10 @@ ModelListing ListModels(const fs::path& folder) {
     AddFile(listing, entry.stem(), kSoleVersion, folder / entry.stem());
   }
   for (const fs::path& entry : entries) AddSavedModels(listing, entry);
+  for (auto& [name, versions] : listing) {
+    const std::optional<ListedFile> precision = FindPrecisionFile(folder, name);
+    for (auto& [version, files] : versions) files.precision = precision;
+  }
   return listing;
 }
 

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 // What a model folder holds at one moment, as far as names and file attributes tell.
 namespace tensord::server {
@@ -34,16 +35,31 @@ struct FileStamp {
 };
 
 struct ListedFile {
+  // Since it was listed, as far as can be told.
+  bool HasChanged() const { return stamp != FileStamp() && FileStamp::Of(path) != stamp; }
+
   std::filesystem::path path;
   FileStamp stamp;
 };
 
+// The files that one version of a model is loaded from.
+struct ListedVersion {
+  using Stamps = std::pair<FileStamp, std::optional<FileStamp>>;
+
+  Stamps stamps() const { return {model.stamp, precision ? std::optional(precision->stamp) : std::nullopt}; }
+  bool HasChanged() const { return model.HasChanged() || (precision && precision->HasChanged()); }
+
+  ListedFile model;
+  std::optional<ListedFile> precision;  // All versions of a model have the same.
+};
+
 // By name, and then by version.
-using ModelListing = std::map<std::string, std::map<int64_t, ListedFile>>;
+using ModelListing = std::map<std::string, std::map<int64_t, ListedVersion>>;
 
 // Finds NAME.keras and NAME/VERSION/model.keras, or .h5 or .tensord in their place, following links and skipping hidden
-// names. For a name with none of those it lists a SavedModel, so that the attempt to load it says what is wrong. Throws
-// core::Error(kFailedPrecondition) if `folder` itself cannot be read.
+// names. For a name with none of those it lists a SavedModel, so that the attempt to load it says what is wrong. A
+// model's precision is in NAME/precision, or else NAME.precision. Throws core::Error(kFailedPrecondition) if `folder`
+// itself cannot be read.
 ModelListing ListModels(const std::filesystem::path& folder);
 
 }  // namespace tensord::server

@@ -12,6 +12,14 @@ target_compile_definitions(
                       TENSORD_TRAIN_DIGITS_PATH="$<TARGET_FILE:tensord_train_digits>")
 add_dependencies(client_test tensorctl tensord_demo tensord_train_digits)
 
+find_package(nlohmann_json CONFIG REQUIRED)
+tensord_add_test(
+  client_precision_test
+  SOURCES precision_test.cc ${PROJECT_SOURCE_DIR}/client/tensorctl/commands/deviation.cc
+  LIBRARIES tensord::client tensord_test_support nlohmann_json::nlohmann_json)
+target_compile_definitions(client_precision_test PRIVATE TENSORCTL_PATH="$<TARGET_FILE:tensorctl>")
+add_dependencies(client_precision_test tensorctl)
+
 find_package(SQLite3 REQUIRED)
 tensord_add_test(
   client_model_test

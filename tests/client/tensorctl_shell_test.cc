@@ -180,6 +180,8 @@ TEST_F(Shell, CandidatesComeFromTheCommandsAndTheServer) {
   EXPECT_EQ(Candidates("model fit m --e"), (Words{"words", "--epochs"}));
   EXPECT_EQ(Candidates("cast w ui"), (Words{"words", "uint16", "uint32", "uint64", "uint8"}));
   EXPECT_EQ(Candidates("eval --format=n"), (Words{"words", "npy", "npz"}));
+  EXPECT_EQ(Candidates("model load m.keras --precision="), (Words{"words", "bfloat16", "float32", "int8"}));
+  EXPECT_EQ(Candidates("model compare m.keras sa"), Words{"files"});
   EXPECT_EQ(Candidates("session delete d"), (Words{"words", "default"}));
   EXPECT_EQ(Candidates(in_session + "release w"), (Words{"words", "weights"}));
   EXPECT_EQ(Candidates(in_session + "eval 'relu(w"), (Words{"parts", "weights", "where", "while_loop"}));

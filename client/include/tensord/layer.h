@@ -2,11 +2,13 @@
 
 #include <concepts>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "tensord/argument.h"
 #include "tensord/object.h"
+#include "tensord/precision.h"
 #include "tensord/tensor.h"
 
 namespace tensord {
@@ -21,6 +23,7 @@ struct LayerInfo {
   std::vector<TensorInfo> outputs;
   bool compiled;                       // Of a model: it has a loss.
   std::vector<std::string> functions;  // Of a traced model, and of nothing else: the subscripts that give them.
+  std::optional<Precision> precision;  // If it was loaded with one.
 
   bool operator==(const LayerInfo&) const = default;
 };

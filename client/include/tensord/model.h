@@ -14,6 +14,7 @@
 #include "tensord/function.h"
 #include "tensord/keras_config.h"
 #include "tensord/layer.h"
+#include "tensord/precision.h"
 #include "tensord/timeout.h"
 
 namespace tensord {
@@ -46,7 +47,8 @@ struct LoadModelOptions {
   // Told each part of the file's training settings that was left out. None changes what the model predicts.
   std::function<void(const std::string&)> on_warning;
   ProgressCallback progress;
-  std::optional<Timeout> timeout;  // For each chunk, and for the answer. The client's own if absent.
+  std::optional<Timeout> timeout;      // For each chunk, and for the answer. The client's own if absent.
+  std::optional<Precision> precision;  // For inference. As the file says if absent.
 };
 
 struct LoadWeightsOptions {

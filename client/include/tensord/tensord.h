@@ -28,6 +28,7 @@
 #include "tensord/npy.h"
 #include "tensord/object.h"
 #include "tensord/ops.h"
+#include "tensord/precision.h"
 #include "tensord/retry_policy.h"
 #include "tensord/session.h"
 #include "tensord/shape.h"

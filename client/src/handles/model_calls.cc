@@ -68,7 +68,8 @@ LayerInfo Decode(const v1::LayerInfo& info) {
           .inputs = DecodeAll(info.inputs()),
           .outputs = DecodeAll(info.outputs()),
           .compiled = info.compiled(),
-          .functions = {info.functions().begin(), info.functions().end()}};
+          .functions = {info.functions().begin(), info.functions().end()},
+          .precision = info.precision().empty() ? std::nullopt : std::optional(ParsePrecision(info.precision()))};
 }
 
 Logs Decode(const google::protobuf::Map<std::string, double>& logs) { return {logs.begin(), logs.end()}; }
@@ -99,6 +100,7 @@ v1::LoadModelResponse LoadModel(const RemoteSession& session, const std::filesys
   first.mutable_header()->set_name(options.name);
   first.mutable_header()->set_replace(options.replace);
   first.mutable_header()->set_skip_compile(options.skip_compile);
+  if (options.precision) first.mutable_header()->set_precision(std::string(ToString(*options.precision)));
   return StreamFile<v1::LoadModelResponse>(session, std::move(first), file, meter, options.timeout);
 }
 

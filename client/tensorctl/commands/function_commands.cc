@@ -8,7 +8,6 @@
 #include "client/tensorctl/invoking/inputs.h"
 #include "client/tensorctl/invoking/invocation.h"
 #include "client/tensorctl/invoking/results.h"
-#include "client/tensorctl/text/parse.h"
 #include "client/tensorctl/text/table.h"
 
 namespace tensord::ctl {
@@ -44,37 +43,10 @@ void DescribeFunction(const Invocation& in) {
   PrintFunction(in, internal::Decode(in.Call<v1::DescribeFunctionResponse>(request).function()));
 }
 
-// Those that no --feed names.
-std::vector<Destination> Unfed(const Invocation& in, std::vector<Destination> inputs) {
-  for (const std::string& feed : in.GetAll("--feed")) {
-    const std::string name = ParseBinding(feed, "--feed NAME=FILE").first;
-    std::erase_if(inputs, [&](const Destination& input) { return input.names.back() == name; });
-  }
-  return inputs;
-}
-
 void Call(const Invocation& in) {
   const FunctionInfo function = FindFunction(in, in.Get("NAME"));
   CheckDeliverable(in, function.outputs);
-  const std::vector<Destination> inputs = DestinationsOf(in, function.name, function.inputs);
-  const std::vector<Destination> unfed = Unfed(in, inputs);
-  std::vector<Array> args;
-  Feeds kwargs;
-  if (in.GetAll("FILE").size() == 1 && !unfed.empty()) {
-    for (const Array& value : in.ReadAll(in.Get("FILE"), [&] { return Destinations{.inputs = unfed}; })) {
-      const std::string& name = unfed[args.size() + kwargs.size()].names.back();
-      if (name == function.inputs[args.size()].name) {
-        args.push_back(value);
-      } else {
-        kwargs.push_back({name, value});
-      }
-    }
-  } else {
-    for (const std::string& file : in.GetAll("FILE")) {
-      args.push_back(in.Read(file, [&] { return args.size() < inputs.size() ? inputs[args.size()] : Destination(); }));
-    }
-  }
-  for (const Feed& feed : FeedsOf(in, inputs)) kwargs.push_back(feed);
+  const auto [args, kwargs] = ReadCallInputs(in, function, in.GetAll("FILE"));
 
   SessionCall<v1::CallRequest> call(in.session());
   call->set_function(function.name);

@@ -1,5 +1,6 @@
 // The commands that make, describe, load and save layers and models.
 
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -7,6 +8,7 @@
 #include "client/src/base/refuse.h"
 #include "client/src/graph/codec.h"
 #include "client/src/handles/model_calls.h"
+#include "client/src/values/precision_names.h"
 #include "client/tensorctl/invoking/command.h"
 #include "client/tensorctl/invoking/inputs.h"
 #include "client/tensorctl/invoking/invocation.h"
@@ -30,6 +32,7 @@ Row Cells(const v1::LayerInfo& info) {
     row.push_back(fmt::format("{} trainable", info.trainable_param_count()));
   }
   if (info.compiled()) row.emplace_back("compiled");
+  if (!info.precision().empty()) row.push_back(info.precision());
   return row;
 }
 
@@ -64,7 +67,8 @@ void DescribeLayer(const Invocation& in) {
   if (in.Has("--config")) return in.PrintLine(response.config());
   Print(in, response.layer());
   std::vector<Row> layers;
-  for (const v1::LayerInfo& layer : response.layers()) {
+  for (v1::LayerInfo layer : response.layers()) {
+    if (layer.precision() == response.layer().precision()) layer.clear_precision();  // It is shown once.
     layers.push_back(Cells(layer));
     layers.back().insert(layers.back().begin(), "layer");
   }
@@ -101,12 +105,15 @@ void CreateModel(const Invocation& in) {
 }
 
 v1::LoadModelResponse SendModel(const Invocation& in) {
+  std::optional<Precision> precision;
+  if (in.Has("--precision")) precision = ParsePrecision(in.Get("--precision"));
   ProgressDisplay display("uploading");
   return internal::LoadModel(in.session(), in.Get("FILE"),
                              {.name = in.Get("--as"),
                               .replace = in.Has("--replace"),
                               .skip_compile = in.Has("--no-compile"),
-                              .progress = display.callback()});
+                              .progress = display.callback(),
+                              .precision = precision});
 }
 
 void PrintWarningsOf(const auto& response) {
@@ -171,11 +178,16 @@ CommandGroup ModelCommands() {
   std::vector<Command> commands = WithCommonCommands({
       {"load",
        "Load a Keras model, which any EXPR can then call",
-       {{"FILE", "A local .keras, .h5 or .tensord file", Occurs::kOnce},
+       {kModelFile,
         kLayerName,
         {"--replace", "Take the name from whatever has it, without a moment in between"},
-        kNoCompile},
+        kNoCompile,
+        {.name = "--precision",
+         .help = "float32, bfloat16 or int8, for inference. Default: the file's own",
+         .value = "PRECISION",
+         .choices = internal::kPrecisionNames}},
        Load},
+      CompareCommand(),
       {"load-weights",
        "Give it the weights in a file, all or none",
        {kModel, {"FILE", "A local .weights.h5, .keras, .h5 or .tensord file", Occurs::kOnce}},

@@ -153,7 +153,7 @@ Completion CompleteValue(const Parameter& parameter, std::string_view text, cons
   Completion completion{.stem = std::string(text)};
   if (!parameter.choices.empty()) {
     for (const std::string_view choice : parameter.choices) Offer({{.text = std::string(choice)}}, completion);
-  } else if (is({"FILE", "DATA", "FOLDER"}) || (kind == "PREFIX" && group == "checkpoint")) {
+  } else if (is({"FILE", "DATA", "INPUT", "FOLDER"}) || (kind == "PREFIX" && group == "checkpoint")) {
     completion.files = true;
   } else if (kind == "DTYPE") {
     Offer(DTypes(" "), completion);

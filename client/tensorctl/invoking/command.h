@@ -56,5 +56,7 @@ CommandGroup ShellCommands();
 
 // Those of ModelCommands that train.
 std::vector<Command> TrainingCommands();
+// The one of ModelCommands that compares precisions.
+Command CompareCommand();
 
 }  // namespace tensord::ctl

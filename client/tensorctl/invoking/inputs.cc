@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string_view>
+#include <utility>
 
 #include "client/src/base/refuse.h"
 #include "client/src/graph/session_call.h"
@@ -73,6 +74,15 @@ bool Mentions(std::string_view expression, std::string_view name) {
   return false;
 }
 
+// Those that no --feed names.
+std::vector<Destination> Unfed(const Invocation& in, std::vector<Destination> inputs) {
+  for (const std::string& feed : in.GetAll("--feed")) {
+    const std::string name = ParseBinding(feed, "--feed NAME=FILE").first;
+    std::erase_if(inputs, [&](const Destination& input) { return input.names.back() == name; });
+  }
+  return inputs;
+}
+
 }  // namespace
 
 std::vector<Expression> OutputsOf(const Invocation& in) {
@@ -115,6 +125,29 @@ Feeds FeedsOf(const Invocation& in, const std::vector<Destination>& inputs, inte
     }
   }
   return feeds;
+}
+
+CallInputs ReadCallInputs(const Invocation& in, const FunctionInfo& function, std::span<const std::string> files) {
+  const std::vector<Destination> inputs = DestinationsOf(in, function.name, function.inputs);
+  const std::vector<Destination> unfed = Unfed(in, inputs);
+  std::vector<Array> args;
+  Feeds kwargs;
+  if (files.size() == 1 && !unfed.empty()) {
+    for (const Array& value : in.ReadAll(files.front(), [&] { return Destinations{.inputs = unfed}; })) {
+      const std::string& name = unfed[args.size() + kwargs.size()].names.back();
+      if (name == function.inputs[args.size()].name) {
+        args.push_back(value);
+      } else {
+        kwargs.push_back({name, value});
+      }
+    }
+  } else {
+    for (const std::string& file : files) {
+      args.push_back(in.Read(file, [&] { return args.size() < inputs.size() ? inputs[args.size()] : Destination(); }));
+    }
+  }
+  for (const Feed& feed : FeedsOf(in, inputs)) kwargs.push_back(feed);
+  return {std::move(args), std::move(kwargs)};
 }
 
 Destination AnyDestination(const Invocation& in, std::optional<DType> dtype) {

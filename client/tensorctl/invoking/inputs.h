@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,7 @@
 namespace tensord::ctl {
 
 inline constexpr Parameter kModel{"MODEL", "A name, or a path such as m[\"backbone\"]", Occurs::kOnce};
+inline constexpr Parameter kModelFile{"FILE", "A local .keras, .h5 or .tensord file", Occurs::kOnce};
 inline constexpr Parameter kOutputs{"EXPR", "What to compute", Occurs::kAnyNumber};
 inline constexpr Parameter kFeed{"--feed", "Give a name the value in a .npy, .npz, JSON or CSV file, for this call",
                                  Occurs::kAnyNumber, "NAME=FILE"};
@@ -28,6 +30,13 @@ Updates UpdatesOf(const Invocation& in);
 // `inputs` are those of the function that is called, if any. With `tables`, the file of `rows` in `m(rows)` may have
 // the columns of a model's inputs; their list then goes there.
 Feeds FeedsOf(const Invocation& in, const std::vector<Destination>& inputs = {}, internal::Lets* tables = nullptr);
+
+struct CallInputs {
+  std::vector<Array> args;
+  Feeds kwargs;
+};
+// From --feed and `files`, which are one for each of the first inputs, or one table with a column for each.
+CallInputs ReadCallInputs(const Invocation& in, const FunctionInfo& function, std::span<const std::string> files);
 
 // For a value that has the session's settings to go by, and perhaps a dtype.
 Destination AnyDestination(const Invocation& in, std::optional<DType> dtype = {});

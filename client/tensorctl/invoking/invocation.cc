@@ -71,6 +71,12 @@ const internal::RemoteSession& Invocation::session() const {
   return *session_;
 }
 
+Invocation Invocation::On(internal::RemoteSession session) const {
+  Invocation moved = *this;
+  moved.session_ = std::move(session);
+  return moved;
+}
+
 std::string Invocation::Get(std::string_view parameter, std::string_view otherwise) const {
   const auto words = GetAll(parameter);
   return std::string(words.empty() ? otherwise : words.front());

@@ -32,6 +32,8 @@ class Invocation {
   bool json() const { return Has("--json"); }
   // That of --session. gRPC starts only when this is first asked for.
   const internal::RemoteSession& session() const;
+  // The same command, but on another session.
+  Invocation On(internal::RemoteSession session) const;
 
   // As ReadValue. Tables with the same names in their headers get the order of the first that is read.
   Array Read(std::string_view file, const std::function<Destination()>& destination) const {

@@ -115,7 +115,7 @@ Argument CallWithHistory(Tracing& tracing, ObjectId layer, CallArguments argumen
 
   if (tracing.objects[layer].function) return CallFunctionObject(tracing, layer, arguments);
   const Layer called(tracing, layer);
-  tracing.training = IsTraining(ModeIn(arguments, called.kind()).value_or(Argument()));
+  tracing.SetMode(IsTraining(ModeIn(arguments, called.kind()).value_or(Argument())));
   if (tracing.training && tracing.objects[layer].is_traced()) {
     throw InvalidArgument("a traced model has no training mode; leave `training` out, or run its train_step");
   }

@@ -89,8 +89,10 @@ std::string Total(std::string_view label, int64_t elements, int64_t bytes) {
 
 std::string WithTotals(const ObjectGraph& objects, ObjectId model, const std::string& body) {
   const auto [all, trainable] = CountParameters(objects, model);
-  return fmt::format("Model: \"{}\"\n{}{}{}{}", objects[model].own_name, body, Total("Total", all.elements, all.bytes),
-                     Total("Trainable", trainable.elements, trainable.bytes),
+  const std::optional<Precision> precision = objects[model].definition->precision();
+  return fmt::format("Model: \"{}\"\n{}{}{}{}{}", objects[model].own_name, body,
+                     precision ? fmt::format(" Precision: {}\n", Name(*precision)) : "",
+                     Total("Total", all.elements, all.bytes), Total("Trainable", trainable.elements, trainable.bytes),
                      Total("Non-trainable", all.elements - trainable.elements, all.bytes - trainable.bytes));
 }
 

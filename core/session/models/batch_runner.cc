@@ -111,7 +111,7 @@ void BatchRunner::UseCompiledStep(const Samples<Symbol>& samples, Mode mode) {
 
 BatchRunner::Step BatchRunner::ExpandStep(const Samples<Symbol>& samples, Mode mode) const {
   Tracing tracing = ReadOnlyTracing(scope_);
-  tracing.training = mode == Mode::kTrain;
+  tracing.SetMode(mode == Mode::kTrain);
   MemoryBudget& memory = scope_.resources().memory;
   const Network network(scope_.state().objects[model_].definition->json());
   const Dim batch_size = Dim::Unknown();

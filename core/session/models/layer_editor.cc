@@ -195,6 +195,13 @@ void LayerEditor::SetTrainable(ObjectId layer, bool trainable) {
   }
 }
 
+void LayerEditor::SetPrecision(ObjectId layer, Precision precision) {
+  for (const ObjectId id : LayersWithin(objects_.objects(), layer)) {
+    const Definition* definition = objects_.objects()[id].definition.get();
+    if (definition != nullptr) Redefine(id, definition->WithPrecision(precision));
+  }
+}
+
 Tracing LayerEditor::NewTracing() {
   return {.objects = objects_.objects(),
           .context = {objects_.editor().state().settings, objects_.resources()},

@@ -40,7 +40,9 @@ class LayerEditor final : public Builder {
   // Calls a model whose inputs are known.
   void BuildIfPossible(ObjectId layer);
 
+  // Both are for a layer and all that is in it.
   void SetTrainable(ObjectId layer, bool trainable);
+  void SetPrecision(ObjectId layer, Precision precision);
 
   // For calls that may build layers.
   Tracing NewTracing();

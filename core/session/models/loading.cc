@@ -47,7 +47,8 @@ Json ReadDescription(const Archive& archive, Charge& charge) {
 
 }  // namespace
 
-LoadedModel LoadModel(ObjectEditor& objects, const Archive& archive, bool with_compilation) {
+LoadedModel LoadModel(ObjectEditor& objects, const Archive& archive, bool with_compilation,
+                      std::optional<Precision> precision) {
   Charge charge(objects.resources().memory);
   Json description = ReadDescription(archive, charge);
   Json compile_config = std::move(description["compile_config"]);
@@ -62,6 +63,7 @@ LoadedModel LoadModel(ObjectEditor& objects, const Archive& archive, bool with_c
   if (has_new_vocabularies) layers.BuildIfPossible(model.id);  // Checks them now, and not at the first call.
   MatchWeights(objects.objects(), model.id, archive, objects.resources().memory,
                [&](const Symbol& variable, const Tensor& value) { AssignStored(objects, variable, value); });
+  if (precision) layers.SetPrecision(model.id, *precision);
   if (KerasVersion::Parse(archive.keras_version) >= kUnknownKeras) {
     model.warnings.push_back(
         fmt::format("Keras {} is newer than any that tensord has been compared with, so the model computes as in 3.16; "
@@ -84,9 +86,10 @@ ModelContents ReadModel(const ModelFile& file, bool with_compilation, const Reso
   return ReadArchive(file, resources);
 }
 
-LoadedModel LoadModel(ObjectEditor& objects, const ModelContents& contents, bool with_compilation) {
-  if (const auto* traced = std::get_if<TracedFile>(&contents)) return {LoadTracedModel(objects, *traced)};
-  return LoadModel(objects, std::get<Archive>(contents), with_compilation);
+LoadedModel LoadModel(ObjectEditor& objects, const ModelContents& contents, bool with_compilation,
+                      std::optional<Precision> precision) {
+  if (const auto* traced = std::get_if<TracedFile>(&contents)) return {LoadTracedModel(objects, *traced, precision)};
+  return LoadModel(objects, std::get<Archive>(contents), with_compilation, precision);
 }
 
 }  // namespace tensord::core

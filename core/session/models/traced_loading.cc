@@ -7,6 +7,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/models/traced.h"
+#include "core/session/models/layer_editor.h"
 #include "core/session/models/traced_builder.h"
 #include "core/session/models/traced_file.pb.h"
 #include "core/session/records/calls.h"
@@ -25,7 +26,7 @@ Symbol LoadValue(ObjectEditor& objects, TracedBuilder& builder, const traced::Va
 }
 
 void LoadFunction(TracedBuilder& builder, const traced::Function& message, const std::vector<Symbol>& values,
-                  const Resources& resources) {
+                  Precision precision, const Resources& resources) {
   std::vector<Symbol> own;
   const auto tensor = [&](int64_t number) {
     if (number < 0 || number >= std::ssize(values) + std::ssize(own)) {
@@ -40,7 +41,8 @@ void LoadFunction(TracedBuilder& builder, const traced::Function& message, const
         {input.name(), own.emplace_back(MakePlaceholder(resources.memory, input.name(), std::move(type)))});
   }
   const auto referred_to = [&](const records::Symbol& reference) { return tensor(reference.source()); };
-  for (const records::Source::Call& call : message.calls()) {
+  for (records::Source::Call call : message.calls()) {
+    SetPrecision(call, message.name() == kTrainStep ? Precision::kFloat32 : precision);
     DecodeCall(call, referred_to, KeptIn::kFile, resources).ForEachSymbol([&](const Symbol& result) {
       own.push_back(result);
     });
@@ -57,7 +59,7 @@ void LoadFunction(TracedBuilder& builder, const traced::Function& message, const
   builder.AddFunction(message.name(), std::move(inputs), std::move(computation), std::move(output_names));
 }
 
-ObjectId BuildFromFile(ObjectEditor& objects, const TracedFile& file) {
+ObjectId BuildFromFile(ObjectEditor& objects, const TracedFile& file, std::optional<Precision> precision) {
   const traced::Manifest& manifest = *file.manifest;
   TracedBuilder builder(objects, manifest.name(), manifest.class_name());
   std::vector<Symbol> values;  // No function refers to one that was left out.
@@ -67,19 +69,21 @@ ObjectId BuildFromFile(ObjectEditor& objects, const TracedFile& file) {
   }
   for (const traced::Function& function : manifest.functions()) {
     try {
-      LoadFunction(builder, function, values, objects.resources());
+      LoadFunction(builder, function, values, precision.value_or(Precision::kFloat32), objects.resources());
     } catch (const Error& error) {
       throw error.At("the function " + Quoted(function.name()));
     }
   }
-  return builder.Finish();
+  const ObjectId model = builder.Finish();
+  if (precision) LayerEditor(objects).SetPrecision(model, *precision);
+  return model;
 }
 
 }  // namespace
 
-ObjectId LoadTracedModel(ObjectEditor& objects, const TracedFile& file) {
+ObjectId LoadTracedModel(ObjectEditor& objects, const TracedFile& file, std::optional<Precision> precision) {
   try {
-    return BuildFromFile(objects, file);
+    return BuildFromFile(objects, file, precision);
   } catch (const Error& error) {
     if (error.code() == Code::kNotFound) {
       throw InvalidArgument("the .tensord file calls an op that this server lacks, so run a newer release: {}",

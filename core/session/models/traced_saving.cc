@@ -84,7 +84,9 @@ class TracedArchiver {
     };
     const auto add_call = [&](const Source& call) {
       file_.charge.Grow(call.charge.bytes() + call.subgraph_bytes);
-      EncodeCall(call, refer, *message.add_calls());
+      records::Source::Call& encoded = *message.add_calls();
+      EncodeCall(call, refer, encoded);
+      SetPrecision(encoded, Precision::kFloat32);  // Whoever loads the file chooses.
       for (int64_t index = 0; index < std::ssize(call.types); ++index) own.emplace(SymbolKey(&call, index), next++);
     };
     function.Walk([](const Symbol&) {}, add_call, cancellation());

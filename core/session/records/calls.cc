@@ -119,6 +119,13 @@ void EncodeCall(const Source& call, FunctionRef<void(const Symbol&, records::Sym
   WriteCall(call, {tensor, subgraph}, message);
 }
 
+void SetPrecision(records::Source::Call& message, Precision precision) {
+  Encode(precision, *message.mutable_settings());
+  for (records::Source::Subgraph& subgraph : *message.mutable_subgraphs()) {
+    for (records::Source::Call& call : *subgraph.mutable_calls()) Encode(precision, *call.mutable_settings());
+  }
+}
+
 Argument DecodeCall(const records::Source::Call& message, FunctionRef<Symbol(const records::Symbol&)> tensor,
                     KeptIn place, const Resources& resources) {
   const auto function = [&](int64_t position, std::vector<Argument> captures) {

@@ -16,6 +16,9 @@ enum class KeptIn : uint8_t { kStore, kFile };
 void EncodeCall(const Source& call, FunctionRef<void(const Symbol&, records::Symbol&)> tensor,
                 records::Source::Call& message);
 
+// Of the call, and of all those within it.
+void SetPrecision(records::Source::Call& message, Precision precision);
+
 // Calls the op again, so its types are inferred by the code of this release. Gives its results.
 Argument DecodeCall(const records::Source::Call& message, FunctionRef<Symbol(const records::Symbol&)> tensor,
                     KeptIn place, const Resources& resources);

@@ -124,7 +124,8 @@ State Decoder::Finish() && {
 }
 
 Settings Decode(const records::Settings& message) {
-  return {ParseFloatx(message.floatx()), message.epsilon(), ParseDataFormat(message.image_data_format())};
+  return {ParseFloatx(message.floatx()), message.epsilon(), ParseDataFormat(message.image_data_format()),
+          message.precision().empty() ? Precision::kFloat32 : ParsePrecision(message.precision())};
 }
 
 TensorType Decode(const records::Type& message) {

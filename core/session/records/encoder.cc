@@ -111,6 +111,11 @@ void Encode(const Settings& settings, records::Settings& message) {
   message.set_floatx(ToString(settings.floatx));
   message.set_epsilon(settings.epsilon);
   message.set_image_data_format(std::string(Name(settings.image_data_format)));
+  Encode(settings.precision, message);
+}
+
+void Encode(Precision precision, records::Settings& message) {
+  message.set_precision(precision == Precision::kFloat32 ? "" : std::string(Name(precision)));
 }
 
 void Encode(const TensorType& type, records::Type& message) {

@@ -73,6 +73,7 @@ class Encoder {
 };
 
 void Encode(const Settings& settings, records::Settings& message);
+void Encode(Precision precision, records::Settings& message);
 void Encode(const TensorType& type, records::Type& message);
 // All but its bytes.
 void Encode(const AnyTensor& value, records::Value& message);

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from numpy.typing import NDArray
 
@@ -15,6 +15,8 @@ from tensord._strings import as_strings, is_text
 from tensord._tensor import Tensor, TensorList, Variable, named_tensor
 from tensord._terms import Argument, Reference, call_term
 from tensord._values import Value, is_array, payload_of
+
+Precision = Literal["float32", "bfloat16", "int8"]
 
 
 class Layer(Object, kind=v1.OBJECT_KIND_LAYER):
@@ -29,6 +31,11 @@ class Layer(Object, kind=v1.OBJECT_KIND_LAYER):
     def class_name(self) -> str:
         """Such as "Dense" or "Sequential"."""
         return self._describe().layer.class_name
+
+    @property
+    def precision(self) -> Precision | None:
+        """The one that it, or the model that it came with, was loaded with."""
+        return cast(Precision, self._describe().layer.precision) or None
 
     @property
     def trainable(self) -> bool:

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from tensord import _compute, _file_transfer, _local_checkpoints, _models, _objects, v1
 from tensord._backend import Backend
@@ -15,7 +15,7 @@ from tensord._compute import as_list
 from tensord._errors import InvalidArgumentError, NotFoundError
 from tensord._function import Function, find_function
 from tensord._keras_config import config_json
-from tensord._layers import Layer, layer_of
+from tensord._layers import Layer, Precision, layer_of
 from tensord._local_files import Draft, PathLike, size_of
 from tensord._models import Model
 from tensord._objects import Children, ContainerKind, Initial, Object, Trackable
@@ -100,9 +100,21 @@ class SessionContents(Backend):
         request = Request(self._remote, v1.CreateTracedModelRequest(name=name, class_name=class_name))
         return create_traced_model(request, functions, weights or {}, state or {})
 
-    def load_model(self, path: PathLike, name: str | None = None, compile: bool = True, replace: bool = False) -> Model:
-        """Reads a local `.keras`, `.h5` or `.tensord` file. With `replace`, it takes `name` from whatever has it."""
-        header = v1.LoadModelHeader(name=name, replace=replace, skip_compile=not compile)
+    def load_model(
+        self,
+        path: PathLike,
+        name: str | None = None,
+        compile: bool = True,
+        replace: bool = False,
+        precision: Precision | None = None,
+    ) -> Model:
+        """Reads a local `.keras`, `.h5` or `.tensord` file. With `replace`, it takes `name` from whatever has it.
+
+        The model infers with `precision`, or by default as the file says. Training and saving ignore it.
+        """
+        if precision not in (None, *get_args(Precision)):
+            raise InvalidArgumentError(f"{precision!r} is not a precision; use one of {', '.join(get_args(Precision))}")
+        header = v1.LoadModelHeader(name=name, replace=replace, skip_compile=not compile, precision=precision)
         return _models.load_model(self._remote, path, header)
 
     def object(self, children: "Children" = (), name: str | None = None, kind: ContainerKind = "object") -> Object:

@@ -276,7 +276,7 @@ class KerasObject(_message.Message):
     def __init__(self, class_name: _Optional[str] = ..., config: _Optional[str] = ...) -> None: ...
 
 class LayerInfo(_message.Message):
-    __slots__ = ["class_name", "compiled", "expression", "functions", "generation", "inputs", "name", "outputs", "param_count", "trainable", "trainable_param_count"]
+    __slots__ = ["class_name", "compiled", "expression", "functions", "generation", "inputs", "name", "outputs", "param_count", "precision", "trainable", "trainable_param_count"]
     CLASS_NAME_FIELD_NUMBER: _ClassVar[int]
     COMPILED_FIELD_NUMBER: _ClassVar[int]
     EXPRESSION_FIELD_NUMBER: _ClassVar[int]
@@ -286,6 +286,7 @@ class LayerInfo(_message.Message):
     NAME_FIELD_NUMBER: _ClassVar[int]
     OUTPUTS_FIELD_NUMBER: _ClassVar[int]
     PARAM_COUNT_FIELD_NUMBER: _ClassVar[int]
+    PRECISION_FIELD_NUMBER: _ClassVar[int]
     TRAINABLE_FIELD_NUMBER: _ClassVar[int]
     TRAINABLE_PARAM_COUNT_FIELD_NUMBER: _ClassVar[int]
     class_name: str
@@ -297,25 +298,28 @@ class LayerInfo(_message.Message):
     name: str
     outputs: _containers.RepeatedCompositeFieldContainer[_tensor_pb2.TensorInfo]
     param_count: int
+    precision: str
     trainable: bool
     trainable_param_count: int
-    def __init__(self, expression: _Optional[str] = ..., generation: _Optional[int] = ..., name: _Optional[str] = ..., class_name: _Optional[str] = ..., trainable: bool = ..., param_count: _Optional[int] = ..., trainable_param_count: _Optional[int] = ..., inputs: _Optional[_Iterable[_Union[_tensor_pb2.TensorInfo, _Mapping]]] = ..., outputs: _Optional[_Iterable[_Union[_tensor_pb2.TensorInfo, _Mapping]]] = ..., compiled: bool = ..., functions: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, expression: _Optional[str] = ..., generation: _Optional[int] = ..., name: _Optional[str] = ..., class_name: _Optional[str] = ..., trainable: bool = ..., param_count: _Optional[int] = ..., trainable_param_count: _Optional[int] = ..., inputs: _Optional[_Iterable[_Union[_tensor_pb2.TensorInfo, _Mapping]]] = ..., outputs: _Optional[_Iterable[_Union[_tensor_pb2.TensorInfo, _Mapping]]] = ..., compiled: bool = ..., functions: _Optional[_Iterable[str]] = ..., precision: _Optional[str] = ...) -> None: ...
 
 class LoadModelHeader(_message.Message):
-    __slots__ = ["generation", "name", "replace", "request_id", "session", "skip_compile"]
+    __slots__ = ["generation", "name", "precision", "replace", "request_id", "session", "skip_compile"]
     GENERATION_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
+    PRECISION_FIELD_NUMBER: _ClassVar[int]
     REPLACE_FIELD_NUMBER: _ClassVar[int]
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     SESSION_FIELD_NUMBER: _ClassVar[int]
     SKIP_COMPILE_FIELD_NUMBER: _ClassVar[int]
     generation: int
     name: str
+    precision: str
     replace: bool
     request_id: str
     session: str
     skip_compile: bool
-    def __init__(self, session: _Optional[str] = ..., generation: _Optional[int] = ..., request_id: _Optional[str] = ..., name: _Optional[str] = ..., replace: bool = ..., skip_compile: bool = ...) -> None: ...
+    def __init__(self, session: _Optional[str] = ..., generation: _Optional[int] = ..., request_id: _Optional[str] = ..., name: _Optional[str] = ..., replace: bool = ..., skip_compile: bool = ..., precision: _Optional[str] = ...) -> None: ...
 
 class LoadModelRequest(_message.Message):
     __slots__ = ["data", "finish", "header"]

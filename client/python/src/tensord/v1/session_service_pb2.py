@@ -15,7 +15,7 @@ from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb
 from tensord.v1 import tensor_pb2 as tensord_dot_v1_dot_tensor__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n tensord/v1/session_service.proto\x12\ntensord.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x17tensord/v1/tensor.proto\"\xdf\x01\n\x0bSessionInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\ngeneration\x18\x02 \x01(\x04\x12\x11\n\tephemeral\x18\x03 \x01(\x08\x12/\n\x0cidle_timeout\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x12\n\nname_count\x18\x05 \x01(\x03\x12\x16\n\x0evariable_count\x18\x06 \x01(\x03\x12\x16\n\x0evariable_bytes\x18\x07 \x01(\x03\x12\x12\n\nfile_count\x18\x08 \x01(\x03\x12\x12\n\nfile_bytes\x18\t \x01(\x03\"\x7f\n\x14\x43reateSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x11\n\tephemeral\x18\x02 \x01(\x08\x12/\n\x0cidle_timeout\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"<\n\x15\x43reateSessionResponse\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x12\n\ngeneration\x18\x02 \x01(\x04\"O\n\x14\x44\x65leteSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x12\n\ngeneration\x18\x02 \x01(\x04\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"\x17\n\x15\x44\x65leteSessionResponse\"<\n\x13ListSessionsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"Z\n\x14ListSessionsResponse\x12)\n\x08sessions\x18\x01 \x03(\x0b\x32\x17.tensord.v1.SessionInfo\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"d\n\x16\x44\x65scribeSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x12\n\ngeneration\x18\x02 \x01(\x04\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\"\xe5\x01\n\x17\x44\x65scribeSessionResponse\x12(\n\x07session\x18\x01 \x01(\x0b\x32\x17.tensord.v1.SessionInfo\x12\x0e\n\x06\x66loatx\x18\x02 \x01(\t\x12\x0f\n\x07\x65psilon\x18\x03 \x01(\x01\x12\x19\n\x11image_data_format\x18\x04 \x01(\t\x12\'\n\x07tensors\x18\x05 \x03(\x0b\x32\x16.tensord.v1.TensorInfo\x12\x17\n\x0fnext_page_token\x18\x06 \x01(\t\x12\x11\n\tfunctions\x18\x07 \x03(\t\x12\x0f\n\x07objects\x18\x08 \x03(\t\"N\n\x13\x43learSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x12\n\ngeneration\x18\x02 \x01(\x04\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"*\n\x14\x43learSessionResponse\x12\x12\n\ngeneration\x18\x01 \x01(\x04\"X\n\rGetUidRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x12\n\ngeneration\x18\x02 \x01(\x04\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x0e\n\x06prefix\x18\x04 \x01(\t\"\x1d\n\x0eGetUidResponse\x12\x0b\n\x03uid\x18\x01 \x01(\x03\"K\n\x10ResetUidsRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x12\n\ngeneration\x18\x02 \x01(\x04\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"\x13\n\x11ResetUidsResponse\"7\n\x10GetConfigRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x12\n\ngeneration\x18\x02 \x01(\x04\"`\n\x11GetConfigResponse\x12\x0e\n\x06\x66loatx\x18\x01 \x01(\t\x12\x0f\n\x07\x65psilon\x18\x02 \x01(\x01\x12\x19\n\x11image_data_format\x18\x03 \x01(\t\x12\x0f\n\x07\x62\x61\x63kend\x18\x04 \x01(\t\"\xc6\x01\n\x13UpdateConfigRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x12\n\ngeneration\x18\x02 \x01(\x04\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x13\n\x06\x66loatx\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x14\n\x07\x65psilon\x18\x05 \x01(\x01H\x01\x88\x01\x01\x12\x1e\n\x11image_data_format\x18\x06 \x01(\tH\x02\x88\x01\x01\x42\t\n\x07_floatxB\n\n\x08_epsilonB\x14\n\x12_image_data_format\"c\n\x14UpdateConfigResponse\x12\x0e\n\x06\x66loatx\x18\x01 \x01(\t\x12\x0f\n\x07\x65psilon\x18\x02 \x01(\x01\x12\x19\n\x11image_data_format\x18\x03 \x01(\t\x12\x0f\n\x07\x62\x61\x63kend\x18\x04 \x01(\t2\xe6\x05\n\x0eSessionService\x12T\n\rCreateSession\x12 .tensord.v1.CreateSessionRequest\x1a!.tensord.v1.CreateSessionResponse\x12T\n\rDeleteSession\x12 .tensord.v1.DeleteSessionRequest\x1a!.tensord.v1.DeleteSessionResponse\x12Q\n\x0cListSessions\x12\x1f.tensord.v1.ListSessionsRequest\x1a .tensord.v1.ListSessionsResponse\x12Z\n\x0f\x44\x65scribeSession\x12\".tensord.v1.DescribeSessionRequest\x1a#.tensord.v1.DescribeSessionResponse\x12Q\n\x0c\x43learSession\x12\x1f.tensord.v1.ClearSessionRequest\x1a .tensord.v1.ClearSessionResponse\x12?\n\x06GetUid\x12\x19.tensord.v1.GetUidRequest\x1a\x1a.tensord.v1.GetUidResponse\x12H\n\tResetUids\x12\x1c.tensord.v1.ResetUidsRequest\x1a\x1d.tensord.v1.ResetUidsResponse\x12H\n\tGetConfig\x12\x1c.tensord.v1.GetConfigRequest\x1a\x1d.tensord.v1.GetConfigResponse\x12Q\n\x0cUpdateConfig\x12\x1f.tensord.v1.UpdateConfigRequest\x1a .tensord.v1.UpdateConfigResponseB5\n\x0e\x64\x65v.tensord.v1P\x01Z\x14tensord/v1;tensordv1\xaa\x02\nTensord.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n tensord/v1/session_service.proto\x12\ntensord.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x17tensord/v1/tensor.proto\"\xdf\x01\n\x0bSessionInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\ngeneration\x18\x02 \x01(\x04\x12\x11\n\tephemeral\x18\x03 \x01(\x08\x12/\n\x0cidle_timeout\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x12\n\nname_count\x18\x05 \x01(\x03\x12\x16\n\x0evariable_count\x18\x06 \x01(\x03\x12\x16\n\x0evariable_bytes\x18\x07 \x01(\x03\x12\x12\n\nfile_count\x18\x08 \x01(\x03\x12\x12\n\nfile_bytes\x18\t \x01(\x03\"\x7f\n\x14\x43reateSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x11\n\tephemeral\x18\x02 \x01(\x08\x12/\n\x0cidle_timeout\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"<\n\x15\x43reateSessionResponse\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x12\n\ngeneration\x18\x02 \x01(\x04\"O\n\x14\x44\x65leteSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x12\n\ngeneration\x18\x02 \x01(\x04\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"\x17\n\x15\x44\x65leteSessionResponse\"<\n\x13ListSessionsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"Z\n\x14ListSessionsResponse\x12)\n\x08sessions\x18\x01 \x03(\x0b\x32\x17.tensord.v1.SessionInfo\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"y\n\x16\x44\x65scribeSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x12\n\ngeneration\x18\x02 \x01(\x04\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\x12\x13\n\x0bwith_memory\x18\x05 \x01(\x08\"\xfb\x01\n\x17\x44\x65scribeSessionResponse\x12(\n\x07session\x18\x01 \x01(\x0b\x32\x17.tensord.v1.SessionInfo\x12\x0e\n\x06\x66loatx\x18\x02 \x01(\t\x12\x0f\n\x07\x65psilon\x18\x03 \x01(\x01\x12\x19\n\x11image_data_format\x18\x04 \x01(\t\x12\'\n\x07tensors\x18\x05 \x03(\x0b\x32\x16.tensord.v1.TensorInfo\x12\x17\n\x0fnext_page_token\x18\x06 \x01(\t\x12\x11\n\tfunctions\x18\x07 \x03(\t\x12\x0f\n\x07objects\x18\x08 \x03(\t\x12\x14\n\x0cmemory_bytes\x18\t \x01(\x03\"N\n\x13\x43learSessionRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x12\n\ngeneration\x18\x02 \x01(\x04\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"*\n\x14\x43learSessionResponse\x12\x12\n\ngeneration\x18\x01 \x01(\x04\"X\n\rGetUidRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x12\n\ngeneration\x18\x02 \x01(\x04\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x0e\n\x06prefix\x18\x04 \x01(\t\"\x1d\n\x0eGetUidResponse\x12\x0b\n\x03uid\x18\x01 \x01(\x03\"K\n\x10ResetUidsRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x12\n\ngeneration\x18\x02 \x01(\x04\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"\x13\n\x11ResetUidsResponse\"7\n\x10GetConfigRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x12\n\ngeneration\x18\x02 \x01(\x04\"`\n\x11GetConfigResponse\x12\x0e\n\x06\x66loatx\x18\x01 \x01(\t\x12\x0f\n\x07\x65psilon\x18\x02 \x01(\x01\x12\x19\n\x11image_data_format\x18\x03 \x01(\t\x12\x0f\n\x07\x62\x61\x63kend\x18\x04 \x01(\t\"\xc6\x01\n\x13UpdateConfigRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x12\n\ngeneration\x18\x02 \x01(\x04\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x13\n\x06\x66loatx\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x14\n\x07\x65psilon\x18\x05 \x01(\x01H\x01\x88\x01\x01\x12\x1e\n\x11image_data_format\x18\x06 \x01(\tH\x02\x88\x01\x01\x42\t\n\x07_floatxB\n\n\x08_epsilonB\x14\n\x12_image_data_format\"c\n\x14UpdateConfigResponse\x12\x0e\n\x06\x66loatx\x18\x01 \x01(\t\x12\x0f\n\x07\x65psilon\x18\x02 \x01(\x01\x12\x19\n\x11image_data_format\x18\x03 \x01(\t\x12\x0f\n\x07\x62\x61\x63kend\x18\x04 \x01(\t2\xe6\x05\n\x0eSessionService\x12T\n\rCreateSession\x12 .tensord.v1.CreateSessionRequest\x1a!.tensord.v1.CreateSessionResponse\x12T\n\rDeleteSession\x12 .tensord.v1.DeleteSessionRequest\x1a!.tensord.v1.DeleteSessionResponse\x12Q\n\x0cListSessions\x12\x1f.tensord.v1.ListSessionsRequest\x1a .tensord.v1.ListSessionsResponse\x12Z\n\x0f\x44\x65scribeSession\x12\".tensord.v1.DescribeSessionRequest\x1a#.tensord.v1.DescribeSessionResponse\x12Q\n\x0c\x43learSession\x12\x1f.tensord.v1.ClearSessionRequest\x1a .tensord.v1.ClearSessionResponse\x12?\n\x06GetUid\x12\x19.tensord.v1.GetUidRequest\x1a\x1a.tensord.v1.GetUidResponse\x12H\n\tResetUids\x12\x1c.tensord.v1.ResetUidsRequest\x1a\x1d.tensord.v1.ResetUidsResponse\x12H\n\tGetConfig\x12\x1c.tensord.v1.GetConfigRequest\x1a\x1d.tensord.v1.GetConfigResponse\x12Q\n\x0cUpdateConfig\x12\x1f.tensord.v1.UpdateConfigRequest\x1a .tensord.v1.UpdateConfigResponseB5\n\x0e\x64\x65v.tensord.v1P\x01Z\x14tensord/v1;tensordv1\xaa\x02\nTensord.V1b\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'tensord.v1.session_service_pb2', globals())
@@ -38,29 +38,29 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _LISTSESSIONSRESPONSE._serialized_start=690
   _LISTSESSIONSRESPONSE._serialized_end=780
   _DESCRIBESESSIONREQUEST._serialized_start=782
-  _DESCRIBESESSIONREQUEST._serialized_end=882
-  _DESCRIBESESSIONRESPONSE._serialized_start=885
-  _DESCRIBESESSIONRESPONSE._serialized_end=1114
-  _CLEARSESSIONREQUEST._serialized_start=1116
-  _CLEARSESSIONREQUEST._serialized_end=1194
-  _CLEARSESSIONRESPONSE._serialized_start=1196
-  _CLEARSESSIONRESPONSE._serialized_end=1238
-  _GETUIDREQUEST._serialized_start=1240
-  _GETUIDREQUEST._serialized_end=1328
-  _GETUIDRESPONSE._serialized_start=1330
-  _GETUIDRESPONSE._serialized_end=1359
-  _RESETUIDSREQUEST._serialized_start=1361
-  _RESETUIDSREQUEST._serialized_end=1436
-  _RESETUIDSRESPONSE._serialized_start=1438
-  _RESETUIDSRESPONSE._serialized_end=1457
-  _GETCONFIGREQUEST._serialized_start=1459
-  _GETCONFIGREQUEST._serialized_end=1514
-  _GETCONFIGRESPONSE._serialized_start=1516
-  _GETCONFIGRESPONSE._serialized_end=1612
-  _UPDATECONFIGREQUEST._serialized_start=1615
-  _UPDATECONFIGREQUEST._serialized_end=1813
-  _UPDATECONFIGRESPONSE._serialized_start=1815
-  _UPDATECONFIGRESPONSE._serialized_end=1914
-  _SESSIONSERVICE._serialized_start=1917
-  _SESSIONSERVICE._serialized_end=2659
+  _DESCRIBESESSIONREQUEST._serialized_end=903
+  _DESCRIBESESSIONRESPONSE._serialized_start=906
+  _DESCRIBESESSIONRESPONSE._serialized_end=1157
+  _CLEARSESSIONREQUEST._serialized_start=1159
+  _CLEARSESSIONREQUEST._serialized_end=1237
+  _CLEARSESSIONRESPONSE._serialized_start=1239
+  _CLEARSESSIONRESPONSE._serialized_end=1281
+  _GETUIDREQUEST._serialized_start=1283
+  _GETUIDREQUEST._serialized_end=1371
+  _GETUIDRESPONSE._serialized_start=1373
+  _GETUIDRESPONSE._serialized_end=1402
+  _RESETUIDSREQUEST._serialized_start=1404
+  _RESETUIDSREQUEST._serialized_end=1479
+  _RESETUIDSRESPONSE._serialized_start=1481
+  _RESETUIDSRESPONSE._serialized_end=1500
+  _GETCONFIGREQUEST._serialized_start=1502
+  _GETCONFIGREQUEST._serialized_end=1557
+  _GETCONFIGRESPONSE._serialized_start=1559
+  _GETCONFIGRESPONSE._serialized_end=1655
+  _UPDATECONFIGREQUEST._serialized_start=1658
+  _UPDATECONFIGREQUEST._serialized_end=1856
+  _UPDATECONFIGRESPONSE._serialized_start=1858
+  _UPDATECONFIGRESPONSE._serialized_end=1957
+  _SESSIONSERVICE._serialized_start=1960
+  _SESSIONSERVICE._serialized_end=2702
 # @@protoc_insertion_point(module_scope)

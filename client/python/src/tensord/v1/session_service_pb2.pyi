@@ -58,23 +58,26 @@ class DeleteSessionResponse(_message.Message):
     def __init__(self) -> None: ...
 
 class DescribeSessionRequest(_message.Message):
-    __slots__ = ["generation", "page_size", "page_token", "session"]
+    __slots__ = ["generation", "page_size", "page_token", "session", "with_memory"]
     GENERATION_FIELD_NUMBER: _ClassVar[int]
     PAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
     PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
     SESSION_FIELD_NUMBER: _ClassVar[int]
+    WITH_MEMORY_FIELD_NUMBER: _ClassVar[int]
     generation: int
     page_size: int
     page_token: str
     session: str
-    def __init__(self, session: _Optional[str] = ..., generation: _Optional[int] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ...) -> None: ...
+    with_memory: bool
+    def __init__(self, session: _Optional[str] = ..., generation: _Optional[int] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ..., with_memory: bool = ...) -> None: ...
 
 class DescribeSessionResponse(_message.Message):
-    __slots__ = ["epsilon", "floatx", "functions", "image_data_format", "next_page_token", "objects", "session", "tensors"]
+    __slots__ = ["epsilon", "floatx", "functions", "image_data_format", "memory_bytes", "next_page_token", "objects", "session", "tensors"]
     EPSILON_FIELD_NUMBER: _ClassVar[int]
     FLOATX_FIELD_NUMBER: _ClassVar[int]
     FUNCTIONS_FIELD_NUMBER: _ClassVar[int]
     IMAGE_DATA_FORMAT_FIELD_NUMBER: _ClassVar[int]
+    MEMORY_BYTES_FIELD_NUMBER: _ClassVar[int]
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
     OBJECTS_FIELD_NUMBER: _ClassVar[int]
     SESSION_FIELD_NUMBER: _ClassVar[int]
@@ -83,11 +86,12 @@ class DescribeSessionResponse(_message.Message):
     floatx: str
     functions: _containers.RepeatedScalarFieldContainer[str]
     image_data_format: str
+    memory_bytes: int
     next_page_token: str
     objects: _containers.RepeatedScalarFieldContainer[str]
     session: SessionInfo
     tensors: _containers.RepeatedCompositeFieldContainer[_tensor_pb2.TensorInfo]
-    def __init__(self, session: _Optional[_Union[SessionInfo, _Mapping]] = ..., floatx: _Optional[str] = ..., epsilon: _Optional[float] = ..., image_data_format: _Optional[str] = ..., tensors: _Optional[_Iterable[_Union[_tensor_pb2.TensorInfo, _Mapping]]] = ..., next_page_token: _Optional[str] = ..., functions: _Optional[_Iterable[str]] = ..., objects: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, session: _Optional[_Union[SessionInfo, _Mapping]] = ..., floatx: _Optional[str] = ..., epsilon: _Optional[float] = ..., image_data_format: _Optional[str] = ..., tensors: _Optional[_Iterable[_Union[_tensor_pb2.TensorInfo, _Mapping]]] = ..., next_page_token: _Optional[str] = ..., functions: _Optional[_Iterable[str]] = ..., objects: _Optional[_Iterable[str]] = ..., memory_bytes: _Optional[int] = ...) -> None: ...
 
 class GetConfigRequest(_message.Message):
     __slots__ = ["generation", "session"]
