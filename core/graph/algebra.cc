@@ -17,6 +17,7 @@
 #include "core/graph/reduce.h"
 #include "core/graph/scalar_functions.h"
 #include "core/graph/sorting.h"
+#include "core/graph/view_chain.h"
 #include "core/graph/views.h"
 
 namespace tensord::core {
@@ -132,6 +133,15 @@ Value UpdateOnlySomeRows(Value y) {
                  std::nullopt);
 }
 
+// Between two ops on bfloat16 a value then stays in a register, and a product can be finished by what follows it.
+Value RoundInPlace(Value y) {
+  if (!IsCast(y) || y.dtype() != DType::kFloat32 || y.input(0).dtype() != DType::kBFloat16) return {};
+  const ViewChain views(y.input(0));
+  const Value narrow = views.base();
+  if (!IsCast(narrow) || narrow.input(0).dtype() != DType::kFloat32) return {};
+  return views.Apply(Apply(kRoundToBFloat16, {narrow.input(0)}));
+}
+
 // Takes the nodes in order, each with its inputs already changed, and makes anew those that follow a change.
 class Rewriting {
  public:
@@ -195,15 +205,16 @@ Value AttendInTiles(Value y, const Rewriting& rewriting) {
 std::vector<Value> InCheaperForms(std::span<const Value> outputs, const KernelSet& kernels,
                                   const Cancellation& cancellation) {
   Rewriting rewriting(outputs, cancellation);
-  const std::vector<Value> results = rewriting.Apply([&](Value y) {
+  std::vector<Value> results = rewriting.Apply([&](Value y) {
     for (const auto rule : {JoinAllAtOnce, UpdateOnlySomeRows}) {
       if (const Value cheaper = rule(y)) return cheaper;
     }
     return AttendInTiles(y, rewriting);
   });
-  // This comes last, since a narrow product is no part of any formula.
+  // Each of these hides what the pass before it looks for.
   if (!rewriting.Has(MayBeNarrowed)) return results;
-  return Rewriting(results, cancellation).Apply([&](Value y) { return OnNarrowNumbers(y, kernels); });
+  results = Rewriting(results, cancellation).Apply([&](Value y) { return OnNarrowNumbers(y, kernels); });
+  return Rewriting(results, cancellation).Apply([](Value y) { return RoundInPlace(y); });
 }
 
 }  // namespace tensord::core

@@ -147,6 +147,10 @@ Value Gather(Value x, Value indices, int64_t axis) {
                        {axis});
 }
 
+std::optional<int64_t> AxisOfGather(Value x) {
+  return &x.node().primitive == &kGather && !x.node().value ? std::optional(x.attributes()[0]) : std::nullopt;
+}
+
 Value Scatter(Value base, Value indices, Value updates, int64_t axis, std::optional<ScalarOp> combine) {
   updates = BroadcastTo(Cast(updates, base.dtype()), Splice(base.shape(), axis, axis + 1, indices.shape()));
   if (base.size(axis) == 0 && indices.count() > 0) {

@@ -25,6 +25,8 @@ std::vector<Value> Coordinates(Value positions, const Shape& shape);
 
 // Replaces `axis` with the axes of `indices`, as NumPy's take does.
 Value Gather(Value x, Value indices, int64_t axis);
+// If it is a Gather, whose inputs are then `x` and the indices.
+std::optional<int64_t> AxisOfGather(Value x);
 
 // The reverse: `base` with `updates`, which broadcast to the shape of that Gather, combined in at `indices` by kAdd,
 // kMultiply, kMaximum or kMinimum. With no `combine` they replace what is there, and the last of a repeated index

@@ -4,9 +4,11 @@
 #include <optional>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "core/graph/arithmetic.h"
 #include "core/graph/convolution.h"
+#include "core/graph/integer_codes.h"
 #include "core/graph/matmul.h"
 #include "core/graph/primitive.h"
 #include "core/graph/view_chain.h"
@@ -27,21 +29,30 @@ constexpr int64_t kFewestChannels = 16;
 Narrowing NarrowingOf(const Ints& attributes) { return static_cast<Narrowing>(attributes.front()); }
 
 std::string NarrowLabel(const Node& node) {
-  return fmt::format("{}({})", node.primitive.name,
-                     NarrowingOf(node.attributes) == Narrowing::kBFloat16 ? "bfloat16" : "int8");
+  constexpr std::array kNames{"bfloat16", "int8", "int8", "int8 weights", "int4 weights"};
+  return fmt::format("{}({})", node.primitive.name, kNames[node.attributes.front()]);
 }
 
-// Its second attribute says whether the right factor is long-lived.
+// Its other attributes say whether the right factor is long-lived, and how it is packed. Any inputs after the factors
+// are its groups.
 constexpr Primitive kNarrowProduct{
     .name = "matmul",
     .label = NarrowLabel,
     .gradient = NoGradient,
     .kernel =
         [](const KernelCall& call) {
-          MultiplyNarrow(call.context, NarrowingOf(call.attributes), Factor{call.inputs[0], call.layouts[0]},
-                         {call.inputs[1], call.layouts[1], call.attributes[1] != 0}, call.result(), call.epilogue);
+          const Factor left{call.inputs[0], call.layouts[0]};
+          std::optional<NarrowFactor::Groups> groups;
+          if (call.inputs.size() > 2)
+            groups.emplace(NarrowFactor::Groups{call.inputs[2], call.inputs[3], call.inputs[4]});
+          const NarrowFactor right{{call.inputs[1], call.layouts[1], call.attributes[1] != 0},
+                                   left.layout.sizes.back(),
+                                   call.result().sizes().back(),
+                                   static_cast<CodePacking>(call.attributes[2]),
+                                   groups ? &*groups : nullptr};
+          MultiplyNarrow(call.context, NarrowingOf(call.attributes), left, right, call.result(), call.epilogue);
         },
-    .reads_in_place = FactorReadsInPlace,
+    .reads_in_place = [](size_t input, const Layout& layout) { return input < 2 && FactorReadsInPlace(input, layout); },
     .takes_epilogue = true,
 };
 
@@ -88,9 +99,19 @@ std::optional<Narrowing> NarrowingOfFloats(Value y) {
 }
 
 // The left factor goes in as float32. The right one is read as it is stored, so that no wide copy of it is made.
-Value AddNarrowProduct(Value y, Narrowing narrowing, Value left, Value right) {
-  return y.graph().Add(kNarrowProduct, {left, right}, y.dtype(), y.shape(),
-                       {static_cast<int64_t>(narrowing), IsMadeOfWeights(right) ? 1 : 0});
+Value AddNarrowProduct(Value y, Narrowing narrowing, std::vector<Value> inputs,
+                       CodePacking packing = CodePacking::kBytes) {
+  const Ints attributes{static_cast<int64_t>(narrowing), IsMadeOfWeights(inputs[1]) ? 1 : 0,
+                        static_cast<int64_t>(packing)};
+  return y.graph().Add(kNarrowProduct, std::move(inputs), y.dtype(), y.shape(), attributes);
+}
+
+Value ProductWithCodes(Value y, const IntegerCodes& codes) {
+  std::vector inputs{y.input(0), codes.bytes};
+  if (codes.groups) inputs.insert(inputs.end(), {codes.groups, codes.scales, codes.zeros});
+  const Narrowing narrowing = codes.packing == CodePacking::kBytes ? Narrowing::kByteCodes : Narrowing::kNibbleCodes;
+  const Value product = AddNarrowProduct(y, narrowing, std::move(inputs), codes.packing);
+  return codes.divisors ? product / codes.divisors : product;
 }
 
 Value Int8AsFloats(Value x) {
@@ -102,7 +123,7 @@ Value NarrowIntegerProduct(Value y) {
   const Value left = WidenedFrom(DType::kInt8, y.input(0));
   const Value right = WidenedFrom(DType::kInt8, y.input(1));
   if (!left || !right) return {};
-  if (y.rank() == 2) return AddNarrowProduct(y, Narrowing::kInt8, Int8AsFloats(left), right);
+  if (y.rank() == 2) return AddNarrowProduct(y, Narrowing::kInt8, {Int8AsFloats(left), right});
   constexpr int64_t kExactDepth = (1 << 24) / (128 * 128);
   return left.size(-1) <= kExactDepth ? Cast(MatMul(Int8AsFloats(left), Int8AsFloats(right)), y.dtype()) : Value();
 }
@@ -111,6 +132,10 @@ Value NarrowProductOf(Value y, const KernelSet& kernels) {
   if (y.dtype() == DType::kInt32) return NarrowIntegerProduct(y);
   Value right = y.input(1);
   if (y.rank() != 2 || right.size(0) < kLeastDepth || right.size(1) < kFewestColumns) return {};
+  if (const std::optional<IntegerCodes> codes = y.dtype() == DType::kFloat32 ? IntegerCodes::Of(right) : std::nullopt;
+      codes && IsMadeOfWeights(codes->bytes)) {
+    return ProductWithCodes(y, *codes);
+  }
   const std::optional<Narrowing> narrowing = NarrowingOfFloats(y);
   // Without an instruction for bfloat16, all that it saves is reading the weights.
   if (!narrowing || (!kernels.narrow(*narrowing).is_native && !IsMadeOfWeights(right))) return {};
@@ -118,7 +143,7 @@ Value NarrowProductOf(Value y, const KernelSet& kernels) {
     const Value stored = WidenedFrom(DType::kFloat32, rounded);  // Packing rounds it too.
     right = stored ? stored : rounded;
   }
-  return AddNarrowProduct(y, *narrowing, y.input(0), right);
+  return AddNarrowProduct(y, *narrowing, {y.input(0), right});
 }
 
 Value NarrowConvolutionOf(Value y, const KernelSet& kernels) {

@@ -61,6 +61,7 @@ constexpr auto kFunctions = std::to_array<ScalarFunction>({
     {kCeil,        "ceil",        kToFloat},
     {kRound,       "round",       kToFloat},
     {kTrunc,       "trunc",       kToFloat},
+    {kRoundToBFloat16, "round(bfloat16)", kToFloat},
     {kSqrt,        "sqrt",        kToFloat,   Chain<[](Value, Value y) { return 0.5 / y; }>},
     {kExp,         "exp",         kToFloat,   Chain<[](Value, Value y) { return y; }>},
     {kExp2,        "exp2",        kToFloat,   Chain<[](Value, Value y) { return y * std::numbers::ln2; }>},

@@ -93,7 +93,7 @@ void BlockProgram::JoinChains() {
     const auto [left, right] = std::pair(value.operands.front(), value.operands.back());
     Link link = value.links.front();
     // An op of one number has it as both operands, and ignores the second.
-    const bool unary = link.op == ScalarOp::kNegate || link.op == ScalarOp::kRelu;
+    const bool unary = link.op < ScalarOp::kAdd;
     const auto ends_here = [&](int operand) {
       return values_[operand].kind == Kind::kChained && !values_[operand].sink && uses[operand] == (unary ? 2 : 1);
     };

@@ -17,6 +17,7 @@ enum class ScalarOp : uint8_t {
   kCeil,
   kRound,
   kTrunc,
+  kRoundToBFloat16,  // Of float32, which it stays.
   kSqrt,
   kExp,
   kExp2,

@@ -1,6 +1,7 @@
 #include "core/runtime/executor.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 #include <variant>
 
@@ -33,6 +34,25 @@ class Execution {
     slots_[slot] = &own_[slot];
   }
 
+  // Takes the steps, but for steady ones whose results are known from earlier runs.
+  void Run(const Plan& plan, std::span<const Tensor> inputs, FunctionRef<void()> after_step) {
+    const SteadyResults& steady = steady_.emplace(context_.memory, plan.steady, inputs);
+    to_keep_.resize(steady.wanted() ? plan.steady.slots.size() : 0);
+    for (size_t i = 0; const Tensor& known : steady.known()) Lend(plan.steady.slots[i++], known);
+
+    size_t kept = 0;
+    for (const Step& step : plan.steps) {
+      step.is_steady && !steady.known().empty() ? Skip(step) : Take(step);
+      for (const Step::Result& result : step.results) {
+        if (kept == to_keep_.size() || result.slot != plan.steady.slots[kept]) continue;
+        Lend(result.slot, to_keep_[kept++] = *slots_[result.slot]);
+      }
+      after_step();
+    }
+    if (steady.wanted()) steady.Keep(to_keep_);
+  }
+
+ private:
   // Borrows `tensor`, which no step will then overwrite.
   void Lend(int slot, const Tensor& tensor) {
     own_[slot] = {};
@@ -48,7 +68,6 @@ class Execution {
     for (const int slot : step.last_reads) own_[slot] = {};
   }
 
- private:
   template <class Work>
   void Fill(const Step& step, const Work& work) {
     const std::span results = std::span(own_).subspan(step.result().slot, step.results.size());
@@ -159,6 +178,8 @@ class Execution {
   std::vector<Tensor> own_;  // No two share a buffer once a step is over.
   std::vector<const Tensor*> slots_;
   std::vector<const std::byte*> sources_;  // Of the current step.
+  std::optional<SteadyResults> steady_;    // Slots borrow from this and the next.
+  std::vector<Tensor> to_keep_;
 };
 
 }  // namespace
@@ -166,20 +187,7 @@ class Execution {
 std::vector<Tensor> Execute(const Context& context, const Plan& plan, std::span<const Tensor> inputs,
                             FunctionRef<void()> after_step) {
   Execution execution(context, plan, inputs);
-  const SteadyResults steady(context.memory, plan.steady, inputs);
-  std::vector<Tensor> to_keep(steady.wanted() ? plan.steady.slots.size() : 0);
-  for (size_t i = 0; const Tensor& known : steady.known()) execution.Lend(plan.steady.slots[i++], known);
-
-  size_t kept = 0;
-  for (const Step& step : plan.steps) {
-    step.is_steady && !steady.known().empty() ? execution.Skip(step) : execution.Take(step);
-    for (const Step::Result& result : step.results) {
-      if (kept == to_keep.size() || result.slot != plan.steady.slots[kept]) continue;
-      execution.Lend(result.slot, to_keep[kept++] = execution[result.slot]);
-    }
-    after_step();
-  }
-  if (steady.wanted()) steady.Keep(to_keep);
+  execution.Run(plan, inputs, after_step);
   std::vector<Tensor> results;
   results.reserve(plan.outputs.size());
   for (const auto& [slot, sizes] : plan.outputs) results.push_back(execution[slot].Reshaped(sizes));
@@ -201,7 +209,7 @@ Operands Operands::Run(const Context& context, const Plan& body, size_t lent) {
   for (const auto& [slot, position] : body.inputs) {
     if (std::cmp_less(position, lent) && own_[position]) execution.Give(slot, std::exchange(tensors_[position], {}));
   }
-  for (const Step& step : body.steps) execution.Take(step);
+  execution.Run(body, tensors_, [] {});
 
   std::vector<int> uses(body.slot_count);
   for (const Plan::Output& output : body.outputs) ++uses[output.slot];

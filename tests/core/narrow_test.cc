@@ -154,6 +154,58 @@ TEST_P(Narrow, ConvolutionsAreWithinAPercent) {
   EXPECT_LT(ErrorIn(Precision::kInt8, "conv(x, w, padding='same')"), 0.01);
 }
 
+TEST_P(Narrow, QuantizedWeightsAreReadAsTheyAreStored) {
+  // The half of each byte of `p`, as Keras unpacks it.
+  const auto half = [](const std::string& p, int shift) {
+    return fmt::format("bitwise_xor(bitwise_and(right_shift({}, {}), 15), 8) - 8", p, shift);
+  };
+  for (const auto& [rows, depth, columns] : kProductSizes) {
+    SetFactors(DType::kFloat32, {rows, depth, columns});
+    bench_.Set("bytes", bench_.Random(random_, DType::kInt8, {depth, columns}, -129, 128));
+    bench_.Set("wide", bench_.Eval(fmt::format("bytes[:, :{}]", (columns + 1) / 2)));
+    bench_.Set("deep", bench_.Eval(fmt::format("bytes[:{}]", (depth + 1) / 2)));
+    bench_.Set("scales", bench_.Random(random_, DType::kFloat32, {9, columns}, 0.5, 2));
+    bench_.Set("zeros_", bench_.Random(random_, DType::kInt8, {9, columns}, -8, 8));
+    const std::array<std::pair<std::string, const char*>, 3> packings{
+        {{"bytes", "matmul(int8 weights)"},
+         {fmt::format("reshape(stack([{}, {}], 2), ({}, -1))[:, :{}]", half("wide", 0), half("wide", 4), depth,
+                      columns),
+          "matmul(int4 weights)"},
+         {fmt::format("reshape(stack([{}, {}], 1), (-1, {}))[:{}]", half("deep", 0), half("deep", 4), columns, depth),
+          "matmul(int4 weights)"}}};
+    for (const auto& [codes, label] : packings) {
+      for (const int group_size : {64, 61}) {
+        bench_.Set("g", bench_.Eval(fmt::format("arange({}) // {}", depth, group_size)));
+        for (const char* form : {"cast({}, 'float32')", "cast({}, 'float32') / scales[0]",
+                                 "take(scales, g, 0) * (cast({}, 'float32') - cast(take(zeros_, g, 0), 'float32'))"}) {
+          const std::string weights = fmt::format(fmt::runtime(form), codes);
+          EXPECT_THAT(Steps("a @ (" + weights + ")"), Contains(HasSubstr(label))) << weights;
+          EXPECT_LT(Distance(bench_.Doubles("a @ (" + weights + ")"),
+                             bench_.Doubles("cast(a, 'float64') @ cast(" + weights + ", 'float64')")),
+                    2e-6)
+              << weights;
+        }
+      }
+    }
+  }
+  const std::string swapped = fmt::format("reshape(stack([{}, {}], 1), (300, 40))", half("deep", 4), half("deep", 0));
+  EXPECT_LT(Distance(bench_.Doubles("a @ cast(" + swapped + ", 'float32')"),
+                     bench_.Doubles("cast(a, 'float64') @ cast(" + swapped + ", 'float64')")),
+            2e-6);
+  EXPECT_THROW(bench_.Eval("a @ (take(scales, g + 5, 0) * cast(bytes, 'float32'))"), Error);
+  bench_.Set("g", bench_.Eval("g + 5"));
+  EXPECT_THROW(bench_.Eval("a @ (take(scales, g, 0) * (cast(bytes, 'float32') - cast(take(zeros_, g, 0), 'float32')))"),
+               Error);
+}
+
+TEST_P(Narrow, OpsOnBFloat16RoundWithoutLeavingAProductsStep) {
+  SetFactors(DType::kBFloat16, {5, 40, 51});
+  const std::string text = "relu(a @ b + b[0]) * 1.5 - b[1]";
+  EXPECT_THAT(Steps("cast(" + text + ", 'float32')").back(), HasSubstr("matmul(bfloat16) round(bfloat16) add"));
+  bench_.Set("product", bench_.Eval("a @ b"));
+  EXPECT_EQ(bench_.Doubles(text), ToDoubles(bench_.EvalUnfused("relu(product + b[0]) * 1.5 - b[1]").front()));
+}
+
 TEST_P(Narrow, SmallProductsAndThoseWithoutWeightsStayAsTheyAre) {
   SetFactors(DType::kFloat32, {64, 64, 64});
   bench_.settings().precision = Precision::kInt8;

@@ -24,6 +24,7 @@ enum class Form : uint8_t {
   kAtMostOne,
   kAtLeastOne,
   kRectify,
+  kRound,
   kOther,
 };
 
@@ -41,6 +42,7 @@ Form FormOf(const Link& link) {
   if (link.op == kMultiply) return repeats ? Form::kMultiplyOne : Form::kMultiplyRow;
   if (link.op == kSubtract && !link.swapped) return repeats ? Form::kSubtractOne : Form::kSubtractRow;
   if (link.op == kRelu) return Form::kRectify;
+  if (link.op == kRoundToBFloat16) return Form::kRound;
   const bool is_bound = IsPlainBound<T>(link.operand);
   if (is_bound && link.op == kMinimum) return Form::kAtMostOne;
   return is_bound && link.op == kMaximum ? Form::kAtLeastOne : Form::kOther;
@@ -67,6 +69,7 @@ class Run {
       case Form::kAtMostOne:   return With(y, true, [](V x, V bound) { return ei::pmin(x, bound); });
       case Form::kAtLeastOne:  return With(y, true, [](V x, V bound) { return ei::pmax(x, bound); });
       case Form::kRectify:     return Unrolled<kCount>([&](int i) { x_[i] = ei::pmax(x_[i], V{}); });
+      case Form::kRound:       return Unrolled<kCount>([&](int i) { x_[i] = RoundedToBFloat16(x_[i]); });
       case Form::kOther:       return FollowOther(*move.link, y);
     }
     // clang-format on
@@ -146,7 +149,8 @@ template <class T>
 }  // namespace
 
 ChainKernel FindChain(ScalarOp op, DType dtype) {
-  constexpr std::array kLinks{kAdd, kMultiply, kSubtract, kDivide, kMaximum, kMinimum, kNegate, kRelu};
+  constexpr std::array kLinks{kAdd,     kMultiply, kSubtract, kDivide,         kMaximum,
+                              kMinimum, kNegate,   kRelu,     kRoundToBFloat16};
   if (std::ranges::count(kLinks, op) == 0) return nullptr;
   if (dtype == DType::kFloat32) return Chain<float>;
   return dtype == DType::kFloat64 ? Chain<double> : nullptr;

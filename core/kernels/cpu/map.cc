@@ -156,6 +156,7 @@ MapKernel ForFloat32(ScalarOp op) {
     case kErf:    return OnPackets<float>([](P x) { return Erf(x); });
     case kErfInv: return OnPackets<float>([](P x) { return ErfInvOfFloats(x); });
     case kLog10:  return OnPackets<float>([](P x) { return Log10(x); });
+    case kRoundToBFloat16: return OnPackets<float>([](P x) { return RoundedToBFloat16(x); });
     default:      return nullptr;
   }
 }

@@ -2,6 +2,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <span>
 #include <utility>
 
 #include "core/kernels/cpu/loops.h"
@@ -11,10 +12,13 @@
 namespace tensord::core::cpu {
 namespace {
 
+constexpr bool HasGroups(Narrowing narrowing) { return narrowing >= Narrowing::kByteCodes; }
+
 template <class Arithmetic>
 struct NarrowTile {
-  int64_t lines;
+  CodeGroup group;  // Or all the lines, with no scales.
   const LeftRow<Arithmetic>* a;
+  const float* a_sums;  // Of each row, over that group.
   const std::byte* b;
   int64_t b_strip_bytes;
   std::byte* c;
@@ -39,13 +43,15 @@ template <Narrowing kNarrowing, class Arithmetic, int kRows, int kStrips>
   };
   const LeftRow<Arithmetic>* const a = tile.a;
   std::array<Sum, kRows * kPackets> sums{};
-  if constexpr (kNarrowing != Narrowing::kBFloat16) {
+  if constexpr (kSumsIntegers<Arithmetic>) {
     Unrolled<kRows * kPackets>([&](int i) { sums[i] += a[i / kPackets].first_sum; });
   }
 
   Stream later_b{tile.later_b.address, tile.later_b.step};
-  const std::byte* line = tile.b + kStripBytes;
-  for (int64_t word = 0; word < tile.lines * Arithmetic::kParts; word += Arithmetic::kParts, line += kStripBytes) {
+  const int64_t first_line = tile.group.first_line;
+  const std::byte* line = tile.b + (1 + first_line) * kStripBytes;
+  const int64_t end = (first_line + tile.group.lines) * Arithmetic::kParts;
+  for (int64_t word = first_line * Arithmetic::kParts; word < end; word += Arithmetic::kParts, line += kStripBytes) {
     Unrolled<kStrips>([&](int) {
       later_b.Fetch();
       later_b.address += later_b.step;
@@ -63,12 +69,20 @@ template <Narrowing kNarrowing, class Arithmetic, int kRows, int kStrips>
   }
   tile.later_b.address = later_b.address;
 
-  const auto finished = [&, scales = tile.b](int i) {
+  if constexpr (HasGroups(kNarrowing)) {
+    if (tile.group.scales != nullptr) {
+      Unrolled<kRows * kPackets>([&](int i) {
+        const int64_t column = i % kPackets * kLanes<float>;
+        sums[i] =
+            (sums[i] - Load(tile.group.zeros + column) * tile.a_sums[i / kPackets]) * Load(tile.group.scales + column);
+      });
+    }
+  }
+  const auto finished = [&, steps = tile.b](int i) {
     if constexpr (kNarrowing == Narrowing::kQuantized) {
-      using Signed [[gnu::vector_size(sizeof(Bits))]] = int32_t;
-      const Packet<float> codes = __builtin_convertvector(std::bit_cast<Signed>(sums[i]), Packet<float>);
+      const Packet<float> codes = __builtin_convertvector(std::bit_cast<Integers>(sums[i]), Packet<float>);
       const LeftRow<Arithmetic>& left = a[i / kPackets];
-      return ei::pmadd<Packet<float>>(codes * LoadAs<Packet<float>>(packet_at(scales, i % kPackets)), Splat(left.step),
+      return ei::pmadd<Packet<float>>(codes * LoadAs<Packet<float>>(packet_at(steps, i % kPackets)), Splat(left.step),
                                       Splat(left.offset));
     } else {
       return sums[i];
@@ -98,49 +112,87 @@ void MultiplyPartOfStrip(NarrowTile<Arithmetic> tile, int64_t rows, int64_t colu
   std::byte* const c = std::exchange(tile.c, reinterpret_cast<std::byte*>(whole.data()));
   const int64_t stride = std::exchange(tile.c_row_bytes, kStripBytes);
   for (int64_t i = 0; i < rows && tile.accumulate; ++i) std::memcpy(&whole[i], c + i * stride, columns * sizeof(float));
+  std::array<StripRow, 2> padded{};
+  if (CodeGroup& group = tile.group; group.scales != nullptr) {
+    std::copy_n(std::exchange(group.scales, padded[0].data()), columns, padded[0].data());
+    std::copy_n(std::exchange(group.zeros, padded[1].data()), columns, padded[1].data());
+  }
   FindNarrowTile<kNarrowing, Arithmetic>(rows, 1)(tile);
   for (int64_t i = 0; i < rows; ++i) std::memcpy(c + i * stride, &whole[i], columns * sizeof(float));
 }
 
 template <Narrowing kNarrowing, class Arithmetic>
-void MultiplyNarrowBlock(const NarrowBlock& block) {
-  std::array<LeftRow<Arithmetic>, NarrowBlock::kMostRows> left;
-  for (int64_t i = 0; i < block.rows; ++i) {
-    PackLeft<kNarrowing>(block.a + i * block.a_row_stride, block.depth, block.head, left[i]);
+class BlockMultiplier {
+ public:
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): only the rows and groups in use are set.
+  explicit BlockMultiplier(const NarrowBlock& block)
+      : block_(block),
+        all_lines_{0, LinesFor<Arithmetic>(block.depth)},
+        groups_(block.groups.empty() ? std::span(&all_lines_, 1) : block.groups),
+        tiles_((block.rows + kUsualRows - 1) / kUsualRows) {
+    for (int64_t i = 0; i < block.rows; ++i) {
+      PackLeft<kNarrowing>(block.a + i * block.a_row_stride, block.depth, block.head, left_[i]);
+      if constexpr (HasGroups(kNarrowing)) {
+        for (size_t index = 0; const CodeGroup& group : block.groups) {
+          sums_[index++][i] = SumRow(&left_[i].elements[group.first_line * kDepthPerLine<Arithmetic>],
+                                     group.lines * kDepthPerLine<Arithmetic>);
+        }
+      }
+    }
   }
 
-  const int64_t tiles = (block.rows + kUsualRows - 1) / kUsualRows;
-  const int64_t fewest_rows = block.rows / tiles;
-  const int64_t taller_tiles = block.rows % tiles;
-  const int64_t most_strips = StripsFor(fewest_rows + (taller_tiles > 0 ? 1 : 0));
-  const int64_t lines = LinesFor<Arithmetic>(block.depth);
-  NarrowTile<Arithmetic> tile{.lines = lines,
-                              .b = block.strips,
-                              .b_strip_bytes = (1 + lines) * kStripBytes,
-                              .c_row_bytes = block.c_row_stride * int64_t{sizeof(float)},
-                              .accumulate = block.accumulate};
-  for (int64_t column = 0; column < block.columns;) {
-    const int64_t columns = block.columns - column;
-    const int64_t strips = std::clamp<int64_t>(columns / kStripColumns, 1, most_strips);
-    const std::byte* const after = tile.b + strips * tile.b_strip_bytes;
-    // The tiles share out the fetching of the next strips.
-    tile.later_b = StreamOver(columns > strips * kStripColumns ? after : block.next_strips, 0, kStripBytes, tiles);
-    tile.a = left.data();
-    tile.c = block.c + column * sizeof(float);
-    for (int64_t index = 0; index < tiles; ++index) {
+  static void Multiply(const NarrowBlock& block) { BlockMultiplier(block).Run(); }
+
+ private:
+  void Run() const {
+    const int64_t most_strips = StripsFor((block_.rows + tiles_ - 1) / tiles_);
+    NarrowTile<Arithmetic> tile{.b = block_.strips,
+                                .b_strip_bytes = (1 + all_lines_.lines) * kStripBytes,
+                                .c_row_bytes = block_.c_row_stride * int64_t{sizeof(float)}};
+    for (int64_t column = 0; column < block_.columns;) {
+      const int64_t strips = std::clamp<int64_t>((block_.columns - column) / kStripColumns, 1, most_strips);
+      const int64_t columns = std::min(strips * kStripColumns, block_.columns - column);
+      const std::byte* const after = tile.b + strips * tile.b_strip_bytes;
+      // The tiles share out the fetching of the next strips.
+      tile.later_b = StreamOver(column + columns < block_.columns ? after : block_.next_strips, 0, kStripBytes, tiles_);
+      for (size_t group = 0; group < groups_.size(); ++group) RunTiles(tile, group, column, columns);
+      tile.b = after;
+      column += columns;
+    }
+  }
+
+  // Rows are shared out evenly, since a tile of very few is slow.
+  void RunTiles(NarrowTile<Arithmetic>& tile, size_t group, int64_t column, int64_t columns) const {
+    tile.group = groups_[group];
+    if (tile.group.scales != nullptr) {
+      tile.group.scales += column;
+      tile.group.zeros += column;
+    }
+    tile.accumulate = block_.accumulate || group > 0;
+    const int64_t fewest_rows = block_.rows / tiles_;
+    const int64_t taller_tiles = block_.rows % tiles_;
+    for (int64_t index = 0, row = 0; index < tiles_; ++index) {
       const int64_t rows = fewest_rows + (index < taller_tiles ? 1 : 0);
+      tile.a = &left_[row];
+      tile.a_sums = &sums_[group][row];
+      tile.c = block_.c + row * tile.c_row_bytes + column * sizeof(float);
       if (columns < kStripColumns) {
         MultiplyPartOfStrip<kNarrowing>(tile, rows, columns);
       } else {
-        FindNarrowTile<kNarrowing, Arithmetic>(rows, strips)(tile);
+        FindNarrowTile<kNarrowing, Arithmetic>(rows, columns / kStripColumns)(tile);
       }
-      tile.a += rows;
-      tile.c += rows * tile.c_row_bytes;
+      row += rows;
     }
-    tile.b = after;
-    column += strips * kStripColumns;
   }
-}
+
+  std::array<LeftRow<Arithmetic>, NarrowBlock::kMostRows> left_;
+  std::array<std::array<float, NarrowBlock::kMostRows>, HasGroups(kNarrowing) ? LinesFor<Arithmetic>(kNarrowDepth) : 1>
+      sums_;
+  const NarrowBlock& block_;
+  CodeGroup all_lines_;
+  std::span<const CodeGroup> groups_;
+  int64_t tiles_;
+};
 
 template <Narrowing kNarrowing, class Arithmetic>
 constexpr NarrowKernels kNarrowKernels{
@@ -148,7 +200,7 @@ constexpr NarrowKernels kNarrowKernels{
     .head_bytes = kNarrowing == Narrowing::kQuantized ? sizeof(BlockHead) : 0,
     .depth_per_line = kDepthPerLine<Arithmetic>,
     .pack = PackRight<kNarrowing, Arithmetic>,
-    .multiply = MultiplyNarrowBlock<kNarrowing, Arithmetic>,
+    .multiply = BlockMultiplier<kNarrowing, Arithmetic>::Multiply,
 };
 
 template <class Arithmetic>
@@ -160,6 +212,8 @@ const NarrowKernels& OfInt8(Narrowing narrowing) {
 }  // namespace
 
 const NarrowKernels& FindNarrowKernels(Narrowing narrowing) {
+  if (narrowing == Narrowing::kByteCodes) return kNarrowKernels<Narrowing::kByteCodes, WidenedCodes<8>>;
+  if (narrowing == Narrowing::kNibbleCodes) return kNarrowKernels<Narrowing::kNibbleCodes, WidenedCodes<4>>;
   if (narrowing == Narrowing::kBFloat16) {
 #ifdef __AVX512F__
     if (NativeBFloat16::Runs()) return kNarrowKernels<Narrowing::kBFloat16, NativeBFloat16>;

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstdint>
 #include <span>
+#include <type_traits>
 
 #include "core/kernels/cpu/fold.h"
 #include "core/kernels/cpu/narrow_arithmetic.h"
@@ -18,12 +19,12 @@ template <class Arithmetic>
 inline constexpr int64_t kDepthPerLine = std::ssize(Arithmetic::kShifts);
 
 template <class Arithmetic>
+inline constexpr bool kSumsIntegers = std::is_integral_v<typename Arithmetic::Element>;
+
+template <class Arithmetic>
 constexpr int64_t LinesFor(int64_t depth) {
   return (depth + kDepthPerLine<Arithmetic> - 1) / kDepthPerLine<Arithmetic>;
 }
-
-// The low bits are those of the nearest integer.
-inline uint32_t RoundedBits(float x) { return std::bit_cast<uint32_t>(x + 0x1.8p23F); }
 
 // These order magnitudes as integers, and put NaN above all.
 inline int32_t MagnitudeBits(float x) { return std::bit_cast<int32_t>(std::abs(x)); }
@@ -103,12 +104,7 @@ void PackRight(float* floats, int64_t depth, int64_t columns, std::byte* block) 
       std::array<uint32_t, kStripColumns> line{};
       for (const unsigned shift : Arithmetic::kShifts) {
 #pragma GCC unroll 1
-        for (int lane = 0; lane < kStripColumns; ++lane) {
-          const float x = (*row)[lane];
-          line[lane] |=
-              (kNarrowing == Narrowing::kBFloat16 ? BFloat16::From(x).bits : (RoundedBits(x) + kInt8Bias) & 0xffU)
-              << shift;
-        }
+        for (int lane = 0; lane < kStripColumns; ++lane) line[lane] |= Arithmetic::Encode((*row)[lane]) << shift;
         ++row;
       }
       append(line);
@@ -140,7 +136,7 @@ template <Narrowing kNarrowing, class Arithmetic>
 void PackLeft(const float* x, int64_t depth, const BlockHead* head, LeftRow<Arithmetic>& row) {
   std::fill_n(&row.elements[(LinesFor<Arithmetic>(depth) - 1) * kDepthPerLine<Arithmetic>], kDepthPerLine<Arithmetic>,
               typename Arithmetic::Element{});
-  if constexpr (kNarrowing == Narrowing::kBFloat16) {
+  if constexpr (!kSumsIntegers<Arithmetic>) {
     std::transform(x, x + depth, row.elements.begin(), Arithmetic::From);
   } else if constexpr (kNarrowing == Narrowing::kInt8) {
     RoundToCodes(x, depth, 1, row);

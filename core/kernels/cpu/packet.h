@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <bit>
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
@@ -66,6 +67,15 @@ V Larger(V a, V b) {
 template <class V>
 V Smaller(V a, V b) {
   return a == a ? (a < b ? a : b) : a;  // NOLINT(misc-redundant-expression)
+}
+
+// As BFloat16::From and back, for float32. Doubles only have to compile.
+template <class V>
+V RoundedToBFloat16(V x) {
+  using Words [[gnu::vector_size(sizeof(V))]] = uint32_t;
+  const auto bits = std::bit_cast<Words>(x);
+  const auto rounded = std::bit_cast<V>((bits + 0x7fffU + ((bits >> 16U) & 1U)) & 0xffff'0000U);
+  return x == x ? rounded : x;  // NOLINT(misc-redundant-expression)
 }
 
 }  // namespace tensord::core::cpu

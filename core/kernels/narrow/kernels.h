@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "core/kernels/kernel_set.h"
 
@@ -10,15 +11,18 @@
 namespace tensord::core {
 
 enum class Narrowing : uint8_t {
-  kBFloat16,   // The factors are rounded to bfloat16. The sums are float32.
-  kInt8,       // They hold values of int8. The sums are int32, and exact.
-  kQuantized,  // They are scaled and rounded to int8, block by block. The sums are scaled back to float32.
+  kBFloat16,     // The factors are rounded to bfloat16. The sums are float32.
+  kInt8,         // They hold values of int8. The sums are int32, and exact.
+  kQuantized,    // They are scaled and rounded to int8, block by block. The sums are scaled back to float32.
+  kByteCodes,    // The right one holds values of int8. The left one stays as it is, and the sums are float32.
+  kNibbleCodes,  // The same with values of 4 bits.
 };
 
 inline constexpr int64_t kStripColumns = kStripBytes / sizeof(float);
 
 // A right factor is packed in blocks of at most this depth. A block has a head, and then its strips of columns. A strip
-// is a line of scales, and then lines that each hold 32 bits of every column: two bfloat16s, or four int8s.
+// is a line of scales, and then lines that each hold 32 bits of every column: two bfloat16s, four bytes or eight
+// nibbles.
 inline constexpr int64_t kNarrowDepth = 256;
 
 // Quantizing takes row k of a block as centres[k] + spreads[k] * codes, and leaves those factors to the left one. Where
@@ -28,6 +32,14 @@ struct alignas(kStripBytes) BlockHead {
   std::array<float, kNarrowDepth> centres;
   std::array<uint8_t, kNarrowDepth> centred;  // The few rows whose centres are not zero.
   size_t centred_count;
+};
+
+// Some lines of a block of codes, which stand for (codes - zeros) * scales.
+struct CodeGroup {
+  int64_t first_line;
+  int64_t lines;
+  const float* scales;  // Both have one for each column.
+  const float* zeros;
 };
 
 // c = a @ b, or c += a @ b, for some adjacent strips of one block. A row's bits do not depend on the other rows.
@@ -41,7 +53,8 @@ struct NarrowBlock {
   int64_t a_row_stride;
   const BlockHead* head;
   const std::byte* strips;
-  const std::byte* next_strips;  // Those that the thread will read after these.
+  const std::byte* next_strips;       // Those that the thread will read after these.
+  std::span<const CodeGroup> groups;  // If there are any, the lines that are in none are left out.
   std::byte* c;
   int64_t c_row_stride;
   bool accumulate;

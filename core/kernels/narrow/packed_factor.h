@@ -5,8 +5,8 @@
 #include <memory>
 
 #include "core/kernels/context.h"
+#include "core/kernels/narrow/coding.h"
 #include "core/kernels/narrow/kernels.h"
-#include "core/kernels/right_factor.h"
 
 namespace tensord::core {
 
@@ -14,11 +14,10 @@ namespace tensord::core {
 // those into blocks of depth. The copy of a long-lived factor lasts as long as that does.
 class PackedFactor {
  public:
-  // `factor` is one matrix.
-  PackedFactor(const Context& context, const Factor& factor, Narrowing narrowing);
+  PackedFactor(const Context& context, const NarrowFactor& factor, Narrowing narrowing);
 
-  int64_t depth() const { return source_.rows; }
-  int64_t columns() const { return source_.columns; }
+  int64_t depth() const { return depth_; }
+  int64_t columns() const { return columns_; }
   int64_t panel_width() const { return panel_width_; }
 
   // Both for a `row` that starts a block, and a `column` that starts a strip.
@@ -28,10 +27,11 @@ class PackedFactor {
  private:
   int64_t BlockOffset(int64_t row, int64_t column) const;
   int64_t PanelBytes(int64_t rows, int64_t width) const;
-  std::shared_ptr<const Buffer> Pack(const Context& context, const Tensor& storage) const;
+  std::shared_ptr<const Buffer> Pack(const Context& context, const NarrowFactor& factor) const;
 
   const NarrowKernels& kernels_;
-  Matrices source_;
+  int64_t depth_;
+  int64_t columns_;
   int64_t panel_width_;
   std::shared_ptr<const Buffer> packed_;
 };

@@ -4,7 +4,10 @@
 #include <array>
 #include <cstring>
 #include <optional>
+#include <span>
+#include <utility>
 
+#include "core/kernels/failures.h"
 #include "core/kernels/narrow/packed_factor.h"
 #include "core/tensor/buffer.h"
 
@@ -25,11 +28,12 @@ struct RowSource {
 
 class NarrowProduct {
  public:
-  NarrowProduct(const Context& context, Narrowing narrowing, const RowSource& a, const Factor& b, Tensor& result)
+  NarrowProduct(const Context& context, Narrowing narrowing, const RowSource& a, const NarrowFactor& b, Tensor& result)
       : context_(context),
         kernels_(context.kernels.narrow(narrowing)),
         a_(a),
         b_(context, b, narrowing),
+        groups_(b.groups),
         result_(result.mutable_data()),
         panels_(DivideRoundingUp(b_.columns(), b_.panel_width())),
         down_(DivideRoundingUp(a.rows, NarrowBlock::kMostRows)) {
@@ -84,7 +88,7 @@ class NarrowProduct {
     context_.ParallelFor(pieces(), Cost(), [&](int64_t begin, int64_t end) {
       Finisher finish(context_, epilogue, result_);
       std::optional<Buffer> scratch;
-      if (a_.copies) scratch.emplace(context_.memory, 2 * kScratchFloats * sizeof(float));
+      if (a_.copies || groups_ != nullptr) scratch.emplace(context_.memory, 2 * kScratchFloats * sizeof(float));
       for (int64_t index = begin; index < end; ++index) {
         const Part piece = PieceAt(index);
         if (piece.rows <= 0 || piece.columns <= 0) continue;
@@ -107,6 +111,43 @@ class NarrowProduct {
       if (done + kNarrowDepth < last) block.next_strips = b_.Strips(done + kNarrowDepth, piece.column);
       block.accumulate = done > 0;
       a_.read({0, piece.row, piece.rows, done, block.depth}, scratch, block);
+      groups_ != nullptr ? MultiplyByGroups(block, done, piece.column, scratch + kScratchFloats)
+                         : kernels_.multiply(block);
+    }
+  }
+
+  // For the block at that row and column.
+  void MultiplyByGroups(NarrowBlock block, int64_t row, int64_t column, float* scratch) const {
+    const std::span rows = groups_->of_rows.elements<int64_t>().subspan(row, block.depth);
+    const int64_t per_line = kernels_.depth_per_line;
+    std::array<CodeGroup, kNarrowDepth> groups;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+    std::array<int64_t, kNarrowDepth + 1> ends;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+    size_t count = 0;
+    bool shares_lines = false;
+    for (int64_t first = ends[0] = 0; first < block.depth; first = ends[++count]) {
+      const int64_t end =
+          std::find_if(rows.begin() + first, rows.end(), [&](int64_t group) { return group != rows[first]; }) -
+          rows.begin();
+      const int64_t offset = WrapIndex(rows[first], groups_->scales.count() / b_.columns()) * b_.columns() + column;
+      groups[count] = {first / per_line, DivideRoundingUp(end, per_line) - first / per_line,
+                       &groups_->scales.elements<float>()[offset], &groups_->zeros.elements<float>()[offset]};
+      ends[count + 1] = end;
+      shares_lines = shares_lines || first % per_line != 0;
+    }
+    block.groups = std::span(groups).first(count);
+    if (!shares_lines) return kernels_.multiply(block);
+
+    // Each group then gets a left factor that is zero for the others.
+    const float* a = std::exchange(block.a, scratch);
+    const int64_t stride = std::exchange(block.a_row_stride, kScratchRowStride);
+    for (size_t group = 0; group < count; ++group, block.accumulate = true) {
+      context_.cancellation.Check();
+      std::fill_n(scratch, block.rows * kScratchRowStride, 0.0F);
+      for (int64_t i = 0; i < block.rows; ++i) {
+        std::copy(a + i * stride + ends[group], a + i * stride + ends[group + 1],
+                  scratch + i * kScratchRowStride + ends[group]);
+      }
+      block.groups = {&groups[group], 1};
       kernels_.multiply(block);
     }
   }
@@ -115,6 +156,7 @@ class NarrowProduct {
   const NarrowKernels& kernels_;
   const RowSource& a_;
   PackedFactor b_;
+  const NarrowFactor::Groups* groups_;
   std::byte* result_;
   int64_t panels_;
   int64_t down_;
@@ -123,7 +165,7 @@ class NarrowProduct {
 
 }  // namespace
 
-void MultiplyNarrow(const Context& context, Narrowing narrowing, const Factor& a, const Factor& b, Tensor& result,
+void MultiplyNarrow(const Context& context, Narrowing narrowing, const Factor& a, const NarrowFactor& b, Tensor& result,
                     const Epilogue& epilogue) {
   const Matrices left(a.layout);
   const bool is_transposed = left.strides.column != 1;
@@ -138,7 +180,7 @@ void MultiplyNarrow(const Context& context, Narrowing narrowing, const Factor& a
   NarrowProduct(context, narrowing, {left.rows, is_transposed, read}, b, result).Run(epilogue);
 }
 
-void MultiplyNarrow(const Context& context, Narrowing narrowing, const LocatedFactor& a, const Factor& b,
+void MultiplyNarrow(const Context& context, Narrowing narrowing, const LocatedFactor& a, const NarrowFactor& b,
                     Tensor& result, const Epilogue& epilogue) {
   const auto read = [&](const Part& part, float* scratch, NarrowBlock& block) {
     std::array<const std::byte*, NarrowBlock::kMostRows> starts;  // NOLINT(cppcoreguidelines-pro-type-member-init)
