@@ -22,6 +22,7 @@ namespace {
 // With less, rounding the left factor takes what the product saves.
 constexpr int64_t kLeastDepth = 32;
 constexpr int64_t kFewestColumns = 32;
+constexpr int64_t kFiltersToBeatWinograd = 96;
 // Fewer are the colours of an image, or its first features, which are better left as they are.
 constexpr int64_t kFewestChannels = 16;
 
@@ -152,12 +153,10 @@ Value NarrowConvolutionOf(Value y, const KernelSet& kernels) {
   if (shape.groups > 1 || shape.channels < kFewestChannels || shape.filters < kFewestColumns) return {};
   const std::optional<Narrowing> narrowing = NarrowingOfFloats(y);
   if (!narrowing) return {};
-  const bool is_native = kernels.narrow(*narrowing).is_native;
-  // Winograd's method saves more than a factor of two, which only an instruction for int8 beats.
-  if (!(SuitsWinograd(shape, y.dtype()) ? is_native && narrowing == Narrowing::kQuantized
-                                        : is_native || narrowing == Narrowing::kQuantized)) {
-    return {};
-  }
+  const bool is_int8 = narrowing == Narrowing::kQuantized;
+  const bool is_faster = SuitsWinograd(shape, y.dtype()) ? is_int8 && shape.filters >= kFiltersToBeatWinograd
+                                                         : is_int8 || kernels.narrow(*narrowing).is_native;
+  if (!is_faster) return {};
   Ints attributes = y.attributes();
   attributes.insert(attributes.begin(), static_cast<int64_t>(*narrowing));
   return y.graph().Add(kNarrowConvolution, y.node().inputs, y.dtype(), y.shape(), std::move(attributes));

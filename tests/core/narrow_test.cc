@@ -19,6 +19,9 @@ using ::testing::Not;
 constexpr std::array<std::array<int64_t, 3>, 8> kProductSizes{
     {{1, 32, 32}, {2, 33, 49}, {3, 258, 80}, {4, 255, 64}, {5, 515, 33}, {13, 64, 1100}, {97, 35, 70}, {200, 300, 40}}};
 
+// Uniform numbers lose 0.4% to a code. Without VNNI the left factor's steps are up to three and a half times as long.
+constexpr double kInt8Error = 0.015;
+
 class Narrow : public EachBuild {
  protected:
   std::vector<std::string> Steps(const std::string& text) {
@@ -92,13 +95,23 @@ TEST_P(Narrow, BFloat16RoundsAsACastDoes) {
   EXPECT_LT(Distance(In(Precision::kBFloat16, "a @ b"), rounded), 1e-6);
 }
 
-TEST_P(Narrow, QuantizedProductsAreWithinAPercent) {
+TEST_P(Narrow, QuantizedProductsAreClose) {
   for (const auto& sizes : kProductSizes) {
     SetFactors(DType::kFloat32, sizes);
     for (const char* text : {"relu(a @ b + 1)", "transpose(at) @ transpose(bt)"}) {
       const double error = ErrorIn(Precision::kInt8, text);
       EXPECT_THAT(Steps(text), Contains(HasSubstr("matmul(int8)")));
-      EXPECT_LT(error, 0.01) << text << " of " << sizes[0];
+      EXPECT_LT(error, kInt8Error) << text << " of " << sizes[0];
+    }
+  }
+}
+
+TEST_P(Narrow, QuantizedSumsNeverSaturate) {
+  SetFactors(DType::kFloat32, {8, 300, 40});
+  for (const char* left :
+       {"1 + a / 1000", "-1 + a / 1000", "sign(a)", "where(arange(300) % 8 % 4 < 2, 1.0, a / 1000)"}) {
+    for (const char* right : {"sign(b)", "0 * b + where(arange(40) % 2 == 0, 1.0, -1.0)"}) {
+      EXPECT_LT(ErrorIn(Precision::kInt8, fmt::format("({}) @ ({})", left, right)), 0.02) << left << " by " << right;
     }
   }
 }
@@ -108,12 +121,12 @@ TEST_P(Narrow, QuantizingCopesWithUnevenSizes) {
   bench_.Set("big", bench_.Eval("where(arange(300) % 100 == 7, 500.0, 1.0)"));
   bench_.Set("by_row", bench_.Eval("10.0 ** (5.0 * arange(6) - 15)[:, None]"));
   bench_.Set("by_column", bench_.Eval("10.0 ** -(arange(200) % 5)"));
-  EXPECT_LT(ErrorIn(Precision::kInt8, "(a * by_row) @ b / by_row"), 0.01);
-  EXPECT_LT(ErrorIn(Precision::kInt8, "a @ (b * by_column) / by_column"), 0.01);
+  EXPECT_LT(ErrorIn(Precision::kInt8, "(a * by_row) @ b / by_row"), kInt8Error);
+  EXPECT_LT(ErrorIn(Precision::kInt8, "a @ (b * by_column) / by_column"), kInt8Error);
   // As in GPT-2's last layer: huge activations meet weights that are tiny, or all alike.
-  EXPECT_LT(ErrorIn(Precision::kInt8, "(a * big) @ (b / big[:, None])"), 0.01);
+  EXPECT_LT(ErrorIn(Precision::kInt8, "(a * big) @ (b / big[:, None])"), kInt8Error);
   EXPECT_LT(ErrorIn(Precision::kInt8, "diff((a * big) @ (b / big[:, None] + cast(big > 1, 'float32')[:, None]))"),
-            0.01);
+            kInt8Error);
   EXPECT_THAT(In(Precision::kInt8, "(0 * a) @ b"), Each(0));
   EXPECT_THAT(In(Precision::kInt8, "a @ (0 * b)"), Each(0));
 }
@@ -142,16 +155,16 @@ TEST_P(Narrow, ARowHasTheSameBitsOnAnyThreadsAndInAnyBatch) {
   }
 }
 
-TEST_P(Narrow, ConvolutionsAreWithinAPercent) {
+TEST_P(Narrow, ConvolutionsAreClose) {
   bench_.Set("x", bench_.Random(random_, DType::kFloat32, {2, 13, 12, 35}));
   bench_.Set("w", bench_.Random(random_, DType::kFloat32, {3, 3, 35, 40}));
   for (const char* text : {"conv(x, w, strides=2, padding='same')", "relu(conv(x, w, dilation_rate=2))",
                            "conv(x, w[:1, :1])", "conv(x[0], w[0], padding='same')"}) {
     EXPECT_LT(ErrorIn(Precision::kBFloat16, text), 0.004) << text;
-    EXPECT_LT(ErrorIn(Precision::kInt8, text), 0.01) << text;
+    EXPECT_LT(ErrorIn(Precision::kInt8, text), kInt8Error) << text;
     EXPECT_THAT(Steps(text), Contains(HasSubstr("(int8)"))) << text;
   }
-  EXPECT_LT(ErrorIn(Precision::kInt8, "conv(x, w, padding='same')"), 0.01);
+  EXPECT_LT(ErrorIn(Precision::kInt8, "conv(x, w, padding='same')"), kInt8Error);
 }
 
 TEST_P(Narrow, QuantizedWeightsAreReadAsTheyAreStored) {

@@ -6,13 +6,27 @@
 #include <utility>
 
 #include "core/kernels/cpu/loops.h"
-#include "core/kernels/cpu/narrow_packing.h"
+#include "core/kernels/cpu/narrow_rows.h"
 #include "core/kernels/cpu/tiles.h"
 
 namespace tensord::core::cpu {
 namespace {
 
 constexpr bool HasGroups(Narrowing narrowing) { return narrowing >= Narrowing::kByteCodes; }
+
+// A tile needs registers for its sums, and for each line of a step: for the right factor, the left one and a product.
+template <class Arithmetic>
+constexpr int NarrowStripsFor(int64_t rows) {
+  constexpr int kLines = Arithmetic::kLines;
+  return std::min(static_cast<int>((kVectorRegisters - 2 * kLines) / (rows + kLines) / kPacketsPerStrip), kMostStrips);
+}
+
+template <class Arithmetic>
+constexpr int kTallestTile = [] {
+  int rows = kUsualRows;
+  while (NarrowStripsFor<Arithmetic>(rows) == 0) --rows;
+  return rows;
+}();
 
 template <class Arithmetic>
 struct NarrowTile {
@@ -27,44 +41,47 @@ struct NarrowTile {
   Stream later_b;
 };
 
-template <class V>
-V LoadAs(const void* from) {
-  V value;
-  std::memcpy(&value, from, sizeof(V));
-  return value;
-}
-
 template <Narrowing kNarrowing, class Arithmetic, int kRows, int kStrips>
 [[gnu::flatten]] void MultiplyNarrowTile(NarrowTile<Arithmetic>& tile) {
   using Sum = Arithmetic::Sum;
+  using Factor = Arithmetic::Factor;
+  constexpr int kLines = Arithmetic::kLines;
+  constexpr int kParts = Arithmetic::kParts;
   constexpr int kPackets = kStrips * kPacketsPerStrip;
   const auto packet_at = [stride = tile.b_strip_bytes](const std::byte* line, int j) {
     return line + j / kPacketsPerStrip * stride + j % kPacketsPerStrip * sizeof(Bits);
   };
   const LeftRow<Arithmetic>* const a = tile.a;
-  std::array<Sum, kRows * kPackets> sums{};
-  if constexpr (kSumsIntegers<Arithmetic>) {
-    Unrolled<kRows * kPackets>([&](int i) { sums[i] += a[i / kPackets].first_sum; });
-  }
+  std::array<Sum, kRows * kPackets> sums;
+  Unrolled<kRows * kPackets>([&](int i) {
+    sums[i] = Sum{};
+    if constexpr (kSumsIntegers<Arithmetic>) sums[i] += a[i / kPackets].first_sum;
+  });
 
   Stream later_b{tile.later_b.address, tile.later_b.step};
   const int64_t first_line = tile.group.first_line;
   const std::byte* line = tile.b + (1 + first_line) * kStripBytes;
-  const int64_t end = (first_line + tile.group.lines) * Arithmetic::kParts;
-  for (int64_t word = first_line * Arithmetic::kParts; word < end; word += Arithmetic::kParts, line += kStripBytes) {
-    Unrolled<kStrips>([&](int) {
+  const auto* words = reinterpret_cast<const uint32_t*>(&a->elements) + first_line * kParts;
+  for (const std::byte* end = line + tile.group.lines * kStripBytes; line < end; line += kLines * kStripBytes) {
+    Unrolled<kLines * kStrips>([&](int) {
       later_b.Fetch();
       later_b.address += later_b.step;
     });
-    Unrolled<Arithmetic::kParts>([&](int part) {
-      std::array<Bits, kPackets> row;
-      Unrolled<kPackets>([&](int j) { row[j] = Arithmetic::Part(LoadAs<Bits>(packet_at(line, j)), part); });
-      Unrolled<kRows>([&](int i) {
-        const Bits elements =
-            Bits{} + LoadAs<uint32_t>(reinterpret_cast<const uint32_t*>(&a[i].elements) + word + part);
-        Unrolled<kPackets>(
-            [&](int j) { sums[i * kPackets + j] = Arithmetic::Add(sums[i * kPackets + j], elements, row[j]); });
+    Unrolled<kParts>([&](int part) {
+      asm("" : "+r"(line));  // Or GCC keeps the whole line in registers, and spills some sums.
+      std::array<Factor, kPackets> right;
+      Unrolled<kPackets * kLines>([&](int j) {
+        right[j / kLines][j % kLines] =
+            Arithmetic::Part(LoadAs<Bits>(packet_at(line + j % kLines * kStripBytes, j / kLines)), part);
       });
+      Unrolled<kRows>([&](int i) {
+        Factor left;
+        Unrolled<kLines>(
+            [&](int l) { left[l] = Bits{} + LoadAs<uint32_t>(words + i * sizeof(*a) / sizeof(*words) + l); });
+        Unrolled<kPackets>(
+            [&](int j) { sums[i * kPackets + j] = Arithmetic::Add(sums[i * kPackets + j], left, right[j]); });
+      });
+      words += kLines;
     });
   }
   tile.later_b.address = later_b.address;
@@ -100,8 +117,9 @@ template <Narrowing kNarrowing, class Arithmetic>
 auto FindNarrowTile(int64_t rows, int64_t strips) {
   static constexpr auto kKernels = []<int... kIndex>(std::integer_sequence<int, kIndex...>) {
     return std::array{&MultiplyNarrowTile<kNarrowing, Arithmetic, kIndex / kMostStrips + 1,
-                                          std::min(kIndex % kMostStrips + 1, StripsFor(kIndex / kMostStrips + 1))>...};
-  }(std::make_integer_sequence<int, kUsualRows * kMostStrips>());
+                                          std::min(kIndex % kMostStrips + 1,
+                                                   NarrowStripsFor<Arithmetic>(kIndex / kMostStrips + 1))>...};
+  }(std::make_integer_sequence<int, kTallestTile<Arithmetic> * kMostStrips>());
   return kKernels[(rows - 1) * kMostStrips + strips - 1];
 }
 
@@ -129,10 +147,10 @@ class BlockMultiplier {
       : block_(block),
         all_lines_{0, LinesFor<Arithmetic>(block.depth)},
         groups_(block.groups.empty() ? std::span(&all_lines_, 1) : block.groups),
-        tiles_((block.rows + kUsualRows - 1) / kUsualRows) {
-    for (int64_t i = 0; i < block.rows; ++i) {
-      PackLeft<kNarrowing>(block.a + i * block.a_row_stride, block.depth, block.head, left_[i]);
-      if constexpr (HasGroups(kNarrowing)) {
+        tiles_((block.rows + kTallestTile<Arithmetic> - 1) / kTallestTile<Arithmetic>) {
+    PackLeft<kNarrowing>(block, left_.data());
+    if constexpr (HasGroups(kNarrowing)) {
+      for (int64_t i = 0; i < block.rows; ++i) {
         for (size_t index = 0; const CodeGroup& group : block.groups) {
           sums_[index++][i] = SumRow(&left_[i].elements[group.first_line * kDepthPerLine<Arithmetic>],
                                      group.lines * kDepthPerLine<Arithmetic>);
@@ -145,7 +163,7 @@ class BlockMultiplier {
 
  private:
   void Run() const {
-    const int64_t most_strips = StripsFor((block_.rows + tiles_ - 1) / tiles_);
+    const int64_t most_strips = NarrowStripsFor<Arithmetic>((block_.rows + tiles_ - 1) / tiles_);
     NarrowTile<Arithmetic> tile{.b = block_.strips,
                                 .b_strip_bytes = (1 + all_lines_.lines) * kStripBytes,
                                 .c_row_bytes = block_.c_row_stride * int64_t{sizeof(float)}};
@@ -199,6 +217,7 @@ constexpr NarrowKernels kNarrowKernels{
     .is_native = Arithmetic::kIsNative,
     .head_bytes = kNarrowing == Narrowing::kQuantized ? sizeof(BlockHead) : 0,
     .depth_per_line = kDepthPerLine<Arithmetic>,
+    .depth_per_step = kDepthPerStep<Arithmetic>,
     .pack = PackRight<kNarrowing, Arithmetic>,
     .multiply = BlockMultiplier<kNarrowing, Arithmetic>::Multiply,
 };
@@ -222,6 +241,7 @@ const NarrowKernels& FindNarrowKernels(Narrowing narrowing) {
   }
 #ifdef __AVX2__
   if (NativeInt8::Runs()) return OfInt8<NativeInt8>(narrowing);
+  if (narrowing == Narrowing::kQuantized) return kNarrowKernels<Narrowing::kQuantized, BoundedInt8>;
 #endif
   return OfInt8<WidenedInt8>(narrowing);
 }

@@ -5,25 +5,35 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
-#include <span>
+#include <cstring>
 #include <type_traits>
 
 #include "core/kernels/cpu/fold.h"
 #include "core/kernels/cpu/narrow_arithmetic.h"
 #include "core/kernels/narrow/kernels.h"
 
-// Rounds the factors of a narrow product, and puts them into the forms that its tiles read.
+// Rounds the right factor of a narrow product, and packs it.
 namespace tensord::core::cpu {
 
 template <class Arithmetic>
 inline constexpr int64_t kDepthPerLine = std::ssize(Arithmetic::kShifts);
 
 template <class Arithmetic>
+inline constexpr int64_t kDepthPerStep = Arithmetic::kLines * kDepthPerLine<Arithmetic>;
+
+template <class Arithmetic>
 inline constexpr bool kSumsIntegers = std::is_integral_v<typename Arithmetic::Element>;
 
 template <class Arithmetic>
 constexpr int64_t LinesFor(int64_t depth) {
-  return (depth + kDepthPerLine<Arithmetic> - 1) / kDepthPerLine<Arithmetic>;
+  return (depth + kDepthPerStep<Arithmetic> - 1) / kDepthPerStep<Arithmetic> * Arithmetic::kLines;
+}
+
+template <class V>
+V LoadAs(const void* from) {
+  V value;
+  std::memcpy(&value, from, sizeof(V));
+  return value;
 }
 
 // These order magnitudes as integers, and put NaN above all.
@@ -109,45 +119,6 @@ void PackRight(float* floats, int64_t depth, int64_t columns, std::byte* block) 
       }
       append(line);
     }
-  }
-}
-
-template <class Arithmetic>
-struct alignas(kStripBytes) LeftRow {
-  std::array<typename Arithmetic::Element, kNarrowDepth> elements;
-  uint32_t first_sum;  // It takes the bias of the right factor off again.
-  float step;
-  float offset;  // The product with the centres.
-};
-
-template <class Arithmetic>
-void RoundToCodes(const float* x, int64_t depth, float scale, LeftRow<Arithmetic>& row) {
-  uint32_t sum = 0;
-#pragma GCC ivdep
-  for (int64_t i = 0; i < depth; ++i) {
-    const uint32_t code = RoundedBits(x[i] * scale) - RoundedBits(0);
-    row.elements[i] = static_cast<Arithmetic::Element>(code);
-    sum += code;
-  }
-  row.first_sum = -sum * kInt8Bias;
-}
-
-template <Narrowing kNarrowing, class Arithmetic>
-void PackLeft(const float* x, int64_t depth, const BlockHead* head, LeftRow<Arithmetic>& row) {
-  std::fill_n(&row.elements[(LinesFor<Arithmetic>(depth) - 1) * kDepthPerLine<Arithmetic>], kDepthPerLine<Arithmetic>,
-              typename Arithmetic::Element{});
-  if constexpr (!kSumsIntegers<Arithmetic>) {
-    std::transform(x, x + depth, row.elements.begin(), Arithmetic::From);
-  } else if constexpr (kNarrowing == Narrowing::kInt8) {
-    RoundToCodes(x, depth, 1, row);
-  } else {
-    alignas(kStripBytes) std::array<float, kNarrowDepth> spread;
-    int32_t largest = 0;
-    for (int64_t i = 0; i < depth; ++i) largest = std::max(largest, MagnitudeBits(spread[i] = x[i] * head->spreads[i]));
-    row.offset = 0;
-    for (const int k : std::span(head->centred).first(head->centred_count)) row.offset += x[k] * head->centres[k];
-    row.step = StepFor(largest);
-    RoundToCodes(spread.data(), depth, 1 / row.step, row);
   }
 }
 

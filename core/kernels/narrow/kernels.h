@@ -61,12 +61,15 @@ struct NarrowBlock {
 };
 
 struct NarrowKernels {
-  int64_t StripBytes(int64_t depth) const { return (1 + (depth + depth_per_line - 1) / depth_per_line) * kStripBytes; }
+  int64_t StripBytes(int64_t depth) const {
+    return (1 + (depth + depth_per_step - 1) / depth_per_step * depth_per_step / depth_per_line) * kStripBytes;
+  }
 
   // Whether the CPU has an instruction that multiplies and adds these numbers.
   bool is_native;
   int64_t head_bytes;
   int64_t depth_per_line;
+  int64_t depth_per_step;  // A block is padded to a multiple of this.
   // Packs a block from strips of floats as KernelSet::pack makes them, kNarrowDepth rows apart. It spoils those.
   void (*pack)(float* strips, int64_t depth, int64_t columns, std::byte* block);
   void (*multiply)(const NarrowBlock& block);

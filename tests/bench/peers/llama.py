@@ -37,6 +37,11 @@ def gguf_file(folder: Path, kind: str) -> Path:
 
 
 def keras_model(dtype: str = "float32") -> Any:  # noqa: ANN401
+    from keras.src import backend
+    from keras.src.backend.common import masking
+
+    # KerasHub 0.32 looks for these where Keras 3.16 no longer has them on JAX.
+    vars(backend).update(get_keras_mask=masking.get_keras_mask, set_keras_mask=masking.set_keras_mask)
     import keras_hub
 
     backbone = keras_hub.models.LlamaBackbone(

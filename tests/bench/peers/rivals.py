@@ -86,7 +86,8 @@ def quantized_on_onnxruntime(workload: Workload, folder: Path, samples: list[np.
 
     file = workload.onnx_file(folder).with_suffix(".int8.onnx")
     if not file.exists():
-        quantize_dynamic(workload.onnx_file(folder), file, op_types_to_quantize=["MatMul"])
+        saturates = "vnni" not in Path("/proc/cpuinfo").read_text()
+        quantize_dynamic(workload.onnx_file(folder), file, op_types_to_quantize=["MatMul"], reduce_range=saturates)
     return onnx_file_on_onnxruntime(file, samples)
 
 
