@@ -50,7 +50,13 @@ Value Accumulate(Value terms, Value factors) {
 
 }  // namespace
 
-Value CumulativeSum(Value x) { return Cast(Accumulate(Widen(x), Value()), x.dtype()); }
+Value CumulativeSum(Value x) {
+  // Keras numbers the rows and columns of a causal mask this way, and so they need not be written out.
+  if (const Value number = RepeatedNumber(x); number && x.dtype() == DType::kInt32) {
+    return BroadcastTo((Iota(x.graph(), x.size(-1), x.dtype()) + 1) * Reshape(number, {}), x.shape());
+  }
+  return Cast(Accumulate(Widen(x), Value()), x.dtype());
+}
 
 Value CumulativeProduct(Value x) {
   const Value factors = Widen(x);

@@ -9,6 +9,7 @@
 #include "core/graph/algebra.h"
 #include "core/graph/branch.h"
 #include "core/graph/scan.h"
+#include "core/graph/views.h"
 #include "core/runtime/bands.h"
 #include "core/runtime/fuse.h"
 #include "core/runtime/lanes.h"
@@ -116,6 +117,7 @@ class Planner {
       work.outputs.push_back(result < work.states ? result : outputs.size());
       if (result >= work.states) outputs.push_back(loop.collected[result - work.states]);
     }
+    outputs = KnowingInvariants(operation, loop, std::move(outputs));
     if (std::optional<Lanes> lanes = DivideIntoLanes(loop, outputs, threads_, cancellation_)) {
       work.lanes = lanes->count;
       work.steps_at_once = lanes->steps_at_once;
@@ -130,7 +132,28 @@ class Planner {
     return step;
   }
 
-  // So has this.
+  // Some outputs of the loop's body, with its invariants as the plan knows them: equal ones as one, and numbers as
+  // such.
+  std::vector<Value> KnowingInvariants(int operation, const Loop& loop, std::vector<Value> outputs) const {
+    const std::vector<int>& operands = dag_.operations[operation].inputs;
+    std::vector<Value> leaves;
+    for (const auto* bindings : {&loop.states, &loop.sequences}) {
+      for (const Loop::Binding& binding : *bindings) leaves.push_back(binding.inner);
+    }
+    std::unordered_map<int, Value> known;
+    bool knows_more = false;
+    for (const auto& [outer, leaf] : loop.invariants) {
+      const int operand = operands[leaves.size()];
+      const Tensor& value = node(operand).value;
+      const auto [entry, is_new] = known.try_emplace(operand, leaf);
+      if (is_new && value && value.count() == 1) entry->second = Reshape(leaf.graph().Constant(value), leaf.shape());
+      leaves.push_back(entry->second);
+      knows_more = knows_more || &leaves.back().node() != &leaf.node();
+    }
+    return knows_more ? Inline(outputs, leaves) : outputs;
+  }
+
+  // It too has only the results that are read.
   Step BranchStep(int operation) {
     Step step;
     for (const auto& [result, projection] : projections_[operation]) step.results.push_back(NewResult(projection));

@@ -10,9 +10,10 @@ namespace {
 using core::DType;
 using core::Tensor;
 
-Tensor RandomVariable(core::Workbench& bench, const std::string& name, const core::Ints& sizes) {
+Tensor RandomVariable(core::Workbench& bench, const std::string& name, const core::Ints& sizes,
+                      DType dtype = DType::kFloat32) {
   static std::mt19937 random(1);
-  Tensor value = bench.Random(random, DType::kFloat32, sizes);
+  Tensor value = bench.Random(random, dtype, sizes);
   bench.Set(name, value);
   return value;
 }
@@ -32,18 +33,19 @@ Figures Chain() {
   return times;
 }
 
+// The numbers are small, since without VNNI oneDNN's sums of larger int8s saturate.
+template <DType kDType>
 Figures MatMul() {
   constexpr int64_t kSize = 1024;
   core::Workbench bench;
-  const Tensor a = RandomVariable(bench, "a", {kSize, kSize});
-  const Tensor b = RandomVariable(bench, "b", {kSize, kSize});
+  const Tensor a = RandomVariable(bench, "a", {kSize, kSize}, kDType);
+  const Tensor b = RandomVariable(bench, "b", {kSize, kSize}, kDType);
   Tensor ours;
-  Tensor theirs(bench.memory(), DType::kFloat32, {kSize, kSize});
+  Tensor theirs(bench.memory(), ComputeType(kDType), {kSize, kSize});
   const Figures times = Interleave(
       61, [&] { ours = bench.Eval("a @ b"); },
-      PrepareOneDnnMatMul(kSize, a.elements<float>().data(), b.elements<float>().data(),
-                          theirs.mutable_elements<float>().data()));
-  ExpectAgreement(ours.elements<float>().back(), theirs.elements<float>().back());
+      PrepareOneDnnMatMul(kSize, kDType == DType::kInt8, a.data(), b.data(), theirs.mutable_data()));
+  ExpectAgreement(ours.at(ours.count() - 1).ToDouble(), theirs.at(theirs.count() - 1).ToDouble());
   return times;
 }
 
@@ -52,7 +54,8 @@ Figures MatMul() {
 std::vector<Comparison> EngineComparisons() {
   return {
       {"chain", "ms", "one hand-fused Eigen loop", 1.5, Chain},
-      {"matmul", "ms", "oneDNN called directly", 1 / 0.9, MatMul},
+      {"matmul", "ms", "oneDNN called directly", 1 / 0.9, MatMul<DType::kFloat32>},
+      {"matmul_int8", "ms", "oneDNN called directly", 1 / 0.9, MatMul<DType::kInt8>},
   };
 }
 

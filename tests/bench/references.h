@@ -11,6 +11,6 @@ namespace tensord::bench {
 float HandFusedChain(std::span<const float> a, std::span<const float> b, std::span<const float> c);
 
 // Packs `b` and makes a oneDNN primitive, and gives the call that is then left to do for c = a @ b, on one thread.
-std::function<void()> PrepareOneDnnMatMul(int64_t size, const float* a, const float* b, float* c);
+std::function<void()> PrepareOneDnnMatMul(int64_t size, bool is_int8, const void* a, const void* b, void* c);
 
 }  // namespace tensord::bench

@@ -151,8 +151,10 @@ TEST_P(Attention, ReadsGroupedHeadsWhereTheyLie) {
 
 TEST_P(Attention, WritesOutNoCausalMask) {
   Prepare({2, 300, 300, 1, 1, 2, 2});
-  for (const char* mask : {"s <= t", "cast(minimum(padding[:, None], cast(s <= t, 'int32'))[:, None], 'bool')",
-                           "minimum(padding[:, None], cast(t >= s, 'int32'))[:, None] > cast(0.5, 'int32')"}) {
+  for (const char* mask :
+       {"s <= t", "cumsum(ones((1, 300, 300), 'int32'), -2) >= cumsum(ones((1, 300, 300), 'int32'), -1)",
+        "cast(minimum(padding[:, None], cast(s <= t, 'int32'))[:, None], 'bool')",
+        "minimum(padding[:, None], cast(t >= s, 'int32'))[:, None] > cast(0.5, 'int32')"}) {
     const std::string text = fmt::format("dot_product_attention(q, k, v, mask={})", mask);
     ExpectFused(text);
     EXPECT_LT(MostBytesWritten(text), 300 * 300) << text;

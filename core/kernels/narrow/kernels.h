@@ -29,9 +29,9 @@ inline constexpr int64_t kNarrowDepth = 256;
 // a model's activations are huge its weights are tiny or all alike, so this tames both with no calibration.
 struct alignas(kStripBytes) BlockHead {
   std::array<float, kNarrowDepth> spreads;
-  std::array<float, kNarrowDepth> centres;
-  std::array<uint8_t, kNarrowDepth> centred;  // The few rows whose centres are not zero.
   size_t centred_count;
+  std::array<uint8_t, kNarrowDepth> centred;  // The few rows whose centres are not zero.
+  std::array<float, kNarrowDepth> centres;
 };
 
 // Some lines of a block of codes, which stand for (codes - zeros) * scales.

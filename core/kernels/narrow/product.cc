@@ -26,6 +26,14 @@ struct RowSource {
   FunctionRef<void(const Part& part, float* scratch, NarrowBlock& block)> read;
 };
 
+// The kernel fetches its strips ahead of itself, but for the first.
+constexpr int64_t kFirstBytes = 2048;
+
+void Fetch(const void* data, int64_t bytes) {
+  asm volatile("");  // Or GCC finds that this function has no effect, and drops the calls.
+  for (int64_t at = 0; at < bytes; at += kCacheLine) __builtin_prefetch(static_cast<const std::byte*>(data) + at);
+}
+
 class NarrowProduct {
  public:
   NarrowProduct(const Context& context, Narrowing narrowing, const RowSource& a, const NarrowFactor& b, Tensor& result)
@@ -104,11 +112,18 @@ class NarrowProduct {
                       .next_strips = b_.Strips(first, piece.column),
                       .c = result_ + (piece.row * b_.columns() + piece.column) * sizeof(float),
                       .c_row_stride = b_.columns()};
+    const int64_t usual_head_bytes = std::min<int64_t>(kernels_.head_bytes, offsetof(BlockHead, centred));
+    const BlockHead* next_head = b_.Head(first, piece.column);
+    Fetch(next_head, usual_head_bytes);
+    Fetch(block.next_strips, kFirstBytes);
     for (int64_t done = first; done < last; done += kNarrowDepth) {
       block.depth = std::min(kNarrowDepth, last - done);
-      block.head = b_.Head(done, piece.column);
+      block.head = next_head;
       block.strips = block.next_strips;
-      if (done + kNarrowDepth < last) block.next_strips = b_.Strips(done + kNarrowDepth, piece.column);
+      if (done + kNarrowDepth < last) {
+        block.next_strips = b_.Strips(done + kNarrowDepth, piece.column);
+        Fetch(next_head = b_.Head(done + kNarrowDepth, piece.column), usual_head_bytes);
+      }
       block.accumulate = done > 0;
       a_.read({0, piece.row, piece.rows, done, block.depth}, scratch, block);
       groups_ != nullptr ? MultiplyByGroups(block, done, piece.column, scratch + kScratchFloats)

@@ -12,16 +12,18 @@
 namespace tensord::core {
 namespace {
 
-// For each query, how many steps after it each key is.
-Expr Offsets(const Layer& layer, const Expr& query, const Expr& key) {
-  const auto positions = [&](const Expr& x) { return Op(layer.tracing().context, "arange", {x.Size(1)}); };
-  return ExpandDims(positions(key) - ExpandDims(positions(query), 1), 0);
+// Those of the keys, and those of the queries in a column. Both have an axis for the batch.
+std::pair<Expr, Expr> Positions(const Layer& layer, const Expr& query, const Expr& key) {
+  const auto of = [&](const Expr& x) { return ExpandDims(Op(layer.tracing().context, "arange", {x.Size(1)}), 0); };
+  return {ExpandDims(of(key), 1), ExpandDims(of(query), 2)};
 }
 
 Expr CausalMask(const Layer& layer, const Expr& query, const Expr& key) {
   const bool is_causal = layer.IsSet("use_causal_mask") || layer.config().Flag("causal");
   layer.tracing().differs_from_keras_3 |= layer.config().Flag("causal");
-  return is_causal ? Op("less_equal", {Offsets(layer, query, key), 0}) : Expr();
+  if (!is_causal) return {};
+  const auto [keys, queries] = Positions(layer, query, key);
+  return Op("less_equal", {keys, queries});
 }
 
 // The equation of a kernel that takes the last `count` axes of the input, and gives its other axes.
@@ -70,7 +72,10 @@ Visibility AttentionMask(Layer& layer, const Expr& query, const Expr& value) {
   const bool may_hide_all = static_cast<bool>(mask);
   mask = BothMasks(mask, CausalMask(layer, query, value));
   if (layer.config().Has("sliding_window")) {
-    mask = BothMasks(mask, Op("less", {Abs(Offsets(layer, query, value)), layer.config().Int("sliding_window")}));
+    // As two comparisons, which attention makes as it goes.
+    const auto [keys, queries] = Positions(layer, query, value);
+    const int64_t window = std::min<int64_t>(layer.config().Int("sliding_window"), INT32_MAX / 2);
+    mask = BothMasks(mask, BothMasks(Op("less", {keys, queries + window}), Op("less", {queries - window, keys})));
   }
   return {mask, may_hide_all};
 }
@@ -210,7 +215,7 @@ Expr SingleHeadAttention(Layer& layer, const Expr& inputs) {
     shares = MaskedSoftmax(scores, {-1}, mask, HiddenRow::kZeros);
   } else {
     const double drop = scores.dtype() == DType::kFloat16 ? 65504 : 1e9;
-    shares = Op("softmax", {mask ? Where(mask, scores, scores - drop) : scores});
+    shares = Op("softmax", {mask ? scores - Cast(Op("logical_not", {mask}), scores.dtype()) * drop : scores});
   }
   shares = layer.Dropout(shares, layer.config().Number("dropout"));
   Expr y = Op("matmul", {shares, items[1]});

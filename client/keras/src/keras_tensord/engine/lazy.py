@@ -121,6 +121,10 @@ class Lazy:
         if len(_waiting) >= _MOST_WAITING:
             settle()
 
+    def spell_out(self) -> None:
+        """Makes a number a part of the plans that read it, and not an input, so that the compiler can see it."""
+        self._graph = outside_functions(_literal, self._array)
+
     def _send_array(self) -> tensord.Tensor:
         array = self._array
         assert array is not None
@@ -167,6 +171,11 @@ os.register_at_fork(after_in_child=_unlock_in_fork)
 def outside_functions(make: Any, /, *args: Any, **kwargs: Any) -> Any:
     """Calls `make` so that its ops are no part of a function that `tensord.ops` is tracing, and can outlive that."""
     return contextvars.Context().run(make, *args, **kwargs)
+
+
+def _literal(number: NDArray[Any]) -> tensord.Tensor:
+    with connection().session.as_default():
+        return tensord.ops.array(number.item(), number.dtype.name)
 
 
 def without_place(error: tensord.Error) -> tensord.Error:

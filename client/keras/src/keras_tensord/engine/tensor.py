@@ -15,7 +15,7 @@ from numpy.typing import DTypeLike, NDArray
 import tensord
 from keras_tensord.engine.conversion import from_array
 from keras_tensord.engine.dtypes import narrowed, numpy_dtype
-from keras_tensord.engine.frames import THREAD
+from keras_tensord.engine.frames import THREAD, current_trace
 from keras_tensord.engine.lazy import Lazy
 from keras_tensord.engine.op import Op
 
@@ -245,4 +245,6 @@ def as_tensor(value: Any, dtype: Any = None) -> Tensor:
         tensor = _as_float8(value, value.dtype.name)
     else:
         tensor = from_array(Tensor, value, "int64" if name == "int32" and dtype == "int64" else name)
+        if type(value) in (int, float) and current_trace():
+            tensor.spell_out()
     return tensor
