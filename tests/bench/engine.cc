@@ -33,7 +33,7 @@ Figures Chain() {
   return times;
 }
 
-// The numbers are small, since without VNNI oneDNN's sums of larger int8s saturate.
+// The numbers are small, since without VNNI oneDNN gets the sums of larger int8s wrong.
 template <DType kDType>
 Figures MatMul() {
   constexpr int64_t kSize = 1024;

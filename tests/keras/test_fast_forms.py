@@ -34,7 +34,7 @@ def steps_of_a_token(session, file):
 def assert_attends_in_linear_memory(session, outputs):
     steps = session.explain(outputs).steps
     assert any(step.work == "attention" for step in steps)
-    assert max(step.bytes_written for step in steps) < LENGTH * LENGTH
+    assert [step.work for step in steps if step.bytes_written >= LENGTH * LENGTH] == []
 
 
 @pytest.mark.parametrize("name", LANGUAGE_MODELS)

@@ -6,15 +6,21 @@ namespace {
 
 using enum ScalarOp;
 
+// Bools need not be widened, and a mask that is made of others stays plain to see.
+template <ScalarOp kOfIntegers, ScalarOp kOfBools>
+Value Bitwise(const Operand& x, const Operand& y) {
+  return Apply(CommonType({x, y}) == DType::kBool ? kOfBools : kOfIntegers, {x, y});
+}
+
 Value Invert(Value x) { return Apply(kBitwiseXor, {x, x.graph().Constant(-1, x.dtype())}); }
 
 }  // namespace
 
 void DefineBitwiseOps(OpTable& table) {
   table.Family("Bits");
-  table.Define("bitwise_and(x, y)", "The bits set in both integers.", Binary<kBitwiseAnd>);
-  table.Define("bitwise_or(x, y)", "The bits set in either integer.", Binary<kBitwiseOr>);
-  table.Define("bitwise_xor(x, y)", "The bits set in just one integer.", Binary<kBitwiseXor>);
+  table.Define("bitwise_and(x, y)", "The bits set in both integers.", Bitwise<kBitwiseAnd, kLogicalAnd>);
+  table.Define("bitwise_or(x, y)", "The bits set in either integer.", Bitwise<kBitwiseOr, kLogicalOr>);
+  table.Define("bitwise_xor(x, y)", "The bits set in just one integer.", Bitwise<kBitwiseXor, kLogicalXor>);
   table.Define("bitwise_invert(x)", "Flips every bit.", Invert);
   table.Alias("bitwise_not(x)", "bitwise_invert");
   table.Define("left_shift(x, y)", "Moves the bits of x up by y places.", Binary<kLeftShift>);
