@@ -40,11 +40,6 @@ Value JoinAllAtOnce(Value y) {
   return Concatenate(parts, *axis);
 }
 
-bool IsPlainView(Value x) {
-  if (KindOf(x.node()) != Primitive::Kind::kView || !(x.count() == x.input(0).count())) return false;
-  return x.node().primitive.view(x.node(), Layout::RowMajor(ToInts(x.input(0).shape())))->IsWhole(x.count().value());
-}
-
 // Whether it follows from a few other numbers, so that finding it out before each run costs next to nothing.
 bool IsCheapToFindOut(Value number) {
   constexpr size_t kLongestFormula = 256;
@@ -71,7 +66,8 @@ class ScaledRows {
         rows.sum_ = x;
         return is_zero && x.shape() == shape ? std::optional(rows) : std::nullopt;
       }
-      x = IsPlainView(x) ? x.input(0) : rows.Unscale(x);
+      const ViewChain views(x);
+      x = !views.views().empty() && views.IsPlain() ? views.base() : rows.Unscale(x);
       if (!x) break;
     }
     return std::nullopt;

@@ -9,7 +9,6 @@
 #include "core/graph/key_visibility.h"
 #include "core/graph/primitive.h"
 #include "core/graph/views.h"
-#include "core/kernels/context.h"
 
 // The axes of the shares are the common ground. The last is that of the keys, and the others are called *leading*.
 namespace tensord::core {
@@ -56,11 +55,13 @@ class Arrangement {
     layout_ = *layout_.Reshaped(sizes);
   }
 
-  // For a leading axis that goes through a matrix and on through the stack: the size of the former part.
+  // For a leading axis that goes through a matrix and on through the stack: the size of the former part, or 0 if that
+  // is not whole.
   std::optional<int64_t> PartInMatrix(int64_t axis) const {
     const int64_t stride = layout_.strides[axis];
-    const bool spans = stride < rows_ * columns_ && stride * layout_.sizes[axis] > rows_ * columns_;
-    return spans ? std::optional(DivideRoundingUp(rows_ * columns_, stride)) : std::nullopt;
+    const int64_t matrix = rows_ * columns_;
+    if (stride >= matrix || stride * layout_.sizes[axis] <= matrix) return std::nullopt;
+    return matrix % stride == 0 ? matrix / stride : 0;
   }
 
   // From (stack..., queries, depth) to (leading..., depth), and back.
@@ -146,7 +147,7 @@ class AttentionFuser {
   }
 
   bool Split(int64_t axis, int64_t inner) {
-    if (sizes_[axis] % inner != 0) return false;
+    if (inner == 0 || sizes_[axis] % inner != 0) return false;
     sizes_[axis] /= inner;
     sizes_.insert(sizes_.begin() + axis + 1, inner);
     Refine();
@@ -222,6 +223,9 @@ class AttentionFuser {
     // One of their copies gets the gradient of all, which only their sum may show.
     for (const Value source : std::span(fused_.operands).last(2)) {
       const ViewChain views(source);
+      const bool has_copies =
+          std::ranges::any_of(views.views(), [](const Node* view) { return IsRepetition(Value(*view)); });
+      fused_.merges_steered_copies |= has_copies && views.MaySteerGradients();
       fused_.bypassed.insert(fused_.bypassed.end(), views.views().begin(), views.views().end());
     }
 
@@ -253,8 +257,10 @@ std::optional<FusedAttention> FusedAttention::Of(const AttentionFormula& formula
   const Value factor = formula.second_product.input(formula.shares_factor);
   const Value any_factor = factor.graph().BodyInput(factor.dtype(), factor.shape());
   std::optional<Layout> first = formula.from_first_product.layout();
-  std::optional<Layout> second = ViewChain(formula.to_second_product.Undo(any_factor)).layout();
-  if (!first || !second || formula.shares.size(-1) == 1) return std::nullopt;
+  const ViewChain from_factor(formula.to_second_product.Undo(any_factor));
+  std::optional<Layout> second = from_factor.layout();
+  if (!first || !second || &from_factor.base().node() != &any_factor.node() || formula.shares.size(-1) == 1)
+    return std::nullopt;
   return AttentionFuser(formula, {*std::move(first), formula.first_product}, {*std::move(second), factor}).Fuse();
 }
 

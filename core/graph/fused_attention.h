@@ -18,7 +18,8 @@ struct FusedAttention {
   // a gradient.
   std::vector<Value> operands;
   std::vector<Value> stand_ins;
-  std::vector<const Node*> bypassed;  // Besides the formula's interior. Their gradients are left out.
+  std::vector<const Node*> bypassed;   // Besides the formula's interior. Their gradients are left out.
+  bool merges_steered_copies = false;  // It takes for one some keys or values that have gradients of their own.
 };
 
 }  // namespace tensord::core

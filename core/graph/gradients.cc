@@ -73,13 +73,15 @@ class Backpropagation {
     constexpr int64_t kFewKeys = 128;
     if (y.graph().is_inferring()) return false;
     const auto is_x = [&](const Node* node) { return states_.Covers(*node) && states_[*node].is_x; };
+    const auto steers = [](Value x) { return ViewChain(x).MaySteerGradients(); };
     const std::optional<AttentionFormula> formula = AttentionFormula::EndingIn(y);
     if (!formula || formula->shares.size(-1) <= kFewKeys || std::ranges::any_of(formula->interior, is_x) ||
-        std::ranges::any_of(formula->parameters, [&](Value parameter) { return Wants(parameter); })) {
+        std::ranges::any_of(formula->parameters,
+                            [&](Value parameter) { return Wants(parameter) || steers(parameter); })) {
       return false;
     }
     const std::optional<FusedAttention> fused = FusedAttention::Of(*formula);
-    if (!fused || std::ranges::any_of(fused->bypassed, is_x)) return false;
+    if (!fused || std::ranges::any_of(fused->bypassed, is_x) || fused->merges_steered_copies) return false;
     const std::vector<Value> parts = BackpropagateTo(std::array{Seed{fused->result, dy}}, fused->stand_ins,
                                                      [&](size_t i) { return Wants(fused->operands[i]); });
     for (size_t i = 0; i < parts.size(); ++i) {

@@ -20,8 +20,7 @@ constexpr int64_t kByteValues = 256;
 // What is behind any views that change nothing in the end.
 Value Behind(Value x) {
   const ViewChain views(x);
-  const std::optional<Layout> layout = views.layout();
-  return layout && views.base().shape() == x.shape() && layout->IsWhole(x.count().value()) ? views.base() : x;
+  return views.base().shape() == x.shape() && views.IsPlain() ? views.base() : x;
 }
 
 // Releases of Keras spell the unpacking of a byte in several ways, so a formula is told by what it gives.
@@ -80,13 +79,14 @@ std::optional<IntegerCodes> FromNibbles(Value codes) {
   if (!axis || *axis == 0 || stacked.rank() != 3 || stacked.node().inputs.size() != 2 || !(stacked.size(*axis) == 2)) {
     return std::nullopt;
   }
+  if (!(stacked.count() > 0)) return std::nullopt;
   const Shape pairs = Splice(stacked.shape(), *axis, *axis + 1, {});
   const int64_t width = stacked.count().value() / (*axis == 1 ? 2 : 1) / pairs[0].value();
   const std::optional<Layout> layout = views.layout();
   if (!layout || *layout != Layout{0, ToInts(codes.shape()), {width, 1}} || codes.size(1) > width) return std::nullopt;
   ByteFunction function;
   for (const int half : {0, 1}) {
-    if (!(stacked.input(half).count() > 0) || !function.IsNibble(Reshape(stacked.input(half), pairs), half))
+    if (!(stacked.input(half).size(*axis) == 1) || !function.IsNibble(Reshape(stacked.input(half), pairs), half))
       return std::nullopt;
   }
   if (!function.bytes()) return std::nullopt;

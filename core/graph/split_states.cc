@@ -1,6 +1,5 @@
 #include "core/graph/split_states.h"
 
-#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -8,7 +7,6 @@
 #include "core/graph/indexing.h"
 #include "core/graph/primitive.h"
 #include "core/graph/view_chain.h"
-#include "core/graph/views.h"
 
 namespace tensord::core {
 namespace {
@@ -25,18 +23,11 @@ Value BeforeUpdates(Value x) {
   return x;
 }
 
-// Reshapes alone, since only those leave each element in its place.
-std::optional<ViewChain> ReshapesTo(Value x) {
-  const ViewChain views = ViewChain::OfRearrangements(x);
-  const std::optional<Layout> layout = views.layout();
-  return layout && layout->IsWhole(x.count().value()) ? std::optional(views) : std::nullopt;
-}
-
 // Takes apart the value that goes to `place` in the state. Says whether each part is an update of what was there.
 bool FindParts(Value x, const Layout& place, Value state, int depth, std::vector<StatePart>& parts) {
-  const std::optional<ViewChain> views = ReshapesTo(x);
-  if (!views || depth > kDeepestNesting) return false;
-  const Value base = views->base();
+  const ViewChain views = ViewChain::OfRearrangements(x);
+  if (!views.IsPlain() || depth > kDeepestNesting) return false;
+  const Value base = views.base();
   std::optional<Layout> layout = place.Reshaped(ToInts(base.shape()));
   if (!layout) return false;
   if (const std::optional<int64_t> axis = AxisOfConcatenation(base)) {
@@ -49,8 +40,7 @@ bool FindParts(Value x, const Layout& place, Value state, int depth, std::vector
   }
   const ViewChain current(parts.emplace_back(StatePart{base, BeforeUpdates(base)}).current);
   const std::optional<Layout> source = current.layout();
-  const auto steers_gradients = [](const Node* view) { return StopsGradients(*view) || view->inputs.size() > 1; };
-  return &current.base().node() == &state.node() && std::ranges::none_of(current.views(), steers_gradients) && source &&
+  return &current.base().node() == &state.node() && !current.MaySteerGradients() && source &&
          source->Collapsed() == layout->Collapsed();
 }
 

@@ -1,5 +1,6 @@
 #include "core/graph/view_chain.h"
 
+#include <algorithm>
 #include <ranges>
 
 #include "core/graph/arithmetic.h"
@@ -8,9 +9,10 @@
 
 namespace tensord::core {
 
+// It keeps a pass that looks behind each node from taking quadratic time.
+constexpr size_t kMostViews = 32;
+
 ViewChain::ViewChain(Value x, bool (*belongs)(const Node&)) : base_(x) {
-  // The bound keeps a pass that looks behind each node from taking quadratic time.
-  constexpr size_t kMostViews = 32;
   for (; views_.size() < kMostViews && !base_.node().value && belongs(base_.node()); base_ = base_.input(0)) {
     views_.push_back(&base_.node());
   }
@@ -28,7 +30,6 @@ ViewChain ViewChain::Then(const ViewChain& later) const {
 
 Value ViewChain::Apply(Value x) const {
   for (const Node* view : std::views::reverse(views_)) {
-    // Further inputs only steer a gradient.
     if (view->inputs.size() == 1) x = x.graph().Add(view->primitive, {x}, x.dtype(), view->shape, view->attributes);
   }
   return x;
@@ -46,6 +47,16 @@ std::optional<Layout> ViewChain::layout() const {
     if (layout) layout = view->primitive.view(*view, *layout);
   }
   return layout;
+}
+
+bool ViewChain::IsPlain() const {
+  const std::optional<Layout> place = layout();
+  return place && place->IsWhole(base_.count().value());
+}
+
+bool ViewChain::MaySteerGradients() const {
+  return views_.size() >= kMostViews ||
+         std::ranges::any_of(views_, [](const Node* view) { return StopsGradients(*view) || view->inputs.size() > 1; });
 }
 
 Value BeforeCast(Value x) {

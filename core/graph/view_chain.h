@@ -21,13 +21,17 @@ class ViewChain {
   // These views and then the `later` ones, whose base has the shape that these end in.
   ViewChain Then(const ViewChain& later) const;
 
-  // The same views of another tensor of the base's shape.
+  // The same views of another tensor of the base's shape, but for those that only give it another gradient.
   Value Apply(Value x) const;
   // The reverse, for rearrangements.
   Value Undo(Value x) const;
 
   // Where the elements lie in the base, if strides can say that.
   std::optional<Layout> layout() const;
+  // Whether they are all of the base's elements, in the same order.
+  bool IsPlain() const;
+  // Whether a gradient may be stopped or changed on the way. The base may also be a view, if there were very many.
+  bool MaySteerGradients() const;
 
  private:
   ViewChain(Value x, bool (*belongs)(const Node&));

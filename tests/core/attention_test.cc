@@ -185,6 +185,28 @@ TEST_P(Attention, GivesGradientsForWhatItWouldSkip) {
   ExpectAsInDoubles(GradientsOf("dot_product_attention(q, k, k[..., :5])", "k"));
 }
 
+TEST_P(Attention, KeepsToCustomAndStoppedGradients) {
+  Prepare({2, 5, 140, 1, 1, 8, 4});
+  const std::string clipped = "custom_gradient(lambda x: (x, lambda dy: clip(dy, -0.01, 0.01)))";
+  ExpectAsInDoubles("gradients(softmax(q[:, :, 0] @ " + clipped +
+                    "(broadcast_to(transpose(k[0, :, 0]), (2, 8, 140)))) @ "
+                    "broadcast_to(v[0, :, 0], (2, 140, 4)), [k])");
+  for (const std::string& logits :
+       {kScores + " * stop_gradient(broadcast_to(b[0, 0, 0], (2, 1, 5, 140)))", kScores + " - " + clipped + "(b)"}) {
+    ExpectAsInDoubles("gradients(square(" + GradientsOf(Attended("softmax(" + logits + ")"), "q") + "[0]), [b])");
+  }
+}
+
+TEST_P(Attention, LeavesAloneWhatOnlyLooksLikeIt) {
+  for (const auto& [name, sizes] : {std::pair("q", Ints{4, 3, 2}), {"k", {4, 2, 5}}, {"v", {3, 5, 2}}, {"b", {5, 5}}})
+    SetFloats(name, sizes);
+  ExpectAsInDoubles("reshape(softmax(q @ k), (3, 4, 5)) @ v");
+  std::string shares = "softmax(b @ b)";
+  for (int i = 0; i < 33; ++i)
+    shares = (i == 17 ? "transpose(cast(cast(" + shares + ", 'float16'), 'float32'))" : "transpose(" + shares + ")");
+  ExpectAsInDoubles(shares + " @ b", 1e-3);
+}
+
 TEST_P(Attention, HasSecondDerivatives) {
   Prepare(kGrouped);
   const std::string first =

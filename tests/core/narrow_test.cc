@@ -205,6 +205,11 @@ TEST_P(Narrow, QuantizedWeightsAreReadAsTheyAreStored) {
   EXPECT_LT(Distance(bench_.Doubles("a @ cast(" + swapped + ", 'float32')"),
                      bench_.Doubles("cast(a, 'float64') @ cast(" + swapped + ", 'float64')")),
             2e-6);
+  EXPECT_LT(Distance(bench_.Doubles(
+                         "a @ cast(reshape(concatenate([reshape(bytes, (150, 2, 40)), zeros((150, 0, 40), 'int8')], "
+                         "1), (300, 40)), 'float32')"),
+                     bench_.Doubles("a @ cast(bytes, 'float32')")),
+            2e-6);
   EXPECT_THROW(bench_.Eval("a @ (take(scales, g + 5, 0) * cast(bytes, 'float32'))"), Error);
   bench_.Set("g", bench_.Eval("g + 5"));
   EXPECT_THROW(bench_.Eval("a @ (take(scales, g, 0) * (cast(bytes, 'float32') - cast(take(zeros_, g, 0), 'float32')))"),

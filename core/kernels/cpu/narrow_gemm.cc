@@ -3,11 +3,16 @@
 #include <bit>
 #include <cstring>
 #include <span>
+#include <type_traits>
 #include <utility>
 
 #include "core/kernels/cpu/loops.h"
 #include "core/kernels/cpu/narrow_rows.h"
 #include "core/kernels/cpu/tiles.h"
+
+#ifdef __AVX512F__
+#include "core/kernels/cpu/narrow_matrix_unit.h"
+#endif
 
 namespace tensord::core::cpu {
 namespace {
@@ -95,22 +100,13 @@ template <Narrowing kNarrowing, class Arithmetic, int kRows, int kStrips>
       });
     }
   }
-  const auto finished = [&, steps = tile.b](int i) {
-    if constexpr (kNarrowing == Narrowing::kQuantized) {
-      const Packet<float> codes = __builtin_convertvector(std::bit_cast<Integers>(sums[i]), Packet<float>);
-      const LeftRow<Arithmetic>& left = a[i / kPackets];
-      return ei::pmadd<Packet<float>>(codes * LoadAs<Packet<float>>(packet_at(steps, i % kPackets)), Splat(left.step),
-                                      Splat(left.offset));
-    } else {
-      return sums[i];
-    }
-  };
-  Unrolled<kRows * kPackets>([&, c = tile.c, stride = tile.c_row_bytes, accumulate = tile.accumulate](int i) {
-    std::byte* place = c + i / kPackets * stride + i % kPackets * sizeof(Bits);
-    auto result = finished(i);
-    if (accumulate) result += LoadAs<decltype(result)>(place);
-    std::memcpy(place, &result, sizeof(result));
-  });
+  Unrolled<kRows * kPackets>(
+      [&, steps = tile.b, c = tile.c, stride = tile.c_row_bytes, accumulate = tile.accumulate](int i) {
+        std::byte* place = c + i / kPackets * stride + i % kPackets * sizeof(Bits);
+        auto result = Unscaled<kNarrowing>(sums[i], a[i / kPackets], packet_at(steps, i % kPackets));
+        if (accumulate) result += LoadAs<decltype(result)>(place);
+        std::memcpy(place, &result, sizeof(result));
+      });
 }
 
 template <Narrowing kNarrowing, class Arithmetic>
@@ -212,38 +208,51 @@ class BlockMultiplier {
   int64_t tiles_;
 };
 
-template <Narrowing kNarrowing, class Arithmetic>
+template <Narrowing kNarrowing, class Arithmetic, template <Narrowing, class> class Multiplier = BlockMultiplier>
 constexpr NarrowKernels kNarrowKernels{
     .is_native = Arithmetic::kIsNative,
     .head_bytes = kNarrowing == Narrowing::kQuantized ? sizeof(BlockHead) : 0,
     .depth_per_line = kDepthPerLine<Arithmetic>,
     .depth_per_step = kDepthPerStep<Arithmetic>,
     .pack = PackRight<kNarrowing, Arithmetic>,
-    .multiply = BlockMultiplier<kNarrowing, Arithmetic>::Multiply,
+    .multiply = Multiplier<kNarrowing, Arithmetic>::Multiply,
 };
 
-template <class Arithmetic>
-const NarrowKernels& OfInt8(Narrowing narrowing) {
-  return narrowing == Narrowing::kInt8 ? kNarrowKernels<Narrowing::kInt8, Arithmetic>
-                                       : kNarrowKernels<Narrowing::kQuantized, Arithmetic>;
+const NarrowKernels& ForBFloat16() {
+#ifdef __AVX512F__
+  if (MayUseMatrixUnit()) return kNarrowKernels<Narrowing::kBFloat16, MatrixBFloat16, MatrixMultiplier>;
+  if (NativeBFloat16::Runs()) return kNarrowKernels<Narrowing::kBFloat16, NativeBFloat16>;
+#endif
+  return kNarrowKernels<Narrowing::kBFloat16, WidenedBFloat16>;
+}
+
+template <Narrowing kNarrowing>
+const NarrowKernels& ForInt8() {
+#ifdef __AVX512F__
+  if (MayUseMatrixUnit()) return kNarrowKernels<kNarrowing, MatrixInt8, MatrixMultiplier>;
+#endif
+#ifdef __AVX2__
+  if (NativeInt8::Runs()) return kNarrowKernels<kNarrowing, NativeInt8>;
+  return kNarrowKernels<kNarrowing, std::conditional_t<kNarrowing == Narrowing::kInt8, WidenedInt8, BoundedInt8>>;
+#else
+  return kNarrowKernels<kNarrowing, WidenedInt8>;
+#endif
 }
 
 }  // namespace
 
 const NarrowKernels& FindNarrowKernels(Narrowing narrowing) {
-  if (narrowing == Narrowing::kByteCodes) return kNarrowKernels<Narrowing::kByteCodes, WidenedCodes<8>>;
-  if (narrowing == Narrowing::kNibbleCodes) return kNarrowKernels<Narrowing::kNibbleCodes, WidenedCodes<4>>;
-  if (narrowing == Narrowing::kBFloat16) {
-#ifdef __AVX512F__
-    if (NativeBFloat16::Runs()) return kNarrowKernels<Narrowing::kBFloat16, NativeBFloat16>;
-#endif
-    return kNarrowKernels<Narrowing::kBFloat16, WidenedBFloat16>;
+  using enum Narrowing;
+  // clang-format off
+  switch (narrowing) {
+    case kBFloat16:    return ForBFloat16();
+    case kInt8:        return ForInt8<kInt8>();
+    case kQuantized:   return ForInt8<kQuantized>();
+    case kByteCodes:   return kNarrowKernels<kByteCodes, WidenedCodes<8>>;
+    case kNibbleCodes: return kNarrowKernels<kNibbleCodes, WidenedCodes<4>>;
   }
-#ifdef __AVX2__
-  if (NativeInt8::Runs()) return OfInt8<NativeInt8>(narrowing);
-  if (narrowing == Narrowing::kQuantized) return kNarrowKernels<Narrowing::kQuantized, BoundedInt8>;
-#endif
-  return OfInt8<WidenedInt8>(narrowing);
+  // clang-format on
+  __builtin_unreachable();
 }
 
 }  // namespace tensord::core::cpu

@@ -21,6 +21,17 @@ struct alignas(kStripBytes) LeftRow {
   float offset;  // The product with the centres.
 };
 
+// A row's sums as the result has them, given where the columns' steps are.
+template <Narrowing kNarrowing, class Arithmetic>
+auto Unscaled(typename Arithmetic::Sum sums, const LeftRow<Arithmetic>& row, const std::byte* steps) {
+  if constexpr (kNarrowing == Narrowing::kQuantized) {
+    const Packet<float> codes = __builtin_convertvector(std::bit_cast<Integers>(sums), Packet<float>);
+    return ei::pmadd<Packet<float>>(codes * LoadAs<Packet<float>>(steps), Splat(row.step), Splat(row.offset));
+  } else {
+    return sums;
+  }
+}
+
 // Rows are short and each pass over one waits for the last, so these go by 32 elements with no loop for the rest.
 inline constexpr int64_t kCodesAtOnce = 32;
 using Eight [[gnu::vector_size(32)]] = float;
@@ -155,6 +166,9 @@ void PackLeft(const NarrowBlock& block, LeftRow<Arithmetic>* rows) {
     }
     for (size_t i = 0; i < some.size(); ++i) {
       some[i].first_sum = -RoundToCodes(runs[i], 1 / some[i].step, some[i].elements.data()) * kInt8Bias;
+      if (kDepthPerStep<Arithmetic> > kCodesAtOnce && runs[i].size() % 2 != 0) {
+        std::fill_n(&some[i].elements[runs[i].size() * kCodesAtOnce], kCodesAtOnce, 0);
+      }
     }
   }
 }
