@@ -46,8 +46,9 @@ AttentionOperands OperandsOf(const KernelCall& call) {
   size_t next = kFirstOptional;
   if (call.attributes[kHasBias] != 0) operands.bias = rows(next++);
   while (std::ssize(operands.masks) < call.attributes[kMasks]) operands.masks.push_back(rows(next++));
-  while (std::ssize(operands.bounds) < call.attributes[kBounds])
+  while (std::ssize(operands.bounds) < call.attributes[kBounds]) {
     operands.bounds.push_back({rows(next++), rows(next++)});
+  }
   return operands;
 }
 

@@ -153,8 +153,9 @@ std::optional<AttentionFormula> WithSharesAs(size_t factor, Value product) {
                            .zeroes_hidden = static_cast<bool>(zeroing),
                            .interior = std::move(interior)};
   if (!LogitReader(formula).Read()) return std::nullopt;
-  if (zeroing && (formula.masks.size() != 1 || !IsSameView(zeroing.input(0), formula.masks.front())))
+  if (zeroing && (formula.masks.size() != 1 || !IsSameView(zeroing.input(0), formula.masks.front()))) {
     return std::nullopt;
+  }
   return formula;
 }
 

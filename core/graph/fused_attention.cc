@@ -259,8 +259,9 @@ std::optional<FusedAttention> FusedAttention::Of(const AttentionFormula& formula
   std::optional<Layout> first = formula.from_first_product.layout();
   const ViewChain from_factor(formula.to_second_product.Undo(any_factor));
   std::optional<Layout> second = from_factor.layout();
-  if (!first || !second || &from_factor.base().node() != &any_factor.node() || formula.shares.size(-1) == 1)
+  if (!first || !second || &from_factor.base().node() != &any_factor.node() || formula.shares.size(-1) == 1) {
     return std::nullopt;
+  }
   return AttentionFuser(formula, {*std::move(first), formula.first_product}, {*std::move(second), factor}).Fuse();
 }
 

@@ -86,8 +86,9 @@ std::optional<IntegerCodes> FromNibbles(Value codes) {
   if (!layout || *layout != Layout{0, ToInts(codes.shape()), {width, 1}} || codes.size(1) > width) return std::nullopt;
   ByteFunction function;
   for (const int half : {0, 1}) {
-    if (!(stacked.input(half).size(*axis) == 1) || !function.IsNibble(Reshape(stacked.input(half), pairs), half))
+    if (!(stacked.input(half).size(*axis) == 1) || !function.IsNibble(Reshape(stacked.input(half), pairs), half)) {
       return std::nullopt;
+    }
   }
   if (!function.bytes()) return std::nullopt;
   return IntegerCodes{function.bytes(), *axis == 1 ? CodePacking::kPairsOfRows : CodePacking::kPairsOfColumns};

@@ -44,8 +44,9 @@ constexpr Primitive kNarrowProduct{
         [](const KernelCall& call) {
           const Factor left{call.inputs[0], call.layouts[0]};
           std::optional<NarrowFactor::Groups> groups;
-          if (call.inputs.size() > 2)
+          if (call.inputs.size() > 2) {
             groups.emplace(NarrowFactor::Groups{call.inputs[2], call.inputs[3], call.inputs[4]});
+          }
           const NarrowFactor right{{call.inputs[1], call.layouts[1], call.attributes[1] != 0},
                                    left.layout.sizes.back(),
                                    call.result().sizes().back(),

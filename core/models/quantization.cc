@@ -135,7 +135,7 @@ std::optional<Quantization> Quantization::FromOption(const Json& option) {
 }
 
 std::optional<Quantization> Quantization::OfPart(const Json& config, std::string_view edge) {
-  const auto part =
+  const auto* part =
       std::ranges::find(kAttentionParts, edge.substr(edge.starts_with('_') ? 1 : 0), &AttentionPart::edge);
   return FromOption(MemberOf(MemberOf(config, kQuantizedParts), part->name));
 }

@@ -193,17 +193,21 @@ TEST_P(Attention, KeepsToCustomAndStoppedGradients) {
                     "broadcast_to(v[0, :, 0], (2, 140, 4)), [k])");
   for (const std::string& logits :
        {kScores + " * stop_gradient(broadcast_to(b[0, 0, 0], (2, 1, 5, 140)))", kScores + " - " + clipped + "(b)"}) {
-    ExpectAsInDoubles("gradients(square(" + GradientsOf(Attended("softmax(" + logits + ")"), "q") + "[0]), [b])");
+    const std::string first = GradientsOf(Attended(fmt::format("softmax({})", logits)), "q");
+    ExpectAsInDoubles(fmt::format("gradients(square({}[0]), [b])", first));
   }
 }
 
 TEST_P(Attention, LeavesAloneWhatOnlyLooksLikeIt) {
-  for (const auto& [name, sizes] : {std::pair("q", Ints{4, 3, 2}), {"k", {4, 2, 5}}, {"v", {3, 5, 2}}, {"b", {5, 5}}})
+  for (const auto& [name, sizes] : {std::pair("q", Ints{4, 3, 2}), {"k", {4, 2, 5}}, {"v", {3, 5, 2}}, {"b", {5, 5}}}) {
     SetFloats(name, sizes);
+  }
   ExpectAsInDoubles("reshape(softmax(q @ k), (3, 4, 5)) @ v");
   std::string shares = "softmax(b @ b)";
-  for (int i = 0; i < 33; ++i)
-    shares = (i == 17 ? "transpose(cast(cast(" + shares + ", 'float16'), 'float32'))" : "transpose(" + shares + ")");
+  for (int i = 0; i < 33; ++i) {
+    if (i == 17) shares = fmt::format("cast(cast({}, 'float16'), 'float32')", shares);
+    shares = fmt::format("transpose({})", shares);
+  }
   ExpectAsInDoubles(shares + " @ b", 1e-3);
 }
 

@@ -2,9 +2,11 @@
 
 #include <gmock/gmock.h>
 
+#include <array>
 #include <cmath>
 #include <numeric>
 
+#include "core/base/error.h"
 #include "tests/core/each_build.h"
 
 namespace tensord::core {

@@ -163,8 +163,9 @@ nlohmann::ordered_json ComparisonJson(const Comparison& comparison) {
       const auto [error, cosine, agreement] = comparison.DeviationIn(trial, output);
       auto& figures = entry["outputs"].emplace_back();
       figures["name"] = comparison.outputs[output].name;
-      if (error)
+      if (error) {
         figures["error"] = std::isinf(*error) ? nlohmann::ordered_json("Infinity") : nlohmann::ordered_json(*error);
+      }
       if (cosine) figures["cosine"] = *cosine;
       if (agreement) figures["agreement"] = *agreement;
     }

@@ -75,8 +75,9 @@ class Differentiator {
     for (int64_t first = 0; first < operands_.key_count(); first += ScoreTile::kMostKeys) {
       const KeyRange tile = TileAt(first, operands_);
       const int64_t seen = block_.Look(tile);
-      if (needs_hidden || seen > 0)
+      if (needs_hidden || seen > 0) {
         AddTile(group, needs_hidden ? tile : KeyRange{first, seen}, states + row, means + row);
+      }
     }
   }
 

@@ -91,8 +91,9 @@ int64_t QueryBlock::Look(KeyRange keys) {
   tile_.visible = nullptr;
   for (int64_t i = 0; i < rows(); ++i) {
     const uint8_t* row = VisibleRow(i);
-    if (const void* last = memrchr(row + seen, 1, keys.count - seen))
+    if (const void* last = memrchr(row + seen, 1, keys.count - seen)) {
       seen = static_cast<const uint8_t*>(last) - row + 1;
+    }
     if (tile_.visible == nullptr && std::memchr(row, 0, keys.count) != nullptr) tile_.visible = visible_;
   }
   return seen;

@@ -99,8 +99,9 @@ void RunOnPatches(const Context& context, const ConvolutionShape& shape, const T
   const auto locate = std::bind_front(&Patches::Locate, &patches);
   const LocatedFactor left{shape.images * shape.ProductOf(&ConvolutionAxis::outputs), patches.run_length(), 1, locate};
   const Factor right{kernel, by_group, /*long_lived=*/true};
-  if (narrowing)
+  if (narrowing) {
     return MultiplyNarrow(context, *narrowing, left, {right, taps * shape.channels, shape.filters}, result, epilogue);
+  }
   MultiplyMatrices(context, left, right, result, epilogue);
 }
 

@@ -208,6 +208,7 @@ class BlockMultiplier {
   int64_t tiles_;
 };
 
+// NOLINTBEGIN(google-readability-casting): it takes a template's argument for a cast.
 template <Narrowing kNarrowing, class Arithmetic, template <Narrowing, class> class Multiplier = BlockMultiplier>
 constexpr NarrowKernels kNarrowKernels{
     .is_native = Arithmetic::kIsNative,
@@ -238,6 +239,8 @@ const NarrowKernels& ForInt8() {
   return kNarrowKernels<kNarrowing, WidenedInt8>;
 #endif
 }
+
+// NOLINTEND(google-readability-casting)
 
 }  // namespace
 

@@ -43,7 +43,7 @@ Expr Unpacked(const Expr& packed, int64_t axis, Dim length) {
   const Dim padded = packed.dim(axis) * 2;
   std::vector<Expr> sizes = packed.Sizes();
   sizes[axis] = padded.value();
-  const Expr codes = Reshape(Op("stack", {List({half(0), half(4)}), axis + 1}), sizes);
+  Expr codes = Reshape(Op("stack", {List({half(0), half(4)}), axis + 1}), sizes);
   if (!Differ(length, padded)) return codes;
   Ints kept(sizes.size(), -1);
   kept[axis] = length.value();
