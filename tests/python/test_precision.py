@@ -50,7 +50,8 @@ def messages(tmp_path_factory):
 
 
 def assert_narrowed(got, exact):
-    assert 0 < np.abs(got - exact).max() < 0.05 * np.abs(exact).max()
+    """Without VNNI a product in int8 is off by about 1.2%, and the looping model has two."""
+    assert 0 < np.linalg.norm(got - exact) < 0.03 * np.linalg.norm(exact)
 
 
 @pytest.mark.parametrize("precision", ["bfloat16", "int8"])
