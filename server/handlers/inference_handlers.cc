@@ -127,7 +127,6 @@ void ModelMetadata(const Call& call, const inference::ModelMetadataRequest& requ
   response.set_name(request.name());
   for (const int64_t version : servable.versions()) response.add_versions(std::to_string(version));
   response.set_platform("tensord");
-  if (const auto precision = servable.precision()) (*response.mutable_properties())["precision"] = Name(*precision);
   for (const auto& [name, symbol] : function.inputs()) EncodeMetadata(name, symbol.type(), *response.add_inputs());
   for (size_t i = 0; const core::Symbol& output : function.computation().outputs) {
     EncodeMetadata(function.output_names()[i++], output.type(), *response.add_outputs());

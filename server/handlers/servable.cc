@@ -9,7 +9,6 @@
 #include "core/base/error.h"
 #include "core/base/random_bits.h"
 #include "core/base/text.h"
-#include "core/models/definition.h"
 #include "core/models/traced.h"
 #include "core/session/generated_names.h"
 #include "core/session/models/calling.h"
@@ -87,10 +86,6 @@ Servable::Servable(const Call& call, const std::string& name, const std::string&
 
 void Servable::Open(const core::State& state, std::string_view name) {
   function_ = &FindFunction(scope_.emplace(state, session_->engine(), resources_), name);
-  const auto* object = state.Find(name).value.get<core::ObjectRef>();
-  if (object != nullptr && state.objects[object->id].is_model()) {
-    precision_ = state.objects[object->id].definition->precision();
-  }
 }
 
 void Servable::ChooseVersion(const std::string& name, const std::string& version) {

@@ -25,8 +25,6 @@ class Servable {
   Servable(const Call& call, const std::string& name, const std::string& version);
 
   const core::Function& function() const { return *function_; }
-  // The one that a model was loaded with, if any.
-  std::optional<core::Precision> precision() const { return precision_; }
   // Where to run it. Either kind computes at the expense of the caller's session.
   core::Scope& scope() { return *scope_; }
 
@@ -45,7 +43,6 @@ class Servable {
   std::shared_ptr<const FolderModel> folder_model_;
   std::optional<core::Scope> scope_;
   const core::Function* function_ = nullptr;
-  std::optional<core::Precision> precision_;
   std::vector<int64_t> versions_;
   int64_t version_ = 0;
 };

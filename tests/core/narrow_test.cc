@@ -148,7 +148,9 @@ TEST_P(Narrow, WhatIsNotFiniteStaysInItsRowOrColumn) {
 TEST_P(Narrow, ARowHasTheSameBitsOnAnyThreadsAndInAnyBatch) {
   SetFactors(DType::kFloat32, {100, 600, 1100});
   Workbench alone({.threads = 1, .kernels = std::string(GetParam())});
-  for (const char* name : {"a", "b"}) alone.Set(name, bench_.Eval(name));
+  for (const char* name : {"a", "b"}) {
+    alone.Set(name, alone.Make(DType::kFloat32, bench_.Eval(name).sizes(), bench_.Doubles(name)));
+  }
   for (const Precision precision : {Precision::kBFloat16, Precision::kInt8}) {
     alone.settings().precision = precision;
     const std::vector<double> row = alone.Doubles("a[57] @ b");

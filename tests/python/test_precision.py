@@ -133,8 +133,8 @@ def test_a_file_in_the_folder_chooses_it(messages, file, tmp_path, model, choice
     def call(method, **fields):
         return s._remote.transport.call(messages[f"{method}Request"](**fields), messages[f"{method}Response"])
 
-    def precision():
-        return call("ModelMetadata", name="m").properties.get("precision")
+    def serves(precision):
+        return np.array_equal(infer(), answers[precision])
 
     def infer():
         inputs = [{"name": "x", "datatype": "FP32", "shape": X.shape}]
@@ -151,7 +151,8 @@ def test_a_file_in_the_folder_chooses_it(messages, file, tmp_path, model, choice
     flags = [f"--model-dir={tmp_path}", "--model-poll-interval=20ms"]
     with serve(*flags) as server, tensord.Client(server.grpc) as client:
         s = client.session("default")
-        assert precision() == "int8"
+        answers = {name: s.load_model(file, precision=name).predict(X).ravel() for name in (None, "bfloat16", "int8")}
+        assert serves("int8") and not serves("bfloat16")
         narrow = infer()
 
         for failures, bad in enumerate(["int4", "", "int8" + " " * 1000 + "?"], 1):
@@ -161,8 +162,8 @@ def test_a_file_in_the_folder_chooses_it(messages, file, tmp_path, model, choice
         np.testing.assert_array_equal(infer(), narrow)
 
         choose("bfloat16")
-        eventually(lambda: precision() == "bfloat16")
+        eventually(lambda: serves("bfloat16"))
         (tmp_path / choice).unlink()
-        eventually(lambda: precision() is None)
+        eventually(lambda: serves(None))
         assert_narrowed(narrow, infer())
         assert metric(server, "tensord_model_broken_files") == 0
